@@ -9,7 +9,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ONE_CORE := OPENBLAS_NUM_THREADS=1
-PACKAGES := base cli fpga golden hdl quant sim spec
+PACKAGES := base cli fpga golden hdl quant sim spec studies
 
 .PHONY: sim test lint pytest bench bench-fpga simulators clean
 .NOTPARALLEL:

@@ -24,6 +24,7 @@ class _Memory(ABC):
     """What every kind has: a matrix of weights, each its decoded code times ``scale``.
 
     ``x`` and ``y`` are the stored pairs, if known, and ``training`` records how they were learnt.
+    If the states of y are codes for text, ``labels`` has that text for each pair.
     """
 
     kind: ClassVar[str]
@@ -33,6 +34,7 @@ class _Memory(ABC):
     scale: float = 1.0
     x: States | None = None
     y: States | None = None
+    labels: tuple[str, ...] | None = None
     training: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -43,6 +45,7 @@ class _Memory(ABC):
             raise AssocoreError(f"the scale must be a positive number, not {self.scale}")
         self._set("scale", float(self.scale))
         self._check_pairs()
+        self._check_labels()
 
     @property
     @abstractmethod
@@ -102,6 +105,15 @@ class _Memory(ABC):
             )
         self._set("x", x)
         self._set("y", y)
+
+    def _check_labels(self) -> None:
+        if self.labels is None:
+            return
+        labels = () if isinstance(self.labels, str) else tuple(self.labels)
+        texts = all(isinstance(label, str) for label in labels)
+        if self.y is None or len(labels) != len(self.y) or not texts:
+            raise AssocoreError("the labels must be texts, one for each stored pair")
+        self._set("labels", labels)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,0 +1,1 @@
+"""Monte Carlo experiments, and their tables and plots."""
