@@ -1,7 +1,6 @@
-"""Tables, pictures and progress. Results go to stdout; progress goes to stderr."""
+"""Tables and progress. Results go to stdout; progress goes to stderr."""
 
 import json
-import math
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -12,10 +11,6 @@ from typing import Any, NoReturn
 from typer import Exit
 
 from assocore.base.errors import AssocoreError
-
-# Half blocks draw two rows of pixels a line, which makes them square. Indexed by top + 2 * bottom.
-_BLOCKS = " \N{UPPER HALF BLOCK}\N{LOWER HALF BLOCK}\N{FULL BLOCK}"
-_SMALLEST_SIDE, _LARGEST_SIDE = 5, 32
 
 
 def check_writable(path: Path | None) -> None:
@@ -50,38 +45,6 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     for line in (header, *cells):
         columns = zip(line, sides, widths, strict=True)
         print("  ".join(f"{cell:{side}{width}}" for cell, side, width in columns).rstrip())
-
-
-def picture(state: str) -> list[str]:
-    """A state as lines of text: a framed image if its length is a square, else its bits."""
-    side = math.isqrt(len(state))
-    drawable = "utf" in (sys.stdout.encoding or "").lower()
-    if not drawable or side * side != len(state) or not _SMALLEST_SIDE <= side <= _LARGEST_SIDE:
-        return [state]
-    rows = [state[at : at + side] for at in range(0, len(state), side)] + ["0" * side]
-    lines = [
-        "".join(_BLOCKS[int(top) + 2 * int(bottom)] for top, bottom in zip(*pair, strict=True))
-        for pair in zip(rows[::2], rows[1::2], strict=False)
-    ]
-    return [f"┌{'─' * side}┐", *(f"│{line}│" for line in lines), f"└{'─' * side}┘"]
-
-
-def print_states(states: Sequence[tuple[str, str]]) -> None:
-    """Titled states: side by side if all are images, else one below the other."""
-    pictures = [picture(state) for _, state in states]
-    if any(len(lines) == 1 for lines in pictures):
-        width = max(len(title) for title, _ in states)
-        for title, state in states:
-            print(f"  {title:<{width}}  {state}")
-        return
-    height = max(map(len, pictures))
-    columns = [
-        [line.ljust(len(lines[0])) for line in (f" {title}", *lines, *[""] * (height - len(lines)))]
-        for (title, _), lines in zip(states, pictures, strict=True)
-    ]
-    for first in range(0, len(columns), 4):
-        for line in zip(*columns[first : first + 4], strict=True):
-            print("  ".join(line).rstrip())
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from assocore.cli import options
-from assocore.cli.output import finish, print_json, print_states
+from assocore.cli.output import finish, print_json
+from assocore.cli.states import print_states
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 
 if TYPE_CHECKING:
