@@ -1,5 +1,7 @@
 """Kosko's rule: W is the sum of the outer products of the pairs."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,7 +9,8 @@ from assocore.base.errors import AssocoreError
 from assocore.quant import Format, quantise
 from assocore.quant.scale import Scale
 from assocore.spec.limits import check_seed
-from assocore.spec.model import BamModel, Integers, as_pairs
+from assocore.spec.model import BamModel, HopfieldModel, Integers, as_pairs
+from assocore.spec.states import as_states
 
 _BLOCK_PAIRS = 4096
 
@@ -42,14 +45,35 @@ def train_hebb(
     seed: int = 0,
 ) -> BamModel:
     """Learn the pairs by Kosko's rule and quantise the matrix."""
-    check_seed(seed)
     x_states, y_states = as_pairs(x, y)
-    codes, fitted = quantise(hebb(x_states, y_states), fmt, scale, rounding, seed)
+    learnt = _quantised(hebb(x_states, y_states), fmt, scale, rounding, seed)
+    return BamModel(**learnt, x=x_states, y=y_states)
+
+
+def train_hopfield_hebb(
+    x: ArrayLike,
+    fmt: Format,
+    *,
+    scale: Scale = "auto",
+    rounding: str = "nearest-even",
+    seed: int = 0,
+) -> HopfieldModel:
+    """Learn each pattern as a pair with itself, and quantise the matrix."""
+    states = as_states(x, "x")
+    weights = hebb(states, states)
+    # The diagonal has the largest entries and is never used, so it must not set the scale.
+    np.fill_diagonal(weights, 0)
+    return HopfieldModel(**_quantised(weights, fmt, scale, rounding, seed), x=states)
+
+
+def _quantised(
+    weights: Integers, fmt: Format, scale: Scale, rounding: str, seed: int
+) -> dict[str, Any]:
+    check_seed(seed)
+    codes, fitted = quantise(weights, fmt, scale, rounding, seed)
     chosen = "auto" if scale == "auto" else fitted
     training = {"rule": "hebb", "scale": chosen, "rounding": rounding, "seed": int(seed)}
-    return BamModel(
-        format=fmt, codes=codes, scale=fitted, x=x_states, y=y_states, training=training
-    )
+    return {"format": fmt, "codes": codes, "scale": fitted, "training": training}
 
 
 def add_pairs(model: BamModel, x: ArrayLike, y: ArrayLike) -> BamModel:

@@ -5,10 +5,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError
 from assocore.golden.bam import Bam
+from assocore.golden.hopfield import Hopfield
 from assocore.golden.product.recall import Product
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.limits import DEFAULT_HALF_STEPS
-from assocore.spec.model import Model, ProductModel
+from assocore.spec.model import BamModel, Model, ProductModel
 from assocore.spec.recalls import Recalls, Request
 from assocore.spec.states import States, other_layer
 
@@ -16,9 +17,11 @@ from assocore.spec.states import States, other_layer
 _BATCH_STATES = 1 << 19
 
 
-def memory(model: Model, faults: Faults = NO_FAULTS) -> Bam | Product:
+def memory(model: Model, faults: Faults = NO_FAULTS) -> Bam | Hopfield | Product:
     """The model under one set of faults, ready for any number of batches."""
-    return Product(model, faults) if isinstance(model, ProductModel) else Bam(model, faults)
+    if isinstance(model, ProductModel):
+        return Product(model, faults)
+    return Bam(model, faults) if isinstance(model, BamModel) else Hopfield(model, faults)
 
 
 def recall(
@@ -52,8 +55,8 @@ def held(model: Model, faults: Faults = NO_FAULTS) -> NDArray[np.bool_]:
 
 
 def stored_pair(model: Model, recalls: Recalls) -> list[int | None]:
-    """The first stored pair on which each recall ended, if any. Product units answer in y alone."""
-    layers = "y" if isinstance(model, ProductModel) else "xy"
+    """The first stored pair on which each recall ended, if any. Only a BAM answers in x too."""
+    layers = model.layers
 
     def keys(holder: Model | Recalls) -> list[bytes]:
         return [row.tobytes() for row in np.hstack([getattr(holder, layer) for layer in layers])]
@@ -66,15 +69,18 @@ def stored_pair(model: Model, recalls: Recalls) -> list[int | None]:
 def energies(
     model: Model, probes: States, recalls: Recalls, faults: Faults = NO_FAULTS
 ) -> list[list[int]]:
-    """Each probe's energy after each half-step of its trace. Only a traced BAM recall has any."""
+    """Each probe's energy after each half-step of its trace. Product units have none."""
     if isinstance(model, ProductModel) or not recalls.trace:
         return []
-    bam, first = Bam(model, faults), recalls.trace[0]
+    network = Bam(model, faults) if isinstance(model, BamModel) else Hopfield(model, faults)
+    first = recalls.trace[0]
     states = {other_layer(first.layer): probes.copy(), first.layer: first.states.copy()}
     found: list[list[int]] = [[] for _ in probes]
     for step in recalls.trace:
         states[step.layer][step.probes] = step.states
-        values = bam.energy(states["x"][step.probes], states["y"][step.probes])
+        values = network.energy(states["x"][step.probes], states["y"][step.probes])
+        if isinstance(network, Hopfield):
+            states["x"][step.probes] = step.states
         for probe, energy in zip(step.probes, values, strict=True):
             found[probe].append(energy)
     return found

@@ -12,7 +12,7 @@ from assocore.hdl.engine import trace_port
 from assocore.hdl.framing import Framing
 from assocore.hdl.product import ProductEngine
 from assocore.hdl.registers import Registers
-from assocore.spec.config import BamConfig, CoreConfig
+from assocore.spec.config import BamConfig, CoreConfig, HopfieldConfig
 
 
 def core_signature(config: CoreConfig) -> wiring.Signature:
@@ -39,6 +39,8 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config = self.config
+        if isinstance(config, HopfieldConfig):
+            raise NotImplementedError("there is no Hopfield engine")
         engine = BamEngine(config) if isinstance(config, BamConfig) else ProductEngine(config)
         m.submodules.bus = bus = AxiLiteSlave()
         m.submodules.registers = registers = Registers(config)

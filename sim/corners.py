@@ -8,8 +8,9 @@ import numpy as np
 from assocore.golden.probes import random_states
 from assocore.quant import Format
 from assocore.sim.job import Scenario
-from assocore.spec.model import BamModel, Model, threshold_limit
+from assocore.spec.model import Model, ProductModel, threshold_limit
 from assocore.spec.recalls import Request
+from assocore.spec.states import other_layer
 
 _PROBES = 4
 _HALF_STEPS = 4
@@ -30,12 +31,13 @@ def corner_model(model: Model, corner: str, rng: np.random.Generator) -> Model:
         "codes": codes(model.format, model.codes.shape),
         "x": None,
         "y": None,
+        "labels": None,
     }
-    if not isinstance(model, BamModel):
+    if isinstance(model, ProductModel):
         changes["exponent_codes"] = codes(model.exponent_format, model.exponent_codes.shape)
-    elif model.x_thresholds is not None:
-        for layer, fan_in in (("x", model.p), ("y", model.n)):
-            limit = threshold_limit(fan_in, model.format)
+    elif model.y_thresholds is not None:
+        for layer in model.layers:
+            limit = threshold_limit(model.size(other_layer(layer)), model.format)
             low, high = {"zero": (0, 0), "largest": (limit, limit)}.get(
                 corner, (-model.format.largest_units, model.format.largest_units)
             )
@@ -49,7 +51,7 @@ def corner_scenarios(model: Model, seed: int) -> list[Scenario]:
     scenarios = []
     for corner in ("zero", "largest", "random"):
         variant = corner_model(model, corner, rng)
-        for start in "xy" if isinstance(model, BamModel) else "x":
+        for start in model.starts:
             probes = random_states(_PROBES, model.size(start), rng)
             probes[0], probes[1] = 1, -1
             request = Request(probes, start, _HALF_STEPS)

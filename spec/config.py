@@ -11,7 +11,7 @@ from assocore.quant.packing import word_count
 from assocore.spec.faults import GAIN_BITS, GAIN_SHIFT, Store
 from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS, MAX_LANES, check_neurons
-from assocore.spec.model import Model, ProductModel
+from assocore.spec.model import BamModel, Model, ProductModel
 from assocore.spec.stores import threshold_bits
 
 # Fault logic makes a lane some twenty times as large.
@@ -118,25 +118,20 @@ class _Core(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BamConfig(_Core):
-    """A BAM core.
+class RecurrentConfig(_Core):
+    """A core that takes signs of sums until they settle. With two layers it reads W both ways."""
 
-    >>> core = BamConfig(n=512, p=512, format=Format.parse("e4m1"), lanes=128)
-    >>> core.half_step_cycles("y"), core.cycles(half_steps=3)
-    (2064, 6193)
-    """
-
-    kind: ClassVar[str] = "bam"
-    result_layers: ClassVar[str] = "xy"
+    title: ClassVar[str]
 
     thresholds: bool = False
 
     @property
     def stores(self) -> dict[Store, StoreLayout]:
         shape = (self.p, self.n, self.format.bits, self.outs, self.ins)
-        layouts = [StoreLayout(Store.WEIGHTS, *shape, transposable=True)]
+        layers = len(self.result_layers)
+        layouts = [StoreLayout(Store.WEIGHTS, *shape, transposable=layers == 2)]
         if self.thresholds:
-            shape = (2, max(self.n, self.p), self.threshold_bits, 1, self.outs)
+            shape = (layers, max(self.n, self.p), self.threshold_bits, 1, self.outs)
             layouts.append(StoreLayout(Store.THRESHOLDS, *shape, tile_rows=1))
         return {layout.store: layout for layout in layouts}
 
@@ -172,7 +167,39 @@ class BamConfig(_Core):
 
     def describe(self) -> str:
         thresholds = " with thresholds" if self.thresholds else ""
-        return f"{self.n} x {self.p} {self.format} BAM{thresholds}"
+        return f"{self.n} x {self.p} {self.format} {self.title}{thresholds}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BamConfig(RecurrentConfig):
+    """A BAM core.
+
+    >>> core = BamConfig(n=512, p=512, format=Format.parse("e4m1"), lanes=128)
+    >>> core.half_step_cycles("y"), core.cycles(half_steps=3)
+    (2064, 6193)
+    """
+
+    kind: ClassVar[str] = "bam"
+    title: ClassVar[str] = "BAM"
+    result_layers: ClassVar[str] = "xy"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HopfieldConfig(RecurrentConfig):
+    """A Hopfield core, in which ``p`` equals ``n``. Each step takes as long as a BAM's half-step.
+
+    >>> HopfieldConfig(n=100, p=100, format=Format.parse("e2m1"), lanes=128).cycles(half_steps=3)
+    349
+    """
+
+    kind: ClassVar[str] = "hopfield"
+    title: ClassVar[str] = "Hopfield network"
+    result_layers: ClassVar[str] = "y"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.n != self.p:
+            raise AssocoreError(f"a Hopfield core is square, not {self.n} x {self.p}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -240,7 +267,7 @@ class ProductConfig(_Core):
         return str(self.exponent_format), self.phase_bits, self.cosine
 
 
-CoreConfig = BamConfig | ProductConfig
+CoreConfig = BamConfig | HopfieldConfig | ProductConfig
 
 
 def core_config(
@@ -277,4 +304,5 @@ def core_config(
             phase_bits=model.phase_bits,
             cosine=tuple(model.cosine.tolist()),
         )
-    return BamConfig(**common, thresholds=model.x_thresholds is not None)
+    core = BamConfig if isinstance(model, BamModel) else HopfieldConfig
+    return core(**common, thresholds=model.y_thresholds is not None)

@@ -25,9 +25,12 @@ class _Memory(ABC):
 
     ``x`` and ``y`` are the stored pairs, if known, and ``training`` records how they were learnt.
     If the states of y are codes for text, ``labels`` has that text for each pair.
+    ``layers`` are those that a recall computes, and ``starts`` those that take a probe.
     """
 
     kind: ClassVar[str]
+    layers: ClassVar[str] = "y"
+    starts: ClassVar[str] = "x"
 
     format: Format
     codes: Codes
@@ -124,6 +127,8 @@ class BamModel(_Memory):
     """
 
     kind: ClassVar[str] = "bam"
+    layers: ClassVar[str] = "xy"
+    starts: ClassVar[str] = "xy"
 
     x_thresholds: Integers | None = None
     y_thresholds: Integers | None = None
@@ -148,6 +153,44 @@ class BamModel(_Memory):
 
     def thresholds(self, layer: str) -> Integers | None:
         return self.x_thresholds if layer == "x" else self.y_thresholds
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HopfieldModel(_Memory):
+    """One layer that feeds itself. ``codes`` is n x n, and row i holds the weights into neuron i.
+
+    The matrix need not be symmetric, and its diagonal is stored but never added. A probe is called
+    x and the neurons y, so the stored patterns are in both; ``y`` may be left out.
+    """
+
+    kind: ClassVar[str] = "hopfield"
+
+    y_thresholds: Integers | None = None
+
+    def __post_init__(self) -> None:
+        if self.y is None:
+            self._set("y", self.x)
+        super().__post_init__()
+        if self.n != self.p:
+            raise AssocoreError(
+                f"a Hopfield network needs a square matrix, not {self.p} x {self.n}"
+            )
+        if self.x is not None and self.y is not None and (self.x != self.y).any():
+            raise AssocoreError("a Hopfield network stores single patterns; for pairs use a BAM")
+        if self.y_thresholds is not None:
+            limit = threshold_limit(self.n, self.format)
+            self._set("y_thresholds", _vector("y_thresholds", self.y_thresholds, self.n, limit))
+
+    @property
+    def n(self) -> int:
+        return int(self.codes.shape[1])
+
+    @property
+    def p(self) -> int:
+        return int(self.codes.shape[0])
+
+    def thresholds(self, layer: str) -> Integers | None:
+        return self.y_thresholds if layer == "y" else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -206,7 +249,7 @@ class ProductModel(_Memory):
         return 1 - round(math.log2(self.exponent_scale) + math.log2(self.exponent_format.unit))
 
 
-Model = BamModel | ProductModel
+Model = BamModel | HopfieldModel | ProductModel
 
 
 def threshold_limit(fan_in: int, fmt: Format) -> int:

@@ -5,7 +5,7 @@ import json
 import operator
 import zipfile
 import zlib
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,11 @@ from assocore.base.files import StrPath, reporting, write_atomically
 from assocore.quant import Format
 from assocore.spec.arrays import read_array
 from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS
-from assocore.spec.model import BamModel, Model, ProductModel
+from assocore.spec.model import Model
 
 FORMAT_VERSION = 1
 
-_KINDS: dict[str, type[Model]] = {BamModel.kind: BamModel, ProductModel.kind: ProductModel}
+_KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in get_args(Model)}
 _MAX_ARRAY_BYTES = MAX_NEURONS * MAX_PATTERNS
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, TypeError, RuntimeError)
 

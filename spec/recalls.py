@@ -33,8 +33,9 @@ class Request:
         faults: Faults = NO_FAULTS,
     ) -> Self:
         """The request, if it suits the model."""
-        if isinstance(model, ProductModel) and start != "x":
-            raise AssocoreError("a product-unit memory recalls from x only")
+        if start != "x" and model.starts == "x":
+            name = "product-unit memory" if isinstance(model, ProductModel) else "Hopfield network"
+            raise AssocoreError(f"a {name} recalls from x only")
         states = as_states(probes, "the probes")
         if states.shape[1] != model.size(start):
             raise AssocoreError(

@@ -10,7 +10,7 @@ from assocore.spec.limits import DEFAULT_HALF_STEPS
 ADDRESS_BITS = 7
 # "ASC" and the version of this map.
 MAGIC = 0x41534301
-CORE_KINDS = ("bam", "product")
+CORE_KINDS = ("bam", "product", "hopfield")
 SITE_KINDS = ("none", *KINDS)
 
 

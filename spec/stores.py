@@ -30,11 +30,11 @@ def store_contents(model: Model) -> dict[Store, Contents]:
     contents = {Store.WEIGHTS: Contents(model.codes, model.format.bits)}
     if isinstance(model, ProductModel):
         contents[Store.EXPONENTS] = Contents(model.exponent_codes, model.exponent_format.bits)
-    elif model.x_thresholds is not None and model.y_thresholds is not None:
+    elif model.y_thresholds is not None:
         bits = threshold_bits(model.n, model.p, model.format)
-        fields = np.zeros((2, max(model.n, model.p)), np.int64)
-        fields[LAYER_ROW["x"], : model.n] = model.x_thresholds
-        fields[LAYER_ROW["y"], : model.p] = model.y_thresholds
+        fields = np.zeros((len(model.layers), max(model.n, model.p)), np.int64)
+        for layer in model.layers:
+            fields[LAYER_ROW[layer], : model.size(layer)] = np.asarray(model.thresholds(layer))
         contents[Store.THRESHOLDS] = Contents(fields & ((1 << bits) - 1), bits)
     return contents
 
@@ -45,7 +45,7 @@ def check_sites(sites: Iterable[Site], model: Model) -> None:
     layers = (
         {HIDDEN_ROW: model.hidden}
         if isinstance(model, ProductModel)
-        else {row: model.size(layer) for layer, row in LAYER_ROW.items()}
+        else {LAYER_ROW[layer]: model.size(layer) for layer in model.layers}
     )
     for site in sites:
         name = f"fault site {site}"

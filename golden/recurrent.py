@@ -1,0 +1,78 @@
+"""What a BAM and a Hopfield network share: exact sums under faults, and the signs of them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assocore.golden.exact import ExactMatrix
+from assocore.golden.faults import alive, read_fields, read_weights
+from assocore.spec.faults import LAYER_ROW, NO_FAULTS, UNIT_GAIN, Faults, Store
+from assocore.spec.model import BamModel, HopfieldModel, Integers
+from assocore.spec.states import States, other_layer
+from assocore.spec.stores import store_contents
+
+# In a smaller batch, looking for equal rows costs more than it saves.
+_MIN_MERGED_ROWS = 32
+
+
+class Recurrent:
+    """A model as it reads under one set of faults.
+
+    ``weights`` (p x n) and ``thresholds`` (by layer) are integers in the unit of the sums.
+    ``alive`` says, by layer, which neurons contribute to them.
+    """
+
+    def __init__(self, model: BamModel | HopfieldModel, faults: Faults = NO_FAULTS) -> None:
+        self.model = model
+        contents = store_contents(model)
+        self.weights = read_weights(contents[Store.WEIGHTS], model.format, Store.WEIGHTS, faults)
+        self.alive = {
+            layer: alive(LAYER_ROW[layer], model.size(layer), faults) for layer in model.layers
+        }
+        if isinstance(model, HopfieldModel):
+            np.fill_diagonal(self.weights, 0)
+            self.alive["x"] = self.alive["y"]
+        self._matrix = ExactMatrix(self.weights)
+        self.thresholds: dict[str, Integers] = {}
+        if stored := contents.get(Store.THRESHOLDS):
+            fields = read_fields(stored, Store.THRESHOLDS, faults)
+            values = fields - (fields >> (stored.bits - 1) << stored.bits)
+            values *= UNIT_GAIN if faults.noisy else 1
+            self.thresholds = {
+                layer: values[LAYER_ROW[layer], : model.size(layer)] for layer in model.layers
+            }
+
+    def _step(
+        self, source: States, old: States, target: str, trace: bool
+    ) -> tuple[States, Integers | None]:
+        """The new states of ``target``, which stay ``old`` on a tie; and for a trace the sums."""
+        distinct, copies = _merge_equal_rows(source)
+        sums = self._sums(distinct, target)
+        new = ((sums > 0).view(np.int8) - (sums < 0).view(np.int8))[copies]
+        new += old * (new == 0)
+        return new, sums.astype(np.int64)[copies] if trace else None
+
+    def _energy(self, x: States, y: States, x_thresholds: Integers | None) -> list[int]:
+        """Dead neurons take no part. Python's integers keep it exact."""
+        terms = [self._sums(x, "y").astype(np.int64) * y * self.alive["y"]]
+        if x_thresholds is not None:
+            terms.append(x_thresholds * x * self.alive["x"])
+        return [-sum(row.tolist()) for row in np.hstack(terms)]
+
+    def _sums(self, source: States, target: str) -> Integers:
+        living = self.alive[other_layer(target)]
+        inputs = source if living.all() else source * living
+        sums = self._matrix.times(inputs, transposed=target == "y")
+        return sums.astype(np.int64) + self.thresholds[target] if self.thresholds else sums
+
+
+def _merge_equal_rows(states: States) -> tuple[States, NDArray[np.intp] | slice]:
+    """The distinct rows, and the index that restores all from them.
+
+    Probes fall into a few attractors, so after the first half-step most rows have a twin.
+    """
+    if len(states) < _MIN_MERGED_ROWS:
+        return states, slice(None)
+    packed = np.ascontiguousarray(np.packbits(states > 0, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+    return states[first], copies
