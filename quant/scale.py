@@ -36,22 +36,29 @@ def quantise(
     return _encode(weights, fmt, scale, rounding, seed), float(scale)
 
 
-def fit_scale(weights: ArrayLike, fmt: Format, rounding: str = "nearest-even") -> float:
+def fit_scale(
+    weights: ArrayLike,
+    fmt: Format,
+    rounding: str = "nearest-even",
+    *,
+    counts: ArrayLike | None = None,
+) -> float:
     """The scale that maximises (sum w q)^2 / sum q^2, up to max|w| / the format's largest value.
 
     The measure changes only where a weight crosses a rounding boundary. Where such crossings are
     few, as under the Hebb rule, every stretch between them is tried and the result is exact.
     Otherwise a grid is refined three times. Of equally good scales the largest wins. Stochastic
-    rounding gets the scale of rounding to nearest.
+    rounding gets the scale of rounding to nearest. With ``counts``, how often each weight occurs,
+    a histogram stands in for the matrix.
     """
     weights = real_array(weights)
     check_finite(weights)
-    distinct, counts = np.unique(weights, return_counts=True)
+    distinct, occurrences = _histogram(weights, counts)
     sizes = np.abs(distinct.astype(np.float64))
     if not sizes.any():
         return 1.0
     order = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
-    sizes, counts = sizes[order], counts[order]
+    sizes, occurrences = sizes[order], occurrences[order]
     widest = float(sizes[-1]) / fmt.largest
     if not sys.float_info.min <= widest < math.inf:
         raise AssocoreError(
@@ -63,14 +70,26 @@ def fit_scale(weights: ArrayLike, fmt: Format, rounding: str = "nearest-even") -
     # In these terms the largest weight is the format's largest value, and scales are at most 1.
     relative = sizes / sizes[-1] * fmt.largest
     rounding = "nearest-even" if rounding == "stochastic" else rounding
-    best = widest * _search(relative, counts, fmt, rounding)
+    best = widest * _search(relative, occurrences, fmt, rounding)
 
     def measure(scale: float) -> float:
         # From the weights themselves: at the widest scale some may sit on a rounding boundary.
         rounded = fmt.decode(_encode(sizes, fmt, scale, rounding))
-        return float((counts * relative * rounded).sum() ** 2 / (counts * rounded**2).sum())
+        dot = (occurrences * relative * rounded).sum()
+        return float(dot**2 / (occurrences * rounded**2).sum())
 
     return best if best and measure(best) > measure(widest) * (1 + _TOLERANCE) else widest
+
+
+def _histogram(
+    weights: NDArray[Any], counts: ArrayLike | None
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    if counts is None:
+        return np.unique(weights, return_counts=True)
+    given = real_array(counts)
+    if given.shape != weights.shape or not (np.isfinite(given) & (given >= 0)).all():
+        raise AssocoreError("each weight needs one count, finite and not negative")
+    return weights[given > 0], given[given > 0]
 
 
 def _encode(
@@ -85,7 +104,7 @@ def _encode(
     return fmt.encode(scaled.clip(-fmt.largest, fmt.largest), rounding, seed)
 
 
-def _search(sizes: Floats, counts: NDArray[np.intp], fmt: Format, rounding: str) -> float:
+def _search(sizes: Floats, counts: NDArray[Any], fmt: Format, rounding: str) -> float:
     levels = fmt.decode(np.arange(fmt.sign_bit))
     boundaries = levels[1:] if rounding == "toward-zero" else (levels[1:] + levels[:-1]) / 2
     count_from = np.append(np.cumsum(counts[::-1])[::-1], 0)

@@ -120,3 +120,18 @@ def test_a_given_scale_is_used_as_it_is():
 def test_refusals(weights, scale, message):
     with pytest.raises(AssocoreError, match=message):
         quantise(weights, Format(4, 1), scale)
+
+
+@pytest.mark.parametrize("name", ["e1m0", "e2m1", "e4m3"])
+def test_a_histogram_gives_the_scale_of_its_matrix(name):
+    weights = np.random.default_rng(5).binomial(41, 0.5, 4000) * 2 - 41
+    values = np.arange(-41, 42)
+    counts = (weights[:, None] == values).sum(axis=0)
+    fmt = Format.parse(name)
+    assert fit_scale(values, fmt, counts=counts) == fit_scale(weights, fmt)
+
+
+@pytest.mark.parametrize("counts", [[1], [1, -1], [1, np.nan]])
+def test_bad_counts_are_refused(counts):
+    with pytest.raises(AssocoreError, match="one count"):
+        fit_scale([1, 2], Format(2, 1), counts=counts)
