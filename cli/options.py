@@ -38,6 +38,16 @@ Junit = Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit XML re
 Failures = Annotated[
     Path, Option(metavar="DIR", help="Where a mismatch is kept, with its inputs and a waveform.")
 ]
+Jobs = Annotated[int | None, Option(metavar="N", help="Local workers. By default, all cores.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster and not locally.")
+]
+OutputFolder = Annotated[
+    Path,
+    Option(
+        "-o", "--output", metavar="DIR", help="For the results. A run that was cut short resumes."
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 
 

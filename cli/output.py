@@ -5,12 +5,15 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, NoReturn
 
 from typer import Exit
 
 from assocore.base.errors import AssocoreError
+
+_FIRST_LINE_SECONDS, _LINE_SECONDS = 1, 10
 
 
 def check_writable(path: Path | None) -> None:
@@ -49,17 +52,30 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """A function of (what, done, total): a bar on a terminal, and a line a stage elsewhere."""
+    """A function of (what, done, total) that shows the time left: in a bar, or in a log's lines."""
     from rich.console import Console
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("")
+    with Progress(
+        console=console, transient=True, disable=not console.is_terminal, speed_estimate_period=300
+    ) as bar:
+        task, due = bar.add_task(""), 0.0
 
         def show(what: str, done: int, total: int) -> None:
-            if not console.is_terminal and what != bar.tasks[0].description:
+            nonlocal due
+            state = bar.tasks[0]
+            if fresh := what != state.description or done < state.completed:
+                bar.reset(task, description=what)
+            bar.update(task, completed=done, total=total)
+            if console.is_terminal:
+                return
+            if fresh:
                 print(what, file=sys.stderr)
-            bar.update(task, description=what, completed=done, total=total)
+                due = _FIRST_LINE_SECONDS
+            elif 0 < done < total and (spent := state.elapsed or 0) >= due:
+                left = timedelta(seconds=round(spent * (total - done) / done))
+                print(f"{what}: {done / total:.0%}, about {left} left", file=sys.stderr)
+                due = spent + _LINE_SECONDS
 
         yield show

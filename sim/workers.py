@@ -1,109 +1,151 @@
 """Worker processes that stop cleanly.
 
 ``multiprocessing.Pool`` waits for ever for a worker that was killed, and ``ProcessPoolExecutor``
-cannot interrupt one that is running a tool.
+cannot interrupt one that is running a tool. Both run the caller's script again in each worker.
 """
 
-import multiprocessing
+import os
 import signal
+import subprocess
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
+from itertools import chain, islice
+from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, TypeVar
 
-from assocore.base.tools import ToolError, ending
+from assocore.base.errors import check_range
+from assocore.base.tools import ToolError, ending, signals_held
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+MAX_JOBS = 1024
+# The workers fill the cores, so BLAS must start no threads of its own.
+_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OPENBLAS", "OMP", "MKL")}
+
+
+def job_count(jobs: int | None) -> int:
+    """``jobs``, checked, or else the cores that this process may use."""
+    if jobs is not None:
+        check_range("the number of jobs", jobs, 1, MAX_JOBS)
+        return jobs
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class Workers:
+    """Up to ``jobs`` processes, which start when needed and last until ``close``."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        self._processes: dict[Any, subprocess.Popen[bytes]] = {}
+
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Each task's result, as it comes. Tasks are drawn in order, as workers come free."""
+        waiting = iter(tasks)
+        first = list(islice(waiting, self._jobs))
+        if len(first) <= 1:
+            yield from map(function, chain(first, waiting))
+            return
+        busy: list[Any] = []
+        try:
+            while len(self._processes) < len(first):
+                self._start()
+            busy += islice(self._processes, len(first))
+            for pipe, task in zip(busy, first, strict=True):
+                _give(pipe, (function, task))
+            while busy:
+                ready: list[Any] = wait(busy)
+                for pipe in ready:
+                    result: Result = self._take(pipe)
+                    if following := list(islice(waiting, 1)):
+                        _give(pipe, (function, *following))
+                    else:
+                        busy.remove(pipe)
+                    yield result
+        finally:
+            # An answer that is still due must not reach the next caller.
+            if busy:
+                self.close()
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            process.terminate()
+        for pipe, process in self._processes.items():
+            pipe.close()
+            process.wait()
+        self._processes.clear()
+
+    def _start(self) -> None:
+        ours, theirs = Pipe()
+        path = os.pathsep.join(entry or os.curdir for entry in sys.path)
+        # The worker inherits the blocked signal, so Ctrl-C cannot break into its imports.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            with theirs, signals_held():
+                self._processes[ours] = subprocess.Popen(
+                    [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                    stdin=subprocess.DEVNULL,
+                    pass_fds=[theirs.fileno()],
+                    env={**os.environ, **_ONE_THREAD, "PYTHONPATH": path},
+                )
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def _take(self, pipe: Connection) -> Any:
+        try:
+            result, error = pipe.recv()
+        except (EOFError, OSError):
+            status = self._processes[pipe].wait()
+            raise ToolError(f"a worker {ending(status)}; try fewer --jobs") from None
+        if error is not None:
+            raise error
+        return result
+
 
 def map_unordered(
-    function: Callable[[Task], Result], tasks: Sequence[Task], jobs: int
+    function: Callable[[Task], Result], tasks: Iterable[Task], jobs: int
 ) -> Iterator[Result]:
-    """Each task's result, as it comes, from ``jobs`` processes. Tasks start in order."""
-    if min(jobs, len(tasks)) <= 1:
-        yield from map(function, tasks)
-        return
-    workers: dict[Any, BaseProcess] = {}
-    waiting = list(reversed(tasks))
+    """``Workers.map``, on workers that serve this one call."""
+    workers = Workers(jobs)
     try:
-        _start(function, min(jobs, len(tasks)), workers)
-        busy = list(workers)
-        for pipe in busy:
-            _give(pipe, waiting.pop())
-        while busy:
-            ready: list[Any] = wait(busy)
-            for pipe in ready:
-                result: Result = _take(pipe, workers[pipe])
-                if waiting:
-                    _give(pipe, waiting.pop())
-                else:
-                    busy.remove(pipe)
-                yield result
+        yield from workers.map(function, tasks)
     finally:
-        for worker in workers.values():
-            worker.terminate()
-        for pipe, worker in workers.items():
-            pipe.close()
-            worker.join()
+        workers.close()
 
 
-def _start(function: Callable[[Any], Any], count: int, workers: dict[Any, BaseProcess]) -> None:
-    context = multiprocessing.get_context("spawn")
-    # Workers inherit the blocked signal, so Ctrl-C cannot break into their imports. The tracker
-    # goes first, since starting it unblocks the signal.
-    resource_tracker.ensure_running()
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        for _ in range(count):
-            ours, theirs = context.Pipe()
-            with theirs:
-                worker = context.Process(target=_serve, args=(function, theirs), daemon=True)
-                worker.start()
-                workers[ours] = worker
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-
-def _give(pipe: Connection, task: object) -> None:
+def _give(pipe: Connection, work: object) -> None:
     # A dead worker is reported when its answer is due.
     with suppress(OSError):
-        pipe.send(task)
+        pipe.send(work)
 
 
-def _take(pipe: Connection, worker: BaseProcess) -> Any:
-    try:
-        result, error = pipe.recv()
-    except (EOFError, OSError):
-        worker.join()
-        raise ToolError(f"a worker {ending(worker.exitcode or 0)}; try fewer --jobs") from None
-    if error is not None:
-        raise error
-    return result
-
-
-def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
+def _serve(pipe: Connection) -> None:
     # The terminal's signals are for the parent, which then terminates its workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     signal.signal(signal.SIGTERM, _unwind)
-    with suppress(EOFError, ConnectionError):
-        while True:
-            task = pipe.recv()
-            try:
-                answer: tuple[Any, Exception | None] = function(task), None
-            except Exception as error:
-                error.add_note(f"In a worker:\n{traceback.format_exc()}")
-                answer = None, error
-            pipe.send(answer)
+    try:
+        with suppress(EOFError, ConnectionError):
+            while True:
+                function, task = pipe.recv()
+                try:
+                    answer: tuple[Any, Exception | None] = function(task), None
+                except Exception as error:
+                    error.add_note(f"In a worker:\n{traceback.format_exc()}")
+                    answer = None, error
+                pipe.send(answer)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
 def _unwind(*_: object) -> None:
     """Leave by an exception, which ends a running tool. A second signal must not cut that short."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     sys.exit(128 + signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    _serve(Connection(int(sys.argv[1])))

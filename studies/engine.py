@@ -1,0 +1,115 @@
+"""The one engine of every study: seeded pieces, run anywhere, and never run twice."""
+
+import json
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Protocol, Self, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from assocore.base.errors import AssocoreError
+from assocore.base.files import StrPath
+from assocore.golden.product.goal import Progress
+from assocore.sim.workers import Workers, job_count
+from assocore.studies.cluster import Cluster
+from assocore.studies.journal import Journal
+
+log = logging.getLogger(__name__)
+
+_PROGRESS_STEPS = 10_000
+
+
+class Piece(Protocol):
+    """Some work whose result depends on nothing but the piece. It must pickle."""
+
+    @property
+    def key(self) -> str:
+        """Sets it apart from every other piece of its folder."""
+
+    @property
+    def cost(self) -> float:
+        """Its time, relative to the other pieces of the same run."""
+
+    def run(self) -> Any:
+        """The result, as data that JSON can hold."""
+
+
+AnyPiece = TypeVar("AnyPiece", bound=Piece)
+
+
+class Engine:
+    """Runs pieces on ``jobs`` local processes (all cores by default) or at a Dask ``scheduler``.
+
+    Every result is kept in ``directory``, which is refused if it holds those of other ``settings``.
+    Use it in a ``with`` block.
+    """
+
+    def __init__(
+        self,
+        directory: StrPath,
+        settings: Mapping[str, Any],
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        if jobs is not None and scheduler is not None:
+            raise AssocoreError(
+                "give --jobs for this machine or --scheduler for a cluster, not both"
+            )
+        self.directory = Path(directory)
+        self._progress = progress or (lambda *_: None)
+        with ExitStack() as stack:
+            self._workers = Workers(job_count(jobs)) if scheduler is None else Cluster(scheduler)
+            stack.callback(self._workers.close)
+            self._journal = Journal(self.directory, settings)
+            stack.callback(self._journal.close)
+            # One job runs in this process, and must compute just as a worker does.
+            stack.enter_context(threadpool_limits(1))
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def run(
+        self, title: str, pieces: Callable[[], Iterable[AnyPiece]]
+    ) -> Iterator[tuple[AnyPiece, Any]]:
+        """Each piece with its result: first those of an earlier run, then the rest in any order.
+
+        ``pieces`` is called twice, so that no list of them need be kept.
+        """
+        kept, left, total = 0, 0, 0.0
+        for piece in pieces():
+            if piece.key in self._journal:
+                kept += 1
+                yield piece, self._journal[piece.key]
+            else:
+                left, total = left + 1, total + piece.cost
+        if not left:
+            return
+        if kept:
+            log.info("Resuming %s: %d of %d pieces are done", title, kept, kept + left)
+        running: dict[str, AnyPiece] = {}
+
+        def unfinished() -> Iterator[AnyPiece]:
+            for piece in pieces():
+                if piece.key not in running and piece.key not in self._journal:
+                    running[piece.key] = piece
+                    yield piece
+
+        done = 0.0
+        self._progress(title, 0, _PROGRESS_STEPS)
+        for key, result in self._workers.map(_run, unfinished()):
+            self._journal.add(key, result)
+            piece = running.pop(key)
+            done += piece.cost
+            self._progress(title, round(_PROGRESS_STEPS * done / (total or 1)), _PROGRESS_STEPS)
+            yield piece, json.loads(result)
+
+
+def _run(piece: Piece) -> tuple[str, str]:
+    return piece.key, json.dumps(piece.run())
