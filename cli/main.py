@@ -11,6 +11,7 @@ from assocore.base.errors import AssocoreError
 from assocore.cli.cosim import CosimCommand, cosim
 from assocore.cli.recall import recall
 from assocore.cli.regress import regress
+from assocore.cli.sweep import sweep
 from assocore.cli.synth import synth
 from assocore.cli.train import train
 from assocore.cli.verilog import verilog
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, recall, cosim, verilog, synth, regress):
+for command in (train, recall, cosim, verilog, synth, sweep, regress):
     app.command(cls=CosimCommand if command is cosim else None)(command)
 
 

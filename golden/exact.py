@@ -15,6 +15,15 @@ def exact_dtype(bound: int) -> type[np.number[Any]]:
     return np.float64 if bound < 1 << 53 else np.int64
 
 
+def sum_dtype(values: Integers, terms: int, added: Integers | None = None) -> type[np.number[Any]]:
+    """``exact_dtype`` for any signed sum of ``terms`` of the values, and one of ``added``."""
+    bound = used = 0
+    for sizes, count in [(np.abs(values), terms)] + ([] if added is None else [(np.abs(added), 1)]):
+        bound += int(sizes.max()) * count
+        used |= int(np.bitwise_or.reduce(sizes, axis=None))
+    return _dtype(bound, used)
+
+
 class ExactMatrix:
     """An integer matrix, prepared for products with inputs of at most ``input_bound``.
 
@@ -26,10 +35,14 @@ class ExactMatrix:
         sizes = np.abs(matrix)
         bound = max(int(sizes.sum(axis=0).max()), int(sizes.sum(axis=1).max())) * input_bound
         used = int(np.bitwise_or.reduce(sizes, axis=None))
-        self._matrix = matrix.astype(exact_dtype(bound // max(used & -used, 1)))
+        self._matrix = matrix.astype(_dtype(bound, used))
 
     def times(self, rows: NDArray[Any], *, transposed: bool = False) -> NDArray[Any]:
         """``rows @ matrix``, or ``rows @ matrix.T``. The sums are whole numbers, of any type."""
         matrix = self._matrix.T if transposed else self._matrix
         sums: NDArray[Any] = rows.astype(matrix.dtype) @ matrix
         return sums
+
+
+def _dtype(bound: int, used_bits: int) -> type[np.number[Any]]:
+    return exact_dtype(bound // max(used_bits & -used_bits, 1))

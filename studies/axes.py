@@ -1,0 +1,102 @@
+"""Axes as users write them: lists, ranges, and rates of faults."""
+
+from collections.abc import Iterable
+from decimal import Decimal, InvalidOperation
+from itertools import product
+
+from assocore.base.errors import AssocoreError, check_choice
+from assocore.quant.scale import Scale
+from assocore.spec.faults import KINDS, Site, read_sites
+
+MAX_POINTS = 10_000
+NO_FAULT = "none"
+
+
+def words(text: str, name: str) -> tuple[str, ...]:
+    """The distinct items of a comma list."""
+    items = [item.strip() for item in text.split(",")]
+    if not all(items):
+        raise AssocoreError(f"{name}: {text!r} has an empty item")
+    return tuple(dict.fromkeys(items))
+
+
+def numerals(text: str, name: str) -> tuple[str, ...]:
+    """Each number of a comma list, with every FIRST:LAST:STEP written out. LAST is included.
+
+    >>> numerals("1e-4,0.1:0.3:0.1", "flip")
+    ('1e-4', '0.1', '0.2', '0.3')
+    """
+    found: dict[Decimal, str] = {}
+    for item in words(text, name):
+        ends = [_number(part, name) for part in item.split(":")]
+        if len(ends) == 1:
+            found.setdefault(ends[0], item)
+            continue
+        first, last, step, *extra = *ends, *[Decimal(1)] * (len(ends) == 2)
+        if extra or step <= 0 or last < first:
+            raise AssocoreError(f"{name}: write a rising range as FIRST:LAST:STEP, not {item!r}")
+        if last - first >= step * (MAX_POINTS - len(found)):
+            raise AssocoreError(f"{name}: {item} has more than {MAX_POINTS:,} values, the limit")
+        for count in range(int((last - first) / step) + 1):
+            found.setdefault(value := first + count * step, f"{value.normalize():f}")
+    return tuple(found.values())
+
+
+def reals(text: str, name: str) -> tuple[float, ...]:
+    return tuple(map(float, numerals(text, name)))
+
+
+def integers(text: str, name: str) -> tuple[int, ...]:
+    """``numerals`` that must be whole.
+
+    >>> integers("20:30:5,41", "--pairs")
+    (20, 25, 30, 41)
+    """
+    values = reals(text, name)
+    for value in values:
+        if not value.is_integer():
+            raise AssocoreError(f"{name} takes whole numbers, not {value}")
+    return tuple(map(int, values))
+
+
+def scales(text: str) -> tuple[Scale, ...]:
+    """``numerals``, and ``auto``."""
+    found: list[Scale] = []
+    for item in words(text, "--scale"):
+        found += ["auto"] if item == "auto" else reals(item, "--scale, besides auto,")
+    return tuple(found)
+
+
+def fault_axis(options: Iterable[str]) -> tuple[tuple[str, ...], tuple[Site, ...]]:
+    """Every combination of the rates in ``KIND=a,b,c`` texts, and the sites of ``sites=FILE``.
+
+    >>> fault_axis(["noise=0,0.2", "open=0.1"])[0]
+    ('noise=0 open=0.1', 'noise=0.2 open=0.1')
+    """
+    axes: dict[str, tuple[str, ...]] = {}
+    sites: list[Site] = []
+    count = 1
+    for option in options:
+        kind, _, values = option.partition("=")
+        check_choice("a fault", kind, (*KINDS, "sites"))
+        if not values:
+            raise AssocoreError(f"the fault {kind} needs a value: {kind}=VALUE")
+        if kind == "sites":
+            sites += read_sites(values)
+            continue
+        if kind in axes:
+            raise AssocoreError(f"the fault {kind} is given twice; list its rates: {kind}=A,B")
+        axes[kind] = tuple(f"{kind}={rate}" for rate in numerals(values, f"the fault {kind}"))
+        if (count := count * len(axes[kind])) > MAX_POINTS:
+            raise AssocoreError(f"the faults make more than {MAX_POINTS:,} points, the limit")
+    return tuple(" ".join(rates) or NO_FAULT for rates in product(*axes.values())), tuple(sites)
+
+
+def _number(text: str, name: str) -> Decimal:
+    try:
+        value = Decimal(text)
+    except InvalidOperation:
+        value = Decimal("nan")
+    if not value.is_finite() or abs(value.adjusted()) > 300:
+        raise AssocoreError(f"{name} takes numbers, not {text!r}")
+    return value

@@ -1,0 +1,1 @@
+"""Monte Carlo sweeps over random libraries of pairs."""
