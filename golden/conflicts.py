@@ -1,0 +1,41 @@
+"""Pairs that repeat or contradict one another."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assocore.spec.states import States
+
+Rows = NDArray[np.intp]
+
+
+def first_equal(states: States) -> Rows:
+    """For each row, the first row that equals it."""
+    packed = np.ascontiguousarray(np.packbits(states > 0, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+    return first[copies]
+
+
+def commonest_pair(x: States, y: States) -> Rows:
+    """For each row, the first row that has its x with the y that this x has most often."""
+    pairs = first_equal(np.hstack([x, y]))
+    return best_of_group(first_equal(x), np.bincount(pairs)[pairs])
+
+
+def best_of_group(groups: Rows, merits: NDArray[np.number]) -> Rows:
+    """For each row, the first row of the greatest merit among those of its group."""
+    ranked = np.argsort(-merits, kind="stable")
+    names, first = np.unique(groups[ranked], return_index=True)
+    return ranked[first][np.searchsorted(names, groups)]
+
+
+def equal_groups(states: States, differing: States | None = None) -> list[list[int]]:
+    """The groups of equal rows; with ``differing``, only those whose rows differ in that."""
+    groups: dict[int, list[int]] = {}
+    for row, first in enumerate(first_equal(states).tolist()):
+        groups.setdefault(first, []).append(row)
+    return [
+        rows
+        for rows in groups.values()
+        if len(rows) > 1 and (differing is None or (differing[rows] != differing[rows[0]]).any())
+    ]

@@ -1,0 +1,139 @@
+"""Descent on the loss of the margin rule."""
+
+import math
+
+import numpy as np
+
+from assocore.golden.conflicts import Rows
+from assocore.golden.margin.lesson import Lesson
+from assocore.golden.margin.loss import Network, Slopes, noise_width
+from assocore.golden.margin.whitening import Reals, Whitening
+from assocore.golden.probes import with_errors
+
+_MOMENTUM = 0.9
+# A threshold's step, in units of a weight's.
+_THRESHOLD_RATE = 3.0
+# The most stored patterns in one step, and in the estimate of their covariance.
+_BATCH, _SAMPLE = 1024, 8192
+# The probes of one step, by the layer that they feed.
+_PROBES = {"y": 192, "x": 64}
+# Probes are a little worse than those asked for, unless more than this share of them then fail.
+_EXTRA_NOISE, _FAILURES = 1.2, 0.12
+# A pattern with a margin below this is in danger, and its term grows until it is not.
+_SAFE_MARGIN, _MOST_URGENT = 0.04, 30.0
+# With every margin above this many standard deviations of the noise, nothing is left to learn.
+_AMPLE = 5.0
+
+
+class Descent:
+    """Real weights with a mean square near 1, and their thresholds.
+
+    A threshold is kept as the sum that the centre of the patterns gives. It then follows the
+    weights, and their rounding, without having to be learnt again.
+    """
+
+    def __init__(
+        self, lesson: Lesson, errors: float, thresholds: bool, rng: np.random.Generator
+    ) -> None:
+        self.lesson, self.thresholds, self._rng = lesson, thresholds, rng
+        # Less than one wrong bit would leave the loss no width, and a half no signal.
+        self._errors = {
+            layer: min(max(errors, 1 / lesson.inputs(layer).shape[1], 0.01), 0.3)
+            for layer in lesson.layers
+        }
+        self._noise = dict(self._errors)
+        self._urgency = {layer: np.ones(len(lesson.x), np.float32) for layer in lesson.layers}
+        sample = self._some(lesson.rows("y"), _SAMPLE)
+        x, y = lesson.x[sample].astype(np.float32), lesson.y[sample].astype(np.float32)
+        self._centres = {"y": x.mean(axis=0) * thresholds, "x": y.mean(axis=0) * thresholds}
+        x, y = x - self._centres["y"], y - self._centres["x"]
+        self._whitening = Whitening(x, y if lesson.bidirectional else y[:0], rng)
+        self.weights: Reals = _unit(self._direction(y.T @ x))
+        self._sums = {
+            layer: self._centres[other] * math.sqrt(len(self._centres[layer]))
+            for layer, other in zip(lesson.layers, "xy", strict=False)
+        }
+        self._velocity = Network(
+            np.zeros_like(self.weights), {k: np.zeros_like(v) for k, v in self._sums.items()}
+        )
+
+    def network(self, weights: Reals) -> Network:
+        """``weights``, the real ones or their rounding, with the thresholds that go with them."""
+        return Network(
+            weights,
+            {layer: sums - self._at_centre(weights, layer) for layer, sums in self._sums.items()},
+        )
+
+    def adopt(self, network: Network) -> None:
+        """Go on from another network."""
+        size = _size(network.weights)
+        self.weights = network.weights / size
+        for layer in self._sums:
+            self._sums[layer] = network.thresholds[layer] / size + self._at_centre(
+                self.weights, layer
+            )
+
+    def step(self, seen: Network, rate: float, recalls: bool) -> bool:
+        """Move by ``rate`` down the slopes at ``seen``. Returns whether all margins are ample."""
+        slopes, ample = Slopes(seen, self.lesson), True
+        for layer, errors in self._errors.items():
+            rows, urgency = self._some(self.lesson.rows(layer), _BATCH), self._urgency[layer]
+            least = slopes.add_patterns(layer, rows, errors, urgency[rows])
+            ample &= bool(least.min() * (1 - 2 * errors) > _AMPLE * noise_width(errors))
+            if seen.living is None:
+                growth = np.where(least < _SAFE_MARGIN, 1.15, 0.97)
+                urgency[rows] = (urgency[rows] * growth).clip(1, _MOST_URGENT)
+            if recalls:
+                self._add_recalls(slopes, layer)
+        self._move(slopes.total(), rate * _size(self.weights))
+        return ample
+
+    def _add_recalls(self, slopes: Slopes, layer: str) -> None:
+        rows = self._rng.choice(self.lesson.rows(layer), _PROBES[layer])
+        probes = with_errors(self.lesson.inputs(layer)[rows], self._noise[layer], self._rng)
+        failed = slopes.add_recalls(layer, rows, probes, len(rows) / sum(_PROBES.values()))
+        # Probes that are hopeless teach nothing, and would cost the others their basins.
+        noise = self._noise[layer] * (1.03 if failed < _FAILURES else 0.97)
+        self._noise[layer] = min(max(noise, 0.01), _EXTRA_NOISE * self._errors[layer])
+
+    def _move(self, slopes: Network, distance: float) -> None:
+        """A step of a set length: the slopes' own size spans many orders of magnitude."""
+        weights = slopes.weights
+        for layer, slope in slopes.thresholds.items() if self.thresholds else ():
+            centre = self._centres[layer]
+            weights -= np.outer(slope, centre) if layer == "y" else np.outer(centre, slope)
+            velocity = self._velocity.thresholds[layer]
+            self._sums[layer] += _advance(velocity, slope, _THRESHOLD_RATE * distance)
+        self.weights += _advance(self._velocity.weights, self._direction(weights), distance)
+
+    def _direction(self, slopes: Reals) -> Reals:
+        """Whiten in place. A Hopfield network has no use for its diagonal."""
+        if not self.lesson.bidirectional:
+            np.fill_diagonal(slopes, 0)
+        self._whitening.apply(slopes)
+        if not self.lesson.bidirectional:
+            np.fill_diagonal(slopes, 0)
+        return slopes
+
+    def _at_centre(self, weights: Reals, layer: str) -> Reals:
+        sums: Reals = (weights if layer == "y" else weights.T) @ self._centres[layer]
+        return sums
+
+    def _some(self, rows: Rows, most: int) -> Rows:
+        return rows if len(rows) <= most else self._rng.choice(rows, most, replace=False)
+
+
+def _advance(velocity: Reals, slopes: Reals, distance: float) -> Reals:
+    velocity *= _MOMENTUM
+    velocity += _unit(slopes)
+    return velocity * np.float32(distance / _size(velocity))
+
+
+def _size(values: Reals) -> float:
+    """The root mean square, or 1 for zeros."""
+    return math.sqrt(float(np.vdot(values, values)) / values.size) or 1.0
+
+
+def _unit(values: Reals) -> Reals:
+    values /= _size(values)
+    return values

@@ -1,0 +1,64 @@
+"""What the margin rule teaches: the pairs, less what no memory could learn."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from assocore.golden.conflicts import Rows, best_of_group, commonest_pair, first_equal
+from assocore.spec.states import States, other_layer
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """Distinct patterns ``x``, each with one ``y``. A Hopfield network's lesson has y = x.
+
+    A y can lead back to one x only. Of the rows that share a y, ``home`` names the most typical,
+    on which the recalls of all of them should end. ``sources`` are the rows' places in the input.
+    """
+
+    x: States
+    y: States
+    sources: Rows
+    home: Rows
+    bidirectional: bool
+
+    @classmethod
+    def of(cls, x: States, y: States, bidirectional: bool) -> Self:
+        """An x with several y keeps the commonest: a blend of two would match neither."""
+        rows = np.unique(commonest_pair(x, y))
+        x, y = x[rows], y[rows]
+        groups, likeness = first_equal(y), np.zeros(len(x), np.int64)
+        for group in np.flatnonzero(np.bincount(groups) > 1):
+            members = np.flatnonzero(groups == group)
+            likeness[members] = np.einsum("ij,j", x[members], x[members].sum(axis=0))
+        return cls(x, y, rows, best_of_group(groups, likeness), bidirectional)
+
+    @property
+    def layers(self) -> str:
+        """The layers that have sums."""
+        return "yx" if self.bidirectional else "y"
+
+    def after(self, layer: str) -> str:
+        return other_layer(layer) if self.bidirectional else "y"
+
+    def rows(self, layer: str) -> Rows:
+        """The rows that give ``layer`` its distinct inputs."""
+        return np.arange(len(self.x)) if layer == "y" else self._homes
+
+    def inputs(self, layer: str) -> States:
+        """What feeds the sums of ``layer``."""
+        return self.x if layer == "y" else self.y
+
+    def targets(self, layer: str, rows: Rows) -> States:
+        return self.y[rows] if layer == "y" else self.x[self.home[rows]]
+
+    @property
+    def balanced(self) -> bool:
+        """Whether neurons are on as evenly as in random patterns, where thresholds gain nothing."""
+        return all(len(s) * np.square(s.mean(axis=0)).mean() < 1.5 for s in (self.x, self.y))
+
+    @cached_property
+    def _homes(self) -> Rows:
+        return np.unique(self.home)

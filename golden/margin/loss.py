@@ -1,0 +1,153 @@
+"""The loss of the margin rule, and its slopes.
+
+A neuron's margin is its sum, signed by its target, over the length of its weights: the distance
+of the input from the neuron's boundary. Each term of the loss is a softplus of margins.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assocore.golden.conflicts import Rows
+from assocore.golden.margin.lesson import Lesson
+from assocore.golden.margin.whitening import Reals
+from assocore.spec.states import States
+
+# The logistic function of 1.7 z is within 0.01 of the normal distribution function of z.
+_PROBIT = 1.7
+# The margins over which the terms for clean patterns and for the states of a recall fade.
+_HOLD_WIDTH, _PATH_WIDTH = 0.085, 0.15
+_HOLD_SHARE, _PATH_SHARE = 0.3, 0.25
+_PATH_STEPS = 10
+# No neuron's squared length counts as less than this share of the mean.
+_SHORTEST = 1e-3
+# A neuron that a fault has pinned must not outweigh all the others.
+_WORST_MARGIN = -3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Real weights (p x n), thresholds by layer and, under faults, which inputs of a layer live."""
+
+    weights: Reals
+    thresholds: dict[str, Reals]
+    living: dict[str, NDArray[np.bool_]] | None = None
+
+
+class Slopes:
+    """The direction in which the loss falls, summed over the terms that have been added."""
+
+    def __init__(self, network: Network, lesson: Lesson) -> None:
+        self._lesson = lesson
+        self._layers = {layer: _Layer(network, layer) for layer in lesson.layers}
+
+    def add_patterns(self, layer: str, rows: Rows, errors: float, urgency: Reals) -> Reals:
+        """Add the terms of some stored patterns, and return the least margin of each.
+
+        One is the expected loss of a noisy copy: flipping a share e of the inputs shrinks a sum by
+        1 - 2 e and adds a variance of 4 e (1 - e) times the squared length. The other holds the
+        clean pattern, and is multiplied by its ``urgency``.
+        """
+        neurons = self._layers[layer]
+        inputs = neurons.seen(self._lesson.inputs(layer)[rows])
+        signs = self._lesson.targets(layer, rows).astype(np.float32)
+        margins = neurons.distances(inputs) * signs
+        shrink, width = 1 - 2 * errors, noise_width(errors) / _PROBIT
+        noisy = margins * shrink + signs * (neurons.offsets * (1 - shrink))
+        of_noisy = _pull(noisy, width, 1 / len(rows))
+        of_clean = _pull(margins, _HOLD_WIDTH, _HOLD_SHARE / len(rows)) * urgency[:, None]
+        neurons.add_lengths(of_noisy, noisy)
+        neurons.add_lengths(of_clean, margins)
+        neurons.add_sums(inputs, (of_noisy * shrink + of_clean) * signs)
+        neurons.of_thresholds += (of_noisy * signs).sum(axis=0) * (1 - shrink)
+        least: Reals = margins.min(axis=1)
+        return least
+
+    def add_recalls(self, layer: str, rows: Rows, probes: States, share: float) -> float:
+        """Recall ``probes``, first into ``layer``, and pull each state on the way to its target.
+
+        The errors of a recall are not independent, as ``add_patterns`` assumes: they are the ones
+        that this matrix makes. The first half-step gets no term here, since it only has to land in
+        the basin. Returns the share of the recalls that failed.
+        """
+        count, states = len(rows), probes
+        for step in range(_PATH_STEPS):
+            neurons, targets = self._layers[layer], self._lesson.targets(layer, rows)
+            inputs = neurons.seen(states)
+            margins = neurons.distances(inputs) * targets
+            if step:
+                pull = _pull(margins, _PATH_WIDTH, _PATH_SHARE * share / count)
+                neurons.add_lengths(pull, margins)
+                neurons.add_sums(inputs, pull * targets)
+            wrong = margins <= 0
+            astray = wrong.any(axis=1)
+            states = targets[astray] * (1 - 2 * wrong[astray].view(np.int8))
+            rows, layer = rows[astray], self._lesson.after(layer)
+            if not len(rows):
+                break
+        return len(rows) / count
+
+    def total(self) -> Network:
+        layers = self._layers
+        weights = layers["y"].of_weights()
+        if "x" in layers:
+            weights += layers["x"].of_weights()
+        return Network(weights, {n: v.of_thresholds / v.lengths for n, v in layers.items()})
+
+
+def noise_width(errors: float) -> float:
+    """The standard deviation that a share of wrong bits gives a margin."""
+    return 2 * math.sqrt(errors * (1 - errors))
+
+
+def _pull(margins: Reals, width: float, share: float) -> Reals:
+    """Minus the slope of ``share`` * softplus(-margin / ``width``)."""
+    pull = margins * np.float32(1 / width)
+    # Beyond this the pull is nothing, and its products would be subnormal, which is slow.
+    np.exp(pull.clip(-30, 30, out=pull), out=pull)
+    pull += 1
+    np.divide(np.float32(share / width), pull, out=pull)
+    return pull
+
+
+class _Layer:
+    """One layer's view of the network, and the slopes that its neurons have gathered."""
+
+    def __init__(self, network: Network, layer: str) -> None:
+        self._forward, self._matrix = layer == "y", network.weights
+        self._living = network.living[layer] if network.living else None
+        squares = np.einsum("ij,ij->i" if self._forward else "ij,ij->j", *[self._matrix] * 2)
+        self.lengths: Reals = np.sqrt(squares + (_SHORTEST * squares.mean() or 1))
+        self.offsets: Reals = network.thresholds[layer] / self.lengths
+        self.of_thresholds = np.zeros_like(self.lengths)
+        self._of_lengths = np.zeros_like(self.lengths)
+        self._inputs: list[Reals] = []
+        self._pulls: list[Reals] = []
+
+    def seen(self, states: States) -> Reals:
+        return (states if self._living is None else states * self._living).astype(np.float32)
+
+    def distances(self, inputs: Reals) -> Reals:
+        sums: Reals = inputs @ (self._matrix.T if self._forward else self._matrix)
+        sums /= self.lengths
+        sums += self.offsets
+        return sums
+
+    def add_sums(self, inputs: Reals, pulls: Reals) -> None:
+        self._inputs.append(inputs)
+        self._pulls.append(pulls)
+        self.of_thresholds += pulls.sum(axis=0)
+
+    def add_lengths(self, pulls: Reals, margins: Reals) -> None:
+        self._of_lengths += np.einsum("ij,ij->j", pulls, np.maximum(margins, _WORST_MARGIN))
+
+    def of_weights(self) -> Reals:
+        """As a p x n matrix."""
+        inputs, pulls = np.vstack(self._inputs), np.vstack(self._pulls)
+        pulls /= self.lengths
+        decay = self._of_lengths / self.lengths**2
+        slopes: Reals = pulls.T @ inputs if self._forward else inputs.T @ pulls
+        slopes -= self._matrix * (decay[:, None] if self._forward else decay)
+        return slopes

@@ -1,0 +1,121 @@
+"""The schedule of the margin rule, and its choice among the models that it makes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from assocore.golden.margin.descent import Descent
+from assocore.golden.margin.lesson import Lesson
+from assocore.golden.margin.storage import Memory, Storage, network_of
+from assocore.golden.success import holds, trial
+from assocore.quant.scale import Scale, fit_scale
+from assocore.spec.faults import NO_FAULTS, Faults
+
+_ROUGH_STEPS, _ROUGH_RATE = 60, 0.1
+_FINE_STEPS, _FINE_RATE = 160, 0.04
+_CHECKS = (0.8, 0.9, 1.0)
+_MOST_ROUNDS = 3
+_CHECK_PROBES = 1024
+# One step in this many is free of faults, to see which patterns are in danger without them.
+_CLEAN_STEPS = 4
+# Thresholds need a store of their own, so they must raise the recall by this much.
+_WORTH = 0.01
+# The first word of the seed of all training, which keeps it apart from every other use of a seed.
+_STREAM = 0x6D617267
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    model: Memory
+    held: int
+    recall: float
+
+    def beats(self, other: "_Candidate", by: float = 0) -> bool:
+        return (self.held, self.recall) >= (other.held, other.recall + by)
+
+
+@dataclass(frozen=True, eq=False)
+class MarginRule:
+    """Learns the patterns of ``blank``, a model that lacks only its weights and thresholds."""
+
+    blank: Memory
+    lesson: Lesson
+    scale: Scale
+    rounding: str
+    probe_errors: float
+    faults: Faults
+    seed: int
+    progress: Callable[[str, int, int], None]
+
+    def learn(self, thresholds: bool | None, initial: Memory | None) -> Memory:
+        """With ``thresholds`` None, the model has them only if it is the better for them."""
+        if thresholds is None and initial is not None:
+            thresholds = initial.y_thresholds is not None
+        best = self._fit(bool(thresholds), initial)
+        enough = self._complete(best) and (best.recall > 1 - _WORTH or self.lesson.balanced)
+        if thresholds is None and not enough:
+            other = self._fit(True, None)
+            best = other if other.beats(best, _WORTH) else best
+        return best.model
+
+    def _fit(self, thresholds: bool, initial: Memory | None) -> _Candidate:
+        rng = np.random.default_rng([_STREAM, self.seed])
+        descent = Descent(self.lesson, self.probe_errors, thresholds, rng)
+        stage = f"training {'with' if thresholds else 'without'} thresholds"
+        if initial is not None:
+            descent.adopt(network_of(initial, NO_FAULTS))
+        for step in range(_ROUGH_STEPS if initial is None else 0):
+            self.progress(stage, step, _ROUGH_STEPS + _FINE_STEPS)
+            rate = _ROUGH_RATE * (1 - step / _ROUGH_STEPS)
+            if descent.step(descent.network(descent.weights), rate, recalls=False):
+                break
+        descent.adopt(descent.network(descent.weights))
+        scale = self.scale
+        if scale == "auto":
+            scale = fit_scale(descent.weights, self.blank.format, self.rounding)
+        storage = Storage(self.blank, scale, self.rounding, rng)
+        best = self._judge(_model(descent, storage))
+        for _ in range(_MOST_ROUNDS):
+            if self._complete(best) and best.recall == 1:
+                break
+            held = best.held
+            for model in self._refine(descent, storage, stage):
+                candidate = self._judge(model)
+                best = candidate if candidate.beats(best) else best
+            if self._complete(best) or best.held == held:
+                break
+        return best
+
+    def _refine(self, descent: Descent, storage: Storage, stage: str) -> Iterator[Memory]:
+        """Descend through the rounding and the faults, and yield a few models near the end."""
+        checks = {round(share * _FINE_STEPS) - 1 for share in _CHECKS}
+        for step in range(_FINE_STEPS):
+            self.progress(stage, _ROUGH_STEPS + step, _ROUGH_STEPS + _FINE_STEPS)
+            storage.clip(descent.weights)
+            if self.faults and step % _CLEAN_STEPS:
+                faults = replace(self.faults, seed=int(storage.rng.integers(1 << 63)))
+                seen = network_of(_model(descent, storage), faults)
+            else:
+                seen = descent.network(storage.rounded(descent.weights)[1])
+            descent.step(seen, _FINE_RATE * (1 - step / _FINE_STEPS), recalls=True)
+            if step in checks:
+                yield _model(descent, storage)
+
+    def _judge(self, model: Memory) -> _Candidate:
+        """By exact recall, on the same probes every time. Milder ones tell poor models apart."""
+        rng = np.random.default_rng([_STREAM, self.seed, 1])
+        recalled = [
+            trial(model, errors, _CHECK_PROBES, self.faults, rng).mean()
+            for errors in (self.probe_errors, self.probe_errors / 2)
+        ]
+        return _Candidate(model, int(holds(model).sum()), float(np.mean(recalled)))
+
+    def _complete(self, candidate: _Candidate) -> bool:
+        assert self.blank.x is not None
+        return candidate.held == len(self.blank.x)
+
+
+def _model(descent: Descent, storage: Storage) -> Memory:
+    codes, values = storage.rounded(descent.weights)
+    return storage.model(codes, descent.network(values).thresholds if descent.thresholds else {})

@@ -1,0 +1,70 @@
+"""From patterns to a model, by the margin rule."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from assocore.base.errors import AssocoreError, check_range
+from assocore.golden.margin.lesson import Lesson
+from assocore.golden.margin.rule import MarginRule
+from assocore.golden.margin.storage import Memory
+from assocore.golden.probes import DEFAULT_PROBE_ERRORS
+from assocore.quant import Format, quantise
+from assocore.quant.scale import Scale
+from assocore.spec.faults import Faults, Store
+from assocore.spec.limits import check_seed
+from assocore.spec.model import BamModel, HopfieldModel, Model
+from assocore.spec.states import States
+
+
+def train_margin(
+    x: States,
+    y: States | None,
+    *,
+    fmt: Format,
+    scale: Scale,
+    rounding: str,
+    probe_errors: float | None,
+    faults: Faults,
+    labels: tuple[str, ...] | None,
+    thresholds: bool | None,
+    initial: Model | None,
+    seed: int,
+    progress: Callable[[str, int, int], None] | None,
+) -> Memory:
+    """A BAM, or without ``y`` a Hopfield network. ``golden.train.train`` explains the arguments."""
+    errors = DEFAULT_PROBE_ERRORS if probe_errors is None else float(probe_errors)
+    check_range("the share of probe errors", errors, 0, 1)
+    check_seed(seed)
+    # An empty matrix meets every check of the scale and the rounding, before the work.
+    codes, _ = quantise(np.zeros((1, 1)), fmt, scale, rounding)
+    codes = np.broadcast_to(codes, ((x if y is None else y).shape[1], x.shape[1]))
+    kind = HopfieldModel if y is None else BamModel
+    whole = kind(format=fmt, codes=codes, x=x, y=y, labels=labels)
+    if initial is not None and (
+        not isinstance(initial, kind) or initial.codes.shape != codes.shape
+    ):
+        raise AssocoreError("the initial model must be of the same kind and size")
+    lesson = Lesson.of(x, x if y is None else y, bidirectional=y is not None)
+    # Models are judged on the pairs that a memory can hold together.
+    rows = lesson.rows("y" if labels else "x")
+    texts = None if labels is None else tuple(labels[row] for row in lesson.sources[rows])
+    blank = replace(whole, x=lesson.x[rows], y=lesson.y[rows], labels=texts)
+    if any(site.store == Store.THRESHOLDS for site in faults.sites) and thresholds is None:
+        thresholds = True
+    rule = MarginRule(
+        blank, lesson, scale, rounding, errors, faults, seed, progress or (lambda *_: None)
+    )
+    record = {
+        "rule": "margin",
+        "scale": scale if scale == "auto" else float(scale),
+        "rounding": rounding,
+        "seed": int(seed),
+        "probe_errors": errors,
+        "thresholds": thresholds,
+        "faults": faults.options(),
+        "sites": [[s.kind, int(s.store), s.row, s.column, s.value] for s in faults.sites],
+    }
+    model = rule.learn(thresholds, initial)
+    return replace(model, x=whole.x, y=whole.y, labels=labels, training=record)

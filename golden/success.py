@@ -1,0 +1,67 @@
+"""Whether recalls of the stored patterns come out right, on the golden model."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assocore.base.errors import AssocoreError
+from assocore.golden.conflicts import Rows
+from assocore.golden.probes import with_errors
+from assocore.golden.recall import held, recall
+from assocore.spec.faults import Faults
+from assocore.spec.labels import LabelTable
+from assocore.spec.model import Model
+from assocore.spec.recalls import Recalls
+from assocore.spec.states import States
+
+FAULT_MAPS = 16
+
+
+def right(model: Model, recalls: Recalls, rows: Rows) -> NDArray[np.bool_]:
+    """Whether each recall ended on exactly the stored pair in ``rows``, or else gave its label.
+
+    Several x may share a label, and its code leads back to one of them only, so with labels the
+    label alone counts.
+    """
+    if model.labels is not None:
+        answers = LabelTable.of(model).answer(recalls.y)
+        return np.array([model.labels[row] == it for row, it in zip(rows, answers, strict=True)])
+    same = [getattr(recalls, layer) == _stored(model, layer)[rows] for layer in model.layers]
+    return np.asarray(np.hstack(same).all(axis=1))
+
+
+def holds(model: Model) -> NDArray[np.bool_]:
+    """Which stored pairs are fixed points or, with labels, give their own label."""
+    if model.labels is None:
+        return held(model)
+    x = _stored(model, "x")
+    return right(model, recall(model, x), np.arange(len(x)))
+
+
+def trial(
+    model: Model,
+    errors: float,
+    count: int,
+    faults: Faults,
+    rng: np.random.Generator,
+    start: str = "x",
+) -> NDArray[np.bool_]:
+    """Which of ``count`` noisy probes come out right, a row for each fault map.
+
+    The stored patterns take turns in a random order. Random faults get ``FAULT_MAPS`` fresh maps.
+    """
+    patterns = _stored(model, start)
+    rows = np.resize(rng.permutation(len(patterns)), count)
+    outcomes = []
+    for share in rows.reshape(FAULT_MAPS if faults.options() else 1, -1):
+        probes = with_errors(patterns[share], errors, rng)
+        fresh = replace(faults, seed=int(rng.integers(1 << 63)))
+        outcomes.append(right(model, recall(model, probes, start=start, faults=fresh), share))
+    return np.array(outcomes)
+
+
+def _stored(model: Model, layer: str) -> States:
+    if (patterns := model.patterns(layer)) is None:
+        raise AssocoreError("this model keeps no patterns")
+    return patterns

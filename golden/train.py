@@ -1,0 +1,153 @@
+"""From patterns to a quantised model, for every kind of memory and every rule."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from assocore.base.errors import AssocoreError, check_choice
+from assocore.golden.hebb import train_hebb, train_hopfield_hebb
+from assocore.golden.margin.train import train_margin
+from assocore.golden.product import train as product
+from assocore.quant import Format
+from assocore.quant.scale import Scale
+from assocore.spec.faults import NO_FAULTS, Faults, Site, Store
+from assocore.spec.labels import LabelTable, label_codes
+from assocore.spec.model import Model, as_pairs
+from assocore.spec.states import States, as_states
+
+# Each kind's first rule is its default.
+RULES = {"bam": ("margin", "hebb"), "hopfield": ("margin", "hebb"), "product": product.RULES}
+DEFAULT_FORMATS = {"margin": Format(2, 3), "hebb": Format(4, 1)}
+
+Progress = Callable[[str, int, int], None]
+
+
+def train(
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    kind: str | None = None,
+    rule: str | None = None,
+    fmt: Format | None = None,
+    scale: Scale = "auto",
+    rounding: str = "nearest-even",
+    probe_errors: float | None = None,
+    faults: Faults = NO_FAULTS,
+    labels: Sequence[str] | None = None,
+    thresholds: bool | None = None,
+    initial: Model | None = None,
+    record: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **product_options: Any,
+) -> Model:
+    """Learn to give each row of ``y`` from that of ``x``, or each row of ``x`` from itself.
+
+    ``kind`` is by default a BAM with ``y`` or ``labels``, and a Hopfield network without. Labels,
+    a text for each row, get codes of their own unless ``y`` has them. ``record`` is added to the
+    model's record of training, and ``product_options`` are those of ``train_product``.
+
+    The margin rule learns on probes with ``probe_errors`` and under fresh maps of ``faults``; the
+    Hebb rule takes no notice of either. ``thresholds`` forces or forbids them. With ``initial``,
+    a model of the same patterns in a wide format, the margin rule only adapts that to ``fmt``.
+
+    >>> model = train([[1, 0, 1, 0, 1, 0], [1, 1, 1, 0, 0, 0]], labels=["even", "left"])
+    >>> model.kind, model.training["rule"], str(model.format)
+    ('bam', 'margin', 'e2m3')
+    """
+    kind = choose_kind(kind, y is not None or labels is not None)
+    rule = RULES[kind][0] if rule is None else rule
+    check_choice(f"the rule for kind {kind}", rule, RULES[kind])
+    if product_options and kind != "product":
+        raise AssocoreError(f"{next(iter(product_options))} is for product units only")
+    if rule != "margin" and (thresholds or initial is not None):
+        raise AssocoreError("only the margin rule learns thresholds or starts from another model")
+    if y is None:
+        y = x if labels is None else label_codes(labels, seed=seed)
+    x, y = as_pairs(x, y)
+    if kind == "hopfield" and (labels is not None or not np.array_equal(x, y)):
+        raise AssocoreError("a Hopfield network stores single patterns; for pairs use a BAM")
+    fmt = fmt or DEFAULT_FORMATS.get(rule, product.DEFAULT_FORMAT)
+    texts = None if labels is None else tuple(labels)
+    common: dict[str, Any] = {"fmt": fmt, "scale": scale, "rounding": rounding, "seed": seed}
+    noisy: dict[str, Any] = {"probe_errors": probe_errors, "progress": progress, **common}
+    model: Model
+    if kind == "product":
+        model = product.train_product(x, y, rule=rule, **noisy, **product_options).model
+    elif rule == "margin":
+        noisy |= {"faults": faults, "thresholds": thresholds, "initial": initial}
+        model = train_margin(x, y if kind == "bam" else None, labels=texts, **noisy)
+    else:
+        model = train_hebb(x, y, **common) if kind == "bam" else train_hopfield_hebb(x, **common)
+    return replace(model, labels=texts, training={**(record or {}), **model.training})
+
+
+def choose_kind(kind: str | None, paired: bool) -> str:
+    if kind is None:
+        return "bam" if paired else "hopfield"
+    check_choice("the kind", kind, RULES)
+    return kind
+
+
+def add_patterns(
+    model: Model,
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    labels: Sequence[str] | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """The model with more patterns: all are learnt afresh, with the settings that it records.
+
+    Adding to rounded weights would drift, and would favour the patterns that came last. Old labels
+    keep their codes.
+    """
+    record = model.training
+    if record.get("rule") not in RULES["bam"] or model.x is None or model.y is None:
+        raise AssocoreError(
+            "patterns can be added only to a model that the margin or the Hebb rule trained; "
+            "train a new one on all of them"
+        )
+    x, y = as_pairs(x, _partners(model, as_states(x, "x"), y, labels))
+    if (x.shape[1], y.shape[1]) != (model.n, model.p):
+        raise AssocoreError(
+            f"the new patterns have {x.shape[1]} and {y.shape[1]} bits, "
+            f"but the model's have {model.n} and {model.p}"
+        )
+    names = ("rule", "scale", "rounding", "seed", "probe_errors", "thresholds")
+    return train(
+        np.vstack([model.x, x]),
+        np.vstack([model.y, y]),
+        kind=model.kind,
+        fmt=model.format,
+        faults=recorded_faults(model),
+        labels=None if model.labels is None or labels is None else (*model.labels, *labels),
+        record=record,
+        progress=progress,
+        **{name: record[name] for name in names if name in record},
+    )
+
+
+def recorded_faults(model: Model) -> Faults:
+    """The faults under which a model was trained."""
+    sites = [
+        Site(kind, Store(store), *place) for kind, store, *place in model.training.get("sites", ())
+    ]
+    return replace(Faults.parse(model.training.get("faults", ())), sites=tuple(sites))
+
+
+def _partners(
+    model: Model, x: States, y: ArrayLike | None, labels: Sequence[str] | None
+) -> ArrayLike:
+    if (labels is None) != (model.labels is None):
+        having = "has no labels" if model.labels is None else "has labels"
+        raise AssocoreError(f"the model {having}, so the new patterns must be the same in that")
+    if labels is not None:
+        table = LabelTable.of(model).extended(labels, model.training.get("seed", 0))
+        return table.encode(labels)
+    if y is None and not np.array_equal(np.asarray(model.x), np.asarray(model.y)):
+        raise AssocoreError("the model stores pairs, so give a y for each new x")
+    return x if y is None else y
