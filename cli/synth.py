@@ -71,9 +71,11 @@ def synth(
         values = [value if value is not None else "not routed" for value in figures.values()]
         print_table(("LUTs", "flip-flops", "block RAMs", "DSPs", "Fmax in MHz"), [values])
         if clock := built.clock_mhz or built.fmax_mhz:
-            what, steps = (
-                ("Three half-steps take", 3) if config.kind == "bam" else ("A recall takes", 1)
-            )
+            what, steps = {
+                "bam": ("Three half-steps take", 3),
+                "hopfield": ("Three steps take", 3),
+                "product": ("A recall takes", 1),
+            }[config.kind]
             cycles = config.cycles(steps)
             print(f"{what} {cycles:,} cycles: {cycles / clock:,.2f} us at {clock:g} MHz")
         for note in notes:

@@ -72,7 +72,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         for store, contents in store_contents(model).items()
     }
     # Without a CPU, nothing can turn the core round.
-    starts = "x" if options.preload or config.kind == "product" else "xy"
+    starts = "x" if options.preload else model.starts
     vectors = golden_vectors(model, config, starts, options.seed)
     images = {f"{top}_vectors.mem": hex_image(vectors.reshape(-1, 1), 32)}
     images |= {f"{top}_{store}.mem": hex_image(w.reshape(-1, 1), 32) for store, w in tiles.items()}

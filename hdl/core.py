@@ -10,9 +10,12 @@ from assocore.hdl.axi import AXI_LITE, AXI_STREAM, AxiLiteSlave
 from assocore.hdl.bam import BamEngine
 from assocore.hdl.engine import trace_port
 from assocore.hdl.framing import Framing
+from assocore.hdl.hopfield import HopfieldEngine
 from assocore.hdl.product import ProductEngine
 from assocore.hdl.registers import Registers
-from assocore.spec.config import BamConfig, CoreConfig, HopfieldConfig
+from assocore.spec.config import CoreConfig
+
+_ENGINES: dict[str, Any] = {"bam": BamEngine, "hopfield": HopfieldEngine, "product": ProductEngine}
 
 
 def core_signature(config: CoreConfig) -> wiring.Signature:
@@ -39,9 +42,7 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config = self.config
-        if isinstance(config, HopfieldConfig):
-            raise NotImplementedError("there is no Hopfield engine")
-        engine = BamEngine(config) if isinstance(config, BamConfig) else ProductEngine(config)
+        engine = _ENGINES[config.kind](config)
         m.submodules.bus = bus = AxiLiteSlave()
         m.submodules.registers = registers = Registers(config)
         m.submodules.framing = framing = Framing(config)

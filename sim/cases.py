@@ -1,10 +1,11 @@
 """The cores and scenarios of the regression."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from assocore.golden.hebb import train_hebb
+from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.product.precision import exponent_scale
 from assocore.quant import Format
@@ -12,7 +13,7 @@ from assocore.sim.corners import corner_model, corner_scenarios
 from assocore.sim.job import Scenario
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW, Faults, Site, Store
-from assocore.spec.model import BamModel, Model, ProductModel
+from assocore.spec.model import HopfieldModel, Model, ProductModel
 from assocore.spec.recalls import Request
 from assocore.spec.stores import store_contents
 
@@ -22,7 +23,7 @@ _FAULT_SLOTS = 8
 
 @dataclass(frozen=True)
 class Case:
-    """One core: a BAM, or with ``hidden`` units a product-unit memory.
+    """One core: a BAM, a ``hopfield`` network, or with ``hidden`` units a product-unit memory.
 
     A ``large`` one is too slow for any simulator but Verilator.
     """
@@ -33,6 +34,7 @@ class Case:
     lanes: int
     faults: bool = False
     thresholds: bool = False
+    hopfield: bool = False
     hidden: int = 0
     exponent_format: str = "e3m2"
     table_bits: int = 5
@@ -42,16 +44,17 @@ class Case:
         extras = ["thresholds"] * self.thresholds + ["faults"] * self.faults
         if self.hidden:
             core = f"product {self.exponent_format}/{self.format} {self.n}x{self.hidden}x{self.p}"
+        elif self.hopfield:
+            core = f"hopfield {self.format} {self.n}"
         else:
             core = f"bam {self.format} {self.n}x{self.p}"
         return " ".join([core, f"lanes={self.lanes}", *extras])
 
     def build(self, seed: int) -> tuple[CoreConfig, list[Scenario]]:
         rng = np.random.default_rng(seed)
-        model = self._product(rng) if self.hidden else self._bam(rng)
-        starts = "x" if self.hidden else "xy"
+        model = self._product(rng) if self.hidden else self._hebb(rng)
         scenarios = []
-        for start in starts:
+        for start in model.starts:
             probes = default_probes(model, start, 30 if self.large else 4, seed=seed)
             scenarios.append(Scenario(f"no faults, from {start}", model, Request(probes, start)))
             if self.faults:
@@ -68,17 +71,19 @@ class Case:
         config = core_config(model, self.lanes, fault_slots=slots, trace=True)
         return config, scenarios
 
-    def _bam(self, rng: np.random.Generator) -> BamModel:
+    def _hebb(self, rng: np.random.Generator) -> Model:
         pairs = max(min(self.n, self.p) // 17, 3)
         x, y = random_states(pairs, self.n, rng), random_states(pairs, self.p, rng)
-        model = train_hebb(x, y, Format.parse(self.format))
+        fmt = Format.parse(self.format)
+        model = train_hopfield_hebb(x, fmt) if self.hopfield else train_hebb(x, y, fmt)
         if not self.thresholds:
             return model
         top = model.format.largest_units
-        x_thresholds, y_thresholds = (
-            rng.integers(-top, top + 1, size) for size in (self.n, self.p)
-        )
-        return replace(model, x_thresholds=x_thresholds, y_thresholds=y_thresholds)
+        thresholds: dict[str, Any] = {
+            f"{layer}_thresholds": rng.integers(-top, top + 1, model.size(layer))
+            for layer in model.layers
+        }
+        return replace(model, **thresholds)
 
     def _product(self, rng: np.random.Generator) -> Model:
         """Random codes and a random table: a true cosine's symmetry would hide sign errors."""
@@ -107,6 +112,8 @@ CASES = (
     Case("e2m1", 70, 33, 256),
     Case("e5m2", 37, 45, 64, thresholds=True),
     Case("e3m4", 32, 16, 16),
+    Case("e2m1", 7, 7, 8, faults=True, thresholds=True, hopfield=True),
+    Case("e3m2", 37, 37, 64, hopfield=True),
     Case("e3m0", 7, 9, 4, faults=True, hidden=5, exponent_format="e2m0"),
     Case("e4m1", 10, 6, 16, faults=True, hidden=7, exponent_format="e2m4", table_bits=3),
     Case("e2m2", 30, 30, 32, hidden=16),
@@ -123,6 +130,7 @@ def cases_for(formats: list[Format] | None) -> list[Case]:
     for name in dict.fromkeys(map(str, formats)):
         chosen += [case for case in CASES if case.format == name] or [
             Case(name, 9, 6, 16, faults=True, thresholds=True),
+            Case(name, 9, 9, 16, faults=True, hopfield=True),
             Case(name, 9, 6, 16, faults=True, hidden=5),
         ]
     return chosen
@@ -146,9 +154,11 @@ def _fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, 
         sites += [site("noise", second), Site("dead", Store.NEURONS, HIDDEN_ROW, model.hidden - 1)]
     else:
         sites += [
-            Site("dead", Store.NEURONS, row, model.size(layer) - 1)
-            for layer, row in LAYER_ROW.items()
+            Site("dead", Store.NEURONS, LAYER_ROW[layer], model.size(layer) - 1)
+            for layer in reversed(model.layers)
         ]
+    if isinstance(model, HopfieldModel):
+        sites.append(Site("stuck1", Store.WEIGHTS, 0, 0, model.format.bits - 2))
     sets = {kind: Faults.parse([f"{kind}={rate}"]) for kind, rate in _RATES.items()}
     sets["sites"] = Faults(sites=tuple(sites))
     sets["all faults"] = replace(

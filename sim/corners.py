@@ -8,7 +8,7 @@ import numpy as np
 from assocore.golden.probes import random_states
 from assocore.quant import Format
 from assocore.sim.job import Scenario
-from assocore.spec.model import Model, ProductModel, threshold_limit
+from assocore.spec.model import HopfieldModel, Model, ProductModel, threshold_limit
 from assocore.spec.recalls import Request
 from assocore.spec.states import other_layer
 
@@ -48,7 +48,7 @@ def corner_model(model: Model, corner: str, rng: np.random.Generator) -> Model:
 def corner_scenarios(model: Model, seed: int) -> list[Scenario]:
     """Ties everywhere, the widest sums, and every code, from each layer that takes probes."""
     rng = np.random.default_rng(seed)
-    scenarios = []
+    scenarios = _hopfield_scenarios(model, rng) if isinstance(model, HopfieldModel) else []
     for corner in ("zero", "largest", "random"):
         variant = corner_model(model, corner, rng)
         for start in model.starts:
@@ -56,4 +56,29 @@ def corner_scenarios(model: Model, seed: int) -> list[Scenario]:
             probes[0], probes[1] = 1, -1
             request = Request(probes, start, _HALF_STEPS)
             scenarios.append(Scenario(f"{corner} weights, from {start}", variant, request))
+    return scenarios
+
+
+def _hopfield_scenarios(model: HopfieldModel, rng: np.random.Generator) -> list[Scenario]:
+    """Each way to end, with ties in later steps too. Few weights are set, beside the diagonal."""
+    n, blank = model.n, corner_model(model, "zero", rng)
+    neurons = np.arange(n)
+    wirings = {
+        "swapping neurons": np.minimum(neurons ^ 1, n - 1),
+        "one swap, of the last two neurons": np.r_[neurons[:-2], neurons[:-3:-1]],
+        "a ring of neurons": (neurons + 1) % n,
+        "a chain of neurons": np.maximum(neurons - 1, 0),
+    }
+    matrices = {name: np.eye(n, dtype=np.int64)[sources] for name, sources in wirings.items()}
+    # Two equal weights a neuron: it ties whenever their inputs differ.
+    matrices["frequent ties"] = sum(
+        matrices[f"a {shape} of neurons"] for shape in ("ring", "chain")
+    )
+    scenarios = []
+    for name, codes in matrices.items():
+        np.fill_diagonal(codes, 2 * model.format.sign_bit - 1)
+        probes = random_states(_PROBES, n, rng)
+        probes[0], probes[1], probes[1, -1] = -1, 1, -1
+        request = Request(probes, "x", _HALF_STEPS + 1)
+        scenarios.append(Scenario(name, replace(blank, codes=codes), request))
     return scenarios

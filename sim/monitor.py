@@ -116,7 +116,7 @@ class StreamScoreboard(Scoreboard):
         """The direction is fixed by a probe's first word, and all else when its recall starts."""
         settings = CONTROL.decode(self._control)
         if self._probe is None:
-            from_y = settings["from_y"] and self._config.kind == "bam"
+            from_y = settings["from_y"] and "y" in self.model.starts
             self._probe = _Probe("y" if from_y else "x", self.model)
             self._waiting.append(self._probe)
         probe = self._probe

@@ -84,7 +84,7 @@ class Scoreboard:
                 tables = table[wanted], got.values()[name][seen]
                 self._compare(earliest, probes, f"the {name[:-1]}", *tables, layer, number)
         everyone = np.arange(len(golden))
-        for layer in "yx" if self.model.kind == "bam" else "y":
+        for layer in reversed(self.model.layers):
             tables = getattr(golden, layer), getattr(hardware, layer)
             self._compare(earliest, everyone, "the final state", *tables, layer)
         counts: dict[str, tuple[Any, Any]] = {

@@ -31,10 +31,15 @@ def beat_counts(config: CoreConfig, start: str, half_steps: Integers) -> Integer
     """The beats of each probe."""
     away, back = (
         sum(len(neurons) for _, _, neurons, _ in _runs(config, layer))
-        for layer in (other_layer(start), start)
+        for layer in _layers(config, start)
     )
     counts: Integers = (half_steps + 1) // 2 * away + half_steps // 2 * back
     return counts
+
+
+def _layers(config: CoreConfig, start: str) -> tuple[str, str]:
+    """The layers that the odd and the even half-steps compute."""
+    return (other_layer(start), start) if "x" in config.result_layers else ("y", "y")
 
 
 def _runs(config: CoreConfig, layer: str) -> list[tuple[int, int, Integers, tuple[str, str]]]:
@@ -50,7 +55,7 @@ def decode_trace(
     config: CoreConfig, beats: Beats, start: str, half_steps: Integers
 ) -> list[HalfStep]:
     """The trace of a batch whose probes took ``half_steps`` each."""
-    layers = (other_layer(start), start)
+    layers = _layers(config, start)
     lengths = beat_counts(config, start, half_steps)
     ends = np.cumsum(lengths)
     if (seen := len(beats[0])) != ends[-1] or not seen:

@@ -159,7 +159,8 @@ class RecurrentConfig(_Core):
     def half_step_cycles(self, target: str) -> int:
         """One cycle a read, and then the pipeline drains."""
         groups, reads = self.groups(target)
-        return groups * reads + 11 + log2(self.ins) + (4 if self.faults else 0)
+        transposing = self.stores[Store.WEIGHTS].transposable
+        return groups * reads + 10 + transposing + log2(self.ins) + (4 if self.faults else 0)
 
     def cycles(self, half_steps: int, start: str = "x") -> int:
         away, back = (self.half_step_cycles(layer) for layer in ("yx" if start == "x" else "xy"))
@@ -186,10 +187,10 @@ class BamConfig(RecurrentConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class HopfieldConfig(RecurrentConfig):
-    """A Hopfield core, in which ``p`` equals ``n``. Each step takes as long as a BAM's half-step.
+    """A Hopfield core, in which ``p`` equals ``n``. Each of its steps counts as a half-step.
 
     >>> HopfieldConfig(n=100, p=100, format=Format.parse("e2m1"), lanes=128).cycles(half_steps=3)
-    349
+    346
     """
 
     kind: ClassVar[str] = "hopfield"

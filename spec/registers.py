@@ -102,12 +102,12 @@ CONTROL = _register(
     0x10,
     "CONTROL",
     "rw",
-    Field("max_half_steps", 16, "a BAM's step limit; 0 acts as 65,536", DEFAULT_HALF_STEPS),
+    Field("max_half_steps", 16, "the step limit; 0 acts as 65,536", DEFAULT_HALF_STEPS),
     Field("from_y", 1, "probes are for layer y; a BAM only"),
 )
 STATUS = _register(0x14, "STATUS", "r", Field("busy", 1, "a recall is running"))
 RECALLS = _plain(0x18, "RECALLS", "r", "recalls finished since reset")
-UNCONVERGED = _plain(0x1C, "UNCONVERGED", "r", "recalls that ended at the step limit")
+UNCONVERGED = _plain(0x1C, "UNCONVERGED", "r", "recalls that ended without converging")
 BAD_FRAMES = _plain(0x20, "BAD_FRAMES", "r", "probes whose TLAST came early or late")
 CURSOR = _register(
     0x24,
@@ -161,7 +161,7 @@ RESULT_STATUS = Word(
     "RESULT",
     (
         Field("half_steps", 16, "half-steps taken, the one that changed nothing included"),
-        Field("converged", 1, "the recall ended by itself, not at the step limit"),
+        Field("converged", 1, "the recall settled, and was not cut off"),
         Field("early_last", 1, "the probe was too short and was not recalled"),
         Field("late_last", 1, "the probe was too long and was not recalled"),
     ),

@@ -11,7 +11,7 @@ import numpy as np
 
 from assocore.fpga.bundle import BundleOptions
 from assocore.fpga.manifest import write_bundle
-from assocore.golden.hebb import train_hebb
+from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import random_states
 from assocore.golden.product.precision import exponent_scale
 from assocore.quant import Format
@@ -27,6 +27,12 @@ def bam(n=35, p=6, fmt="e2m1", thresholds=False, seed=0):
     top = model.format.largest_units
     x, y = (rng.integers(-top, top + 1, size) for size in (n, p))
     return replace(model, x_thresholds=x, y_thresholds=y)
+
+
+def hopfield(n=35, fmt="e2m1", seed=0):
+    rng = np.random.default_rng(seed)
+    model = train_hopfield_hebb(random_states(3, n, rng), Format.parse(fmt))
+    return replace(model, y_thresholds=rng.integers(-3, 4, n))
 
 
 def product(n=35, p=33, hidden=3, fmt="e2m1", seed=0):

@@ -76,6 +76,7 @@ def test_the_regression_covers_mantissas_0_to_4_and_every_fault_on_both_simulato
     assert len(covered) == (len(KINDS) + 1) * (1 if product else 2)
 
 
-def test_a_format_without_a_case_gets_both_cores():
+def test_a_format_without_a_case_gets_every_kind_of_core():
     cases = cases_for([Format(5, 7)] * 2)
-    assert [(case.format, bool(case.hidden)) for case in cases] == [("e5m7", False), ("e5m7", True)]
+    kinds = [(case.format, case.build(0)[0].kind) for case in cases]
+    assert kinds == [("e5m7", kind) for kind in ("bam", "hopfield", "product")]

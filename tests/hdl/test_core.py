@@ -27,7 +27,7 @@ E4M1 = Format(4, 1)
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("kind", ["bam", "product"])
+@pytest.mark.parametrize("kind", ["bam", "hopfield", "product"])
 def test_a_random_small_core_matches_the_golden_model(kind, seed):
     rng, faults = np.random.default_rng([seed, len(kind)]), seed == 0
 
@@ -40,11 +40,13 @@ def test_a_random_small_core_matches_the_golden_model(kind, seed):
         p=pick(1, 5 if faults else 12),
         lanes=1 << pick(0, 3 if faults else 6),
         faults=faults,
-        thresholds=kind == "bam" and seed % 2 == 1,
+        thresholds=kind != "product" and seed % 2 == 1,
         hidden=pick(1, 9) * (kind == "product"),
         exponent_format=f"e{pick(1, 4)}m{pick(0, 4)}",
         table_bits=pick(1, 7),
     )
+    if kind == "hopfield":
+        case = replace(case, p=case.n, hopfield=True)
     config, scenarios = case.build(seed)
     if faults:
         scenarios = [s for s in scenarios if s.name.startswith(("all faults", "widest"))]

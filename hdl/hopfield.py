@@ -1,0 +1,54 @@
+"""The engine of a Hopfield network."""
+
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+
+from assocore.hdl.pipeline import delay, register, split, widen, wire
+from assocore.hdl.recurrent import Datapath, RecurrentEngine
+from assocore.spec.faults import Store
+from assocore.spec.layout import log2
+
+
+class HopfieldEngine(RecurrentEngine):
+    """Steps until a state equals the last one or the one before that, or until the limit.
+
+    The two layers of the state RAM take turns: a step reads one, and overwrites in the other the
+    state of two steps before.
+    """
+
+    def elaborate(self, platform: Any) -> Module:
+        m = self._module()
+        path = self._datapath(m)
+        old = delay(m, self._cross_diagonal(m, path), path.dot.latency + 1, "old")
+        older = register(m, self._states.previous.data, "older")
+        changes, strays = self._decide(m, path, changes=old, strays=older)
+        # The first step has no state of two steps before, so it counts as differing from it.
+        strayed = Signal()
+        straying = wire(m, strayed | strays, "straying")
+        m.d.sync += strayed.eq(Mux(path.sweep.start, self.recall.start, straying))
+        self._control(m, path, changes, first_may_end=True, stop=~straying)
+        # The answer is in whichever layer was written last.
+        m.d.comb += self._states.fetch.layer.eq(path.to_x)
+        return m
+
+    def _cross_diagonal(self, m: Module, path: Datapath) -> Signal:
+        """Zero each neuron's weight to itself, after any faults, and keep the state that it meets.
+
+        A group's states hold from the cycle after its read of the diagonal until the next group's.
+        """
+        outs, ins, dot = self.config.outs, self.config.ins, path.dot
+        weights = self._stores[Store.WEIGHTS]
+        at, part_bits = path.at[weights.latency - 1], log2(ins // outs)
+        group = widen(at.group, len(at.group) + part_bits + 1)
+        crossing = wire(m, at.read == group[part_bits:], "crossing")
+        parts = [group[:part_bits] == part for part in range(ins // outs)] if part_bits else [1]
+        diagonal = register(m, Cat(crossing & part for part in parts), "diagonal")
+        for term in range(ins):
+            field = weights.fields[term % outs][term]
+            m.d.comb += dot.codes[term % outs][term].eq(Mux(diagonal[term // outs], 0, field))
+        met = zip(diagonal, split(~dot.negate, outs), strict=True)
+        with m.If(register(m, crossing, "crossed")):
+            return register(m, reduce(or_, (Mux(here, states, 0) for here, states in met)), "own")

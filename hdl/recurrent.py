@@ -1,0 +1,175 @@
+"""The datapath that a BAM and a Hopfield network share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, signed
+
+from assocore.hdl.dot import DotProducts
+from assocore.hdl.engine import Engine
+from assocore.hdl.faults import DeadNeurons
+from assocore.hdl.pipeline import Sweep, in_range, register, select, stages, widen, wire
+from assocore.spec.config import BamConfig, HopfieldConfig
+from assocore.spec.faults import GAIN_SHIFT, LAYER_ROW, Store
+from assocore.spec.layout import TILE, log2
+
+
+@dataclass(frozen=True)
+class Datapath:
+    """``at[t]`` is the read that began t cycles ago; a group's ``totals`` stand at ``at[-3]``.
+
+    ``to_x`` is the layer of the state RAM that is being written. The other is being read.
+    """
+
+    sweep: Sweep
+    dot: DotProducts
+    at: list[Any]
+    to_x: Signal
+    totals: list[Signal]
+
+
+class RecurrentEngine(Engine):
+    """Half-steps from one layer of the state RAM into the other, and back.
+
+    A half-step sums ``outs`` neurons at a time, ``ins`` inputs a cycle, without a gap between
+    groups; see ``RecurrentConfig.half_step_cycles``.
+    """
+
+    def __init__(self, config: BamConfig | HopfieldConfig) -> None:
+        self.config = config
+        super().__init__(config, update_bits=config.outs)
+
+    def _row(self, layer: Any) -> Any:
+        """The number that thresholds, faults and the trace have for a layer of the state RAM."""
+        return layer if "x" in self.config.result_layers else Const(LAYER_ROW["y"], 1)
+
+    def _datapath(self, m: Module) -> Datapath:
+        """The sums. The states that they will replace are read too, and come with the totals."""
+        config = self.config
+        weights = self._stores[Store.WEIGHTS]
+        into_x, into_y = config.groups("x"), config.groups("y")
+        m.submodules.sweep = sweep = Sweep(*map(max, into_x, into_y))
+        m.submodules.dot = dot = DotProducts(
+            config.format, config.outs, config.ins, gains=config.faults
+        )
+        to_x = Signal()
+        summed = weights.latency + dot.latency
+        at = stages(m, sweep.at, summed + 3, "at")
+
+        self._follow(m, sweep, weights)
+        self._feed(m, weights, dot)
+        m.d.comb += [
+            sweep.last_group.eq(Mux(to_x, into_x[0] - 1, into_y[0] - 1)),
+            sweep.last_read.eq(Mux(to_x, into_x[1] - 1, into_y[1] - 1)),
+            weights.transposed.eq(to_x),
+        ]
+        self._inputs(m, dot, at[: weights.latency + 1], to_x)
+        totals = self._accumulate(m, dot, at[: summed + 1], to_x)
+        previous = self._states.previous
+        m.d.comb += [
+            previous.en.eq(at[summed].last),
+            previous.layer.eq(to_x),
+            previous.index.eq(at[summed].group),
+        ]
+        return Datapath(sweep, dot, at, to_x, totals)
+
+    def _present(self, m: Module, group: Any, count: int, in_x: Any, name: str) -> Any:
+        """Which of a group of ``count`` neurons exist, a cycle later."""
+        n, p = self.config.n, self.config.p
+        if n % count == p % count == 0:
+            return wire(m, (1 << count) - 1, name)
+        mask = Mux(in_x, in_range(group, count, n), in_range(group, count, p))
+        return register(m, mask, name, count)
+
+    def _inputs(self, m: Module, dot: DotProducts, at: list[Any], to_x: Signal) -> None:
+        """Give each term its neuron's state, in step with the weights at ``at[-1]``."""
+        ins, skew = self.config.ins, self.config.stores[Store.WEIGHTS].skew
+        states = register(m, self._read_source(m, at[-4], ~to_x), "source")
+        enable = self._present(m, at[-3].read, ins, ~to_x, "source_present")
+        if self.config.faults:
+            dead = self._dead(m, ins, self._row(~to_x), at[-2 - DeadNeurons.latency].read)
+            enable = wire(m, enable & ~dead, "living")
+        turn = widen(at[-2].group, log2(skew))
+        for port, bits, name in ((dot.negate, ~states, "negate"), (dot.enable, enable, "enable")):
+            for stage, by in enumerate(turn):
+                bits = select([bits, bits.rotate_left(TILE << stage)], [by])
+                bits = wire(m, bits, f"{name}_turn{stage}")
+            # A constant stays out of a register, so that synthesis is sure to drop the masks.
+            whole = self.config.n % ins == self.config.p % ins == 0 and not self.config.faults
+            m.d.comb += port.eq(bits if whole and name == "enable" else register(m, bits, name))
+
+    def _accumulate(self, m: Module, dot: DotProducts, at: list[Any], to_x: Signal) -> list[Signal]:
+        """Add up the partial sums of ``at[-1]``, from the thresholds on."""
+        starts: list[Any] = [0] * self.config.outs
+        if store := self._stores.get(Store.THRESHOLDS):
+            ahead = at[-1 - store.latency]
+            m.d.comb += [
+                store.read.eq(ahead.valid & ahead.first),
+                store.row_group.eq(self._row(to_x)),
+                store.column_group.eq(ahead.group),
+            ]
+            shift = GAIN_SHIFT * self.config.faults
+            starts = [field.as_signed().shift_left(shift) for field in store.fields[0]]
+        totals = []
+        for row, (start, partial) in enumerate(zip(starts, dot.sums, strict=True)):
+            total = Signal(signed(self.config.sum_bits), name=f"total{row}", reset_less=True)
+            m.d.sync += total.eq(Mux(at[-1].first, start, total) + partial)
+            totals.append(total)
+        return totals
+
+    def _decide(self, m: Module, path: Datapath, **earlier: Any) -> list[Signal]:
+        """Write the new states, and say a cycle later if they differ from each of ``earlier``.
+
+        Those are states at ``at[-2]``, named for their answers. A tie keeps the first of them.
+        """
+        outs, update, old = self.config.outs, self._states.update, next(iter(earlier.values()))
+        at, to_x, totals = path.at[-4:], path.to_x, path.totals
+        tied = register(m, Cat(total == 0 for total in totals), "tied")
+        positive = register(m, Cat(~total[-1] for total in totals), "not_negative")
+        present = self._present(m, at[1].group, outs, to_x, "target_present")
+        new = wire(m, tied & old | ~tied & positive, "new_states")
+        m.d.sync += [
+            update.en.eq(at[2].last),
+            update.index.eq(at[2].group),
+            update.data.eq(new),
+        ]
+        m.d.comb += update.layer.eq(to_x)
+        if self.config.trace:
+            shown = wire(m, Mux(at[2].last, present, 0), "shown")
+            self._emit(m, at[2].last, self._row(to_x), at[2].group.shift_left(log2(outs)))
+            sums = [register(m, total, f"sum{row}") for row, total in enumerate(totals)]
+            self._show(m, "sums", sums, shown)
+            self._show(m, "states", list(new), shown)
+        return [
+            register(m, at[2].last & ((new ^ states) & present).any(), name)
+            for name, states in earlier.items()
+        ]
+
+    def _control(
+        self, m: Module, path: Datapath, changes: Signal, *, first_may_end: bool, stop: Any = None
+    ) -> None:
+        """Go on until a half-step has no ``changes``, ends with ``stop`` high, or is the limit."""
+        recall, sweep, to_x = self.recall, path.sweep, path.to_x
+        changed = Signal()
+        at_limit = register(m, recall.half_steps == recall.max_half_steps, "at_limit")
+        moving = wire(m, changed | changes, "moving")
+        m.d.sync += changed.eq(moving)
+        going = moving & ~at_limit
+        with m.If(recall.start):
+            m.d.comb += sweep.start.eq(1)
+            m.d.sync += [
+                to_x.eq(recall.from_y),
+                recall.half_steps.eq(1),
+                changed.eq(not first_may_end),
+            ]
+        with m.Elif(path.at[-1].last & path.at[-1].final):
+            with m.If(going if stop is None else going & ~stop):
+                m.d.comb += sweep.start.eq(1)
+                m.d.sync += [
+                    to_x.eq(~to_x),
+                    recall.half_steps.eq(recall.half_steps + 1),
+                    changed.eq(0),
+                ]
+            with m.Else():
+                m.d.comb += recall.done.eq(1)
+                m.d.sync += recall.converged.eq(~moving)
