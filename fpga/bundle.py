@@ -7,13 +7,15 @@ from typing import Any
 import jinja2
 
 from assocore.base.errors import check_range
+from assocore.fpga.c_source import LONGEST_STRING, c_characters, c_string, c_words, utf8
 from assocore.fpga.names import DEFAULT_TOP, check_top
 from assocore.fpga.vectors import golden_vectors
 from assocore.fpga.verilog import bank_image, core_verilog, with_preload
 from assocore.hdl.pins import pins
-from assocore.quant.packing import hex_image
+from assocore.quant.packing import hex_image, pack_bits
 from assocore.spec import registers as regs
 from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
 from assocore.spec.model_file import model_bytes
@@ -99,7 +101,12 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         "vectors": vectors,
         "images": list(images),
         "banks": list(banks),
+        "labels": None,
     }
+    if model.labels is not None:
+        table = LabelTable.of(model)
+        templates |= {"labels.h": "{}_labels.h"}
+        context |= {"labels": table, "label_words": pack_bits(table.codes > 0)}
     texts = {f"{top}.v": verilog, **images, **banks}
     texts |= {name.format(top): _render(template, context) for template, name in templates.items()}
     return {name: text.encode() for name, text in texts.items()} | {
@@ -116,10 +123,6 @@ def _render(template: str, context: dict[str, Any]) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["hex"] = lambda value, digits=8: f"{value:0{digits}X}"
-    environment.filters["c_words"] = _c_words
+    environment.filters |= {f.__name__: f for f in (c_characters, c_string, c_words, utf8)}
+    environment.globals["longest_c_string"] = LONGEST_STRING
     return environment.get_template(f"{template}.j2").render(context)
-
-
-def _c_words(words: Any) -> str:
-    items = [f"0x{word:08X}u," for word in words.ravel().tolist()]
-    return "\n".join("    " + " ".join(items[at : at + 7]) for at in range(0, len(items), 7))

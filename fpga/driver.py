@@ -11,6 +11,7 @@ from assocore.quant.packing import Words, pack_bits, unpack_bits
 from assocore.spec import registers as regs
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import NO_FAULTS, Faults, Store
+from assocore.spec.labels import LabelTable
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Integers, Model
 from assocore.spec.recalls import Recalls, Request
@@ -99,6 +100,10 @@ class Driver:
     ) -> Recalls:
         """Recall each row of ``probes``, as ``assocore.golden.recall.recall`` does."""
         return await self.run(Request.checked(self.model, probes, start, max_half_steps, faults))
+
+    def labels(self, recalls: Recalls) -> list[str | None]:
+        """For each recall, the label whose code is nearest to its y, or None if none is near."""
+        return LabelTable.of(self.model).answer(recalls.y)
 
     async def run(self, request: Request) -> Recalls:
         config = self.config

@@ -159,8 +159,9 @@ class RecurrentConfig(_Core):
     def half_step_cycles(self, target: str) -> int:
         """One cycle a read, and then the pipeline drains."""
         groups, reads = self.groups(target)
-        transposing = self.stores[Store.WEIGHTS].transposable
-        return groups * reads + 10 + transposing + log2(self.ins) + (4 if self.faults else 0)
+        # Transposing takes a cycle, which the fault logic's five hide.
+        extra = 5 if self.faults else int("x" in self.result_layers)
+        return groups * reads + 10 + log2(self.ins) + extra
 
     def cycles(self, half_steps: int, start: str = "x") -> int:
         away, back = (self.half_step_cycles(layer) for layer in ("yx" if start == "x" else "xy"))

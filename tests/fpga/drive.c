@@ -23,6 +23,9 @@ static int recall(const MEM(bus) *bus, const uint32_t *probe, int from_y, MEM(re
 {
 #ifdef TWO_WAY
     return MEM(recall)(bus, probe, from_y, 64, result);
+#elif defined(STEP_LIMIT)
+    (void)from_y;
+    return MEM(recall)(bus, probe, 64, result);
 #else
     (void)from_y;
     return MEM(recall)(bus, probe, result);

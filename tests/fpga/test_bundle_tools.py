@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bundles import MODELS, bam, edit, export, product, run
+from bundles import MODELS, bam, edit, export, hopfield, product, run
 
 from assocore.golden.probes import default_probes
 from assocore.golden.recall import recall
@@ -21,7 +21,7 @@ both_cores = pytest.mark.parametrize("kind", MODELS)
 
 
 def test_the_c_driver_drives_the_verilated_cores(tmp_path):
-    """One test for both cores, so that they share Verilator's run-time library."""
+    """One test for all cores, so that they share Verilator's run-time library."""
     export(bam(1, 7, "e1m0"), tmp_path, "stranger", lanes=1)
     include = Path(run("verilator", "--getenv", "VERILATOR_ROOT", cwd=tmp_path).strip(), "include")
     cxx = ["c++", "-std=c++17", "-I.", f"-I{include}", f"-I{include / 'vltstd'}"]
@@ -29,12 +29,12 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
         '#include "verilated.cpp"\n#include "verilated_threads.cpp"'
     )
     run(*cxx, "-c", "runtime.cc", cwd=tmp_path)
-    for model in (bam(thresholds=True), product()):
+    for model in (bam(thresholds=True), hopfield(), product()):
         top = model.kind
         export(model, tmp_path, top, lanes=4)
         macros = [f"-DTOP={top}", f"-DCAPITALS={top.upper()}"]
         headers = [f'-DMODEL_HEADER="{top}_model.h"', '-DSTRANGER_HEADER="stranger_model.h"']
-        macros += ["-DTWO_WAY"] * (top == "bam")
+        macros += ["-DTWO_WAY"] * (top == "bam") + ["-DSTEP_LIMIT"] * (top == "hopfield")
         strict = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-Wconversion"]
         run("cc", *strict, *macros, *headers, "-I.", "-c", HERE / "drive.c", cwd=tmp_path)
         verilate = ["--cc", "--prefix", "Vcore", "--Mdir", top, f"{top}.vlt", f"{top}.v"]
@@ -46,7 +46,7 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
 
         config, arguments = core_config(model, 4), []
         expected = ["no core -1", "empty -3", "load 0", "misfit -2", "verify 0", "short -4"]
-        for start in "xy" if top == "bam" else "x":
+        for start in model.starts:
             probes = default_probes(model, start, 4, errors=0.3)
             golden = recall(model, probes, start=start)
             for row, probe in enumerate(probes):
@@ -94,11 +94,16 @@ def test_the_litex_wrapper_answers_inside_a_soc(kind, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "simulator", "preload"),
-    [("bam", "icarus", False), ("product", "icarus", True), ("bam", "verilator", True)],
+    ("model", "simulator", "preload"),
+    [
+        (bam, "icarus", False),
+        (hopfield, "icarus", False),
+        (product, "icarus", True),
+        (bam, "verilator", True),
+    ],
 )
-def test_the_cocotb_starter_runs(kind, simulator, preload, tmp_path):
-    export(MODELS[kind](), tmp_path / "ip", lanes=4, preload=preload)
+def test_the_cocotb_starter_runs(model, simulator, preload, tmp_path):
+    export(model(), tmp_path / "ip", lanes=4, preload=preload)
     output = run(sys.executable, "ip/tb/test_mem.py", cwd=tmp_path, SIM=simulator)
     assert "TESTS=1 PASS=1" in output
 
@@ -111,9 +116,9 @@ def test_the_cocotb_starter_fails_a_wrong_core_under_pytest(tmp_path):
     )
 
 
-@both_cores
-def test_the_data_sheets_commands_work(kind, tmp_path):
-    sheet = (export(MODELS[kind](), tmp_path, lanes=4) / "mem.md").read_text()
+@pytest.mark.parametrize("model", [bam, hopfield, product])
+def test_the_data_sheets_commands_work(model, tmp_path):
+    sheet = (export(model(), tmp_path, lanes=4) / "mem.md").read_text()
     script = re.search(r"```sh\n(.*?)```", sheet, re.DOTALL)[1]
     script = script.replace("assocore ", f"{shlex.quote(sys.executable)} -m assocore.cli ")
     assert run("sh", "-ec", script, cwd=tmp_path).count("PASS") == 2

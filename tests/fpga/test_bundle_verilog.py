@@ -3,10 +3,11 @@
 import os
 import re
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from bundles import MODELS, bam, edit, export, icarus, ports, product, run, table
+from bundles import MODELS, bam, edit, export, hopfield, icarus, ports, product, run, table
 from support import ROOT, assocore
 
 from assocore.base.errors import AssocoreError
@@ -24,6 +25,12 @@ SPREAD = {
     "bam, whole tiles": (bam(32, 16, "e5m10"), {"lanes": 16, "trace": True}),
     "bam, 4 banks": (bam(37, 21, thresholds=True), {"lanes": 64, "preload": True}),
     "bam, 256 lanes": (bam(70, 9, "e1m1"), {"lanes": 256, "preload": True}),
+    "hopfield, 1 neuron": (hopfield(1, "e1m0"), {"lanes": 1}),
+    "hopfield, everything": (
+        hopfield(6, "e2m0"),
+        {"lanes": 2, "fault_slots": 1, "trace": True, "preload": True},
+    ),
+    "hopfield, 4 banks": (hopfield(37), {"lanes": 64, "preload": True}),
     "product, 1 lane": (product(2, 1, 1), {"lanes": 1, "preload": True}),
     "product, everything": (
         product(7, 9, 5),
@@ -190,7 +197,8 @@ def test_images_are_laid_out_as_the_data_sheet_says(model, tmp_path):
 
 @pytest.mark.parametrize("preload", [False, True])
 def test_the_data_sheet_lists_every_file(preload):
-    files = bundle_files(product(), BundleOptions("mem", 4, preload))
+    model = product() if preload else replace(bam(), labels=("a", "b", "c"))
+    files = bundle_files(model, BundleOptions("mem", 4, preload))
     rows = table(files["mem.md"].decode(), "file")
     listed = {name.strip(" `") for row in rows for name in row["file"].split(",")}
     written = {re.sub(r"_\w+_bank\d+", "_*_bankN", name) for name in files}
