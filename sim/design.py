@@ -70,6 +70,11 @@ class Design:
         harness += "".join(f"`undef {macro.split()[0]}\n" for macro in macros)
         return {"harness.v": harness.encode(), **self.sources, **self.includes}
 
+    @property
+    def compiled(self) -> list[str]:
+        """The names of the files to compile; the others are included."""
+        return ["harness.v", *self.sources]
+
     def key(self) -> list[str | bytes]:
         return [part for item in self.files().items() for part in item]
 
@@ -77,7 +82,7 @@ class Design:
         """Put the files in ``folder`` and return the names to compile."""
         for name, text in self.files().items():
             (folder / name).write_bytes(text)
-        return ["harness.v", *self.sources]
+        return self.compiled
 
 
 def _ports(headers: dict[str, set[str]], top: str) -> set[str]:

@@ -13,7 +13,7 @@ from assocore.spec.config import CoreConfig
 from assocore.spec.model import Integers
 
 _WRITE, _READ, _SEND, _EXPECT, _PATIENCE, _WAVES, _FINISH = range(7)
-_FAILURES = {
+FAILURES = {
     1: "the core stopped answering",
     2: "a register access got an error response",
     3: "a result word changed or was withdrawn while TREADY was low",
@@ -84,7 +84,7 @@ class HarnessBus:
             await self._dut.finished.value_change
         if failure := int(self._dut.outcome.value):
             answered = Path("results.txt").read_bytes().count(b"\n") // result_words
-            raise CoreError(_FAILURES[failure], min(answered, probes - 1))
+            raise CoreError(FAILURES[failure], min(answered, probes - 1))
 
 
 def _columns(log: str, ports: list[str], lines_a_probe: ArrayLike) -> list[Words]:

@@ -1,7 +1,8 @@
 """The work of one simulation, written once for every simulator."""
 
+from collections.abc import Coroutine
 from dataclasses import dataclass, field, replace
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from assocore.fpga.driver import Bus, CoreError, Driver
 from assocore.sim.scoreboard import Mismatch, Scoreboard, Tally
@@ -12,6 +13,8 @@ from assocore.spec.recalls import Recalls, Request
 
 # Probes go through in batches of about this many states a half-step, which bounds the logs.
 _BATCH_STATES = 1 << 17
+
+Result = TypeVar("Result")
 
 
 @runtime_checkable
@@ -97,6 +100,19 @@ async def run_job(bus: Bus, job: Job) -> Outcome:
             board.tally.describe([Mismatch(probe, str(error))])
             break
     return outcome
+
+
+def complete(calls: Coroutine[Any, Any, Result]) -> Result:
+    """Run the driver on a bus that blocks, and so never suspends it.
+
+    An event loop would put Ctrl-C off until the next suspension, and cannot start in a notebook.
+    """
+    try:
+        calls.send(None)
+    except StopIteration as done:
+        result: Result = done.value
+        return result
+    raise RuntimeError("this bus needs an event loop")
 
 
 def _batches(scenario: Scenario, cut: int | None) -> list[tuple[int, Request]]:

@@ -1,5 +1,7 @@
 """Recall on any back end."""
 
+from collections.abc import Sequence
+
 from numpy.typing import ArrayLike
 
 from assocore.base.errors import check_choice
@@ -29,18 +31,33 @@ def recall(
     Every back end gives the same result for any ``lanes``; hardware adds its cycle counts.
     ``on="serial:PORT"`` uses a board, which has the lanes of its bitstream and gives no trace.
     """
-    if not on.startswith("serial:"):
-        check_choice("the back end", on, [*BACK_ENDS, "serial:PORT"])
+    request = Request.checked(model, probes, start, max_half_steps, faults)
+    return recall_each(model, [request], on=on, trace=trace, lanes=lanes)[0]
+
+
+def recall_each(
+    model: Model,
+    requests: Sequence[Request],
+    *,
+    on: str = "golden",
+    trace: bool = False,
+    lanes: int | None = None,
+) -> list[Recalls]:
+    """Several requests, each with its own faults. Hardware is started and loaded once for all."""
+    check_back_end(on)
     if on == "golden":
         core_config(model, lanes)
-        return golden.recall(
-            model, probes, start=start, max_half_steps=max_half_steps, faults=faults, trace=trace
-        )
+        return [golden.recall(model, **vars(request), trace=trace) for request in requests]
     # Imported here, so that a golden recall starts quickly.
     from assocore.sim.job import Job, Scenario
     from assocore.sim.target import Target, back_end, config_for
 
-    request = Request.checked(model, probes, start, max_half_steps, faults)
-    config = config_for(model, lanes, faults, trace)
-    job = Job([Scenario("recall", model, request)], compare=False, trace=trace)
-    return Target(back_end(on), config).run(job).recalls[0]
+    most = max((request.faults for request in requests), key=lambda f: (len(f.sites), bool(f)))
+    config = config_for(model, lanes, most, trace)
+    job = Job([Scenario("recall", model, r) for r in requests], compare=False, trace=trace)
+    return Target(back_end(on), config).run(job).recalls
+
+
+def check_back_end(on: str) -> None:
+    if not on.startswith("serial:"):
+        check_choice("the back end", on, [*BACK_ENDS, "serial:PORT"])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from assocore.base.errors import AssocoreError
 from assocore.sim.design import Design
-from assocore.sim.job import Job, Outcome
+from assocore.sim.job import Job, Outcome, complete, run_job
 from assocore.sim.simulators import VERILOG_SIMULATORS, Simulator, find_simulator
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import Faults
@@ -52,6 +52,13 @@ class Target:
             from assocore.sim.pysim import run_amaranth
 
             return run_amaranth(self.config, job, waves)
+        if self.simulator.name == "verilator" and not (
+            self.rtl or job.compare or job.trace or waves
+        ):
+            from assocore.sim.direct import open_direct
+
+            with open_direct(self.simulator, self.config) as bus:
+                return complete(run_job(bus, job))
         from assocore.sim.runner import run_verilog
 
         return run_verilog(self.simulator, self._design(), job, waves)

@@ -1,4 +1,4 @@
-"""Building a design and cocotb's main program with Verilator.
+"""Building a design with Verilator: under cocotb's main program, or under one of our own.
 
 The compiler is called directly and not through Verilator's makefiles, which cannot build in a path
 with spaces and compile the run-time library again for every design.
@@ -9,56 +9,91 @@ import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
-from importlib.metadata import version
 from pathlib import Path
-
-from cocotb_tools import config as cocotb_config
 
 from assocore.base.cache import cache_entry, cached
 from assocore.base.tools import run_tool, signals_held, stop_tools
+from assocore.fpga.names import DEFAULT_TOP
 from assocore.sim.design import HARNESS, Design
 from assocore.sim.simulators import OWN_ROOT, Simulator, cxx
 
 log = logging.getLogger(__name__)
 
 _VERILATE = [
-    *("--cc", "--vpi", "--timing", "--prefix", "Vtop", "--top-module", HARNESS, "-O3"),
-    *("--Mdir", "model", "--output-split", "0", "--output-split-cfuncs", "500"),
+    *("--cc", "--prefix", "Vtop", "-O3", "--Mdir", "model"),
+    # Compilers make faster code of short functions, and sooner, if they do not join them again.
+    *("--output-split", "0", "--output-split-cfuncs", "200"),
     # Users' RTL need not be free of lint, and the bundle's is linted by its own test.
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--x-initial", "unique"),
 ]
 _COMPILE = ["-std=c++20", "-O1", "-w", "-faligned-new", "-DVM_SC=0", "-DVM_COVERAGE=0"]
-_RUNTIME = ["verilated", "verilated_vpi", "verilated_timing", "verilated_threads", "verilated_dpi"]
+_SHORT_FUNCTIONS = "-fno-inline-functions-called-once"
+_RUNTIME = ["verilated", "verilated_threads"]
+_COCOTB_RUNTIME = ["verilated_vpi", "verilated_timing", "verilated_dpi"]
 # Whatever the design does not initialise, its RAM above all, starts as the same random junk.
 _RUN = ["+verilator+rand+reset+2", "+verilator+seed+1", "+verilator+quiet"]
+DIRECT_MAIN = Path(__file__).with_name("templates") / "direct.cpp"
 
 
 def build(simulator: Simulator, design: Design, waves: bool) -> list[str]:
-    """The command that simulates the design."""
+    """The command that simulates the design in its harness, under cocotb."""
+    from cocotb_tools import config as cocotb_config
+
+    folder = str(cocotb_config.libs_dir)
+    libraries = [f"-L{folder}", "-lcocotbvpi_verilator", "-Xlinker", "-rpath", "-Xlinker", folder]
+    return _build(
+        simulator,
+        design.top,
+        design.files(),
+        cocotb_config.share_dir / "lib" / "verilator" / "verilator.cpp",
+        ["--vpi", "--timing", "--top-module", HARNESS, *["--trace"] * waves, *design.compiled],
+        [f"-DVM_TRACE={waves:d}"],
+        _COCOTB_RUNTIME + ["verilated_vcd_c"] * waves,
+        libraries + ["-rdynamic", "-ldl"] * (sys.platform == "linux"),
+    )
+
+
+def build_direct(simulator: Simulator, verilog: str, main: Path = DIRECT_MAIN) -> list[str]:
+    """The command that runs a C++ program over one of our cores, with no harness and no cocotb."""
+    options = ["--top-module", DEFAULT_TOP, "core.v"]
+    files = {"core.v": verilog.encode()}
+    return _build(simulator, DEFAULT_TOP, files, main, options, ["-O2"], ["verilated_dpi"], [])
+
+
+def _build(
+    simulator: Simulator,
+    top: str,
+    files: dict[str, bytes],
+    main: Path,
+    options: list[str],
+    flags: list[str],
+    runtime_units: list[str],
+    libraries: list[str],
+) -> list[str]:
     home = run_tool([simulator.program, "--getenv", "VERILATOR_ROOT"], env=OWN_ROOT)
     root = Path(home.strip()) / "include"
     compiler = [cxx(), *_COMPILE, f"-I{root}", f"-I{root / 'vltstd'}"]
     tools = [str(simulator), *compiler, run_tool([cxx(), "--version"])]
-    main = cocotb_config.share_dir / "lib" / "verilator" / "verilator.cpp"
-    options = _VERILATE + ["--trace"] * waves
+    options, flags = _VERILATE + options, [*flags, _SHORT_FUNCTIONS]
+    libraries = [*libraries, "-pthread", *["-latomic"] * (sys.platform == "linux")]
 
     def make(folder: Path) -> None:
-        log.info("Compiling %s with Verilator", design.top)
-        run_tool([simulator.program, *options, *design.write(folder)], cwd=folder, env=OWN_ROOT)
+        log.info("Compiling %s with Verilator", top)
+        for name, text in files.items():
+            (folder / name).write_bytes(text)
+        run_tool([simulator.program, *options], cwd=folder, env=OWN_ROOT)
         model = folder / "model"
         shutil.copyfile(main, model / "main.cpp")
         # One translation unit, since reading Verilator's headers is most of the work for each.
         units = sorted(path.name for path in model.glob("*.cpp"))
         (model / "all.cc").write_text("".join(f'#include "{unit}"\n' for unit in units))
-        run_tool([*compiler, f"-DVM_TRACE={waves:d}", "-c", "all.cc"], cwd=model)
-        runtime = _runtime(compiler, root, tools, _RUNTIME + ["verilated_vcd_c"] * waves)
-        libraries = [f"-L{cocotb_config.libs_dir}", "-lcocotbvpi_verilator", "-pthread"]
-        libraries += ["-Xlinker", "-rpath", "-Xlinker", str(cocotb_config.libs_dir)]
-        libraries += ["-latomic", "-rdynamic", "-ldl"] * (sys.platform == "linux")
+        run_tool([*compiler, *flags, "-c", "all.cc"], cwd=model)
+        runtime = _runtime(compiler, root, tools, _RUNTIME + runtime_units)
         run_tool([cxx(), "all.o", *runtime, *libraries, "-o", "../simulate"], cwd=model)
         shutil.rmtree(model)
 
-    key = [*tools, *options, version("cocotb"), str(cocotb_config.libs_dir), *design.key()]
+    key: list[str | bytes] = [*tools, *options, *flags, *libraries, main.read_bytes(), *files]
+    key += files.values()
     return [str(cached(cache_entry("verilator", key), make) / "simulate"), *_RUN]
 
 

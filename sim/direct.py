@@ -1,0 +1,134 @@
+"""A bus straight to a Verilated core, through ``templates/direct.cpp`` and two pipes.
+
+It never pauses a stream and has no trace, so co-simulation stays with cocotb. It is for running
+many recalls: Python wakes once a batch, and the core keeps its weights from one batch to the next.
+"""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from assocore.base.cache import cache_root
+from assocore.base.tools import ToolError, ending, last_words, signals_held
+from assocore.fpga.driver import CoreError, frames_of
+from assocore.fpga.verilog import core_verilog
+from assocore.quant.packing import Words
+from assocore.sim.flops import Flop, exposed, find_flops
+from assocore.sim.harness import FAILURES
+from assocore.sim.simulators import Simulator
+from assocore.sim.verilator import build_direct
+from assocore.spec.config import CoreConfig
+
+_WRITE, _READ, _EXCHANGE, _LIST, _SAVE, _RESTORE, _UPSET = range(7)
+
+
+class DirectBus:
+    """A ``Bus``. If the core was opened with ``flops``, its registers can be upset as well."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", verilog: str) -> None:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        self._process, self._verilog = process, verilog
+        self._commands, self._answers = process.stdin, process.stdout
+
+    async def write(self, address: int, values: Words) -> None:
+        self._send(_WRITE, address, 0, values)
+
+    async def read(self, address: int, count: int) -> Words:
+        self._send(_READ, address, count)
+        return self._answer()
+
+    async def exchange(self, probes: Words, result_words: int, cycles: int) -> Words:
+        # The frames themselves take a cycle a word.
+        patience = min((cycles + probes.shape[1]) // 256 + 2, 2**32 - 1)
+        words = np.append(probes, np.uint32(patience))
+        self._send(_EXCHANGE, probes.shape[1], len(probes) * result_words, words)
+        lasts, results = self._answer(2 * result_words).reshape(-1, 2).T
+        return frames_of(results, lasts, len(probes), result_words)
+
+    def flops(self) -> list[Flop]:
+        """Every register and RAM of the core."""
+        self._send(_LIST)
+        return find_flops(self._verilog, self._answer().astype(np.uint8).tobytes().decode())
+
+    def save(self) -> None:
+        """Remember all that ``flops`` hold."""
+        self._send(_SAVE)
+
+    def restore(self) -> None:
+        """Put back what was saved. This also ends a hang."""
+        self._send(_RESTORE)
+
+    def upset(self, flop: Flop, bit: int, delay: int) -> None:
+        """Invert a bit once, ``delay`` cycles after the next exchange has sent its last word."""
+        self._send(_UPSET, flop.index, flop.offset(bit), [delay])
+
+    def _send(self, operation: int, first: int = 0, second: int = 0, words: ArrayLike = ()) -> None:
+        payload = np.asarray(words, np.uint32)
+        head = np.array([operation, first, second, len(payload)], np.uint32)
+        # A simulator that has died is reported when its answer is due.
+        with suppress(BrokenPipeError):
+            self._commands.write(head.tobytes() + payload.tobytes())
+
+    def _answer(self, words_a_probe: int = 0) -> Words:
+        with suppress(BrokenPipeError):
+            self._commands.flush()
+        failure, length = self._words(2).tolist()
+        words = self._words(length)
+        if failure:
+            raise CoreError(FAILURES[failure], length // words_a_probe if words_a_probe else 0)
+        return words
+
+    def _words(self, count: int) -> Words:
+        octets = self._answers.read(4 * count)
+        if len(octets) < 4 * count:
+            assert self._process.stderr is not None
+            output = self._process.stderr.read().decode(errors="replace")
+            raise ToolError(
+                f"the Verilated core {ending(self._process.wait())}{last_words(output)}"
+            )
+        return np.frombuffer(octets, np.uint32)
+
+
+@contextmanager
+def open_direct(
+    simulator: Simulator, config: CoreConfig, *, flops: bool = False
+) -> Iterator[DirectBus]:
+    """Start our core, just out of reset; build it first if need be. ``flops`` makes it slower."""
+    verilog, command = _program(simulator, config, flops, cache_root())
+    if not os.access(command[0], os.X_OK):
+        _program.cache_clear()
+        verilog, command = _program(simulator, config, flops, cache_root())
+    pipe = subprocess.PIPE
+    with ExitStack() as stack:
+        with signals_held():
+            try:
+                process = subprocess.Popen(
+                    command, stdin=pipe, stdout=pipe, stderr=pipe, process_group=0
+                )
+            except OSError as error:
+                raise ToolError(f"cannot run {command[0]}: {error.strerror}") from error
+            stack.callback(_end, process)
+        yield DirectBus(process, verilog)
+
+
+@lru_cache(maxsize=8)
+def _program(
+    simulator: Simulator, config: CoreConfig, flops: bool, _cache: object
+) -> tuple[str, list[str]]:
+    """Remembered, since asking the tools for their versions takes as long as many recalls."""
+    verilog = exposed(core_verilog(config)) if flops else core_verilog(config)
+    return verilog, build_direct(simulator, verilog)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    # Closing the pipe sends the commands that are still in its buffer.
+    with suppress(BrokenPipeError), process:
+        pass
+    process.wait()
