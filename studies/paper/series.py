@@ -1,0 +1,75 @@
+"""One curve of a figure of Leung, Sum and Ho: success against the number of pairs."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from assocore.golden.theory import leung
+from assocore.quant import Format
+from assocore.spec.faults import Faults
+from assocore.studies.axes import NO_FAULT
+from assocore.studies.plots import Curve
+from assocore.studies.sweep.grid import EXACT
+from assocore.studies.sweep.measure import Row
+
+HIGH = 0.9
+
+
+@dataclass(frozen=True)
+class Series:
+    """Rows that differ in their pairs alone, which rise."""
+
+    rows: list[Row]
+
+    @property
+    def first(self) -> Row:
+        return self.rows[0]
+
+    @property
+    def fault(self) -> str:
+        return "no faults" if self.first.fault == NO_FAULT else self.first.fault.replace("=", " ")
+
+    @property
+    def faults(self) -> dict[str, float]:
+        """Noise and open weights as the paper's formulas take them, with rounding as noise."""
+        rates = Faults.parse([] if self.first.fault == NO_FAULT else [self.first.fault])
+        noise = rates.noise
+        if self.first.format != EXACT:
+            noise += leung.rounding_noise(Format.parse(self.first.format).mantissa_bits)
+        return {"noise": noise, "open": rates.open}
+
+    def formula(self, printed: bool = True) -> float:
+        """The paper's capacity."""
+        row = self.first
+        return leung.capacity(
+            row.n, row.p, probe_errors=row.probe_errors, printed=printed, **self.faults
+        )
+
+    @property
+    def capacity(self) -> float:
+        """The pairs at which success first falls to ``HIGH``; NaN if that is outside the rows."""
+        for good, bad in pairwise(self.rows):
+            if good.success >= HIGH > bad.success:
+                # Failures grow about exponentially here, so interpolate their logarithm.
+                logs = [math.log(max(1 - row.success, 1 / row.trials)) for row in (good, bad)]
+                return float(np.interp(math.log(1 - HIGH), logs, (good.pairs, bad.pairs)))
+        return math.nan
+
+    def success(self, pairs: float) -> float:
+        """Interpolated between the rows; NaN outside them."""
+        x, y = zip(*((row.pairs, row.success) for row in self.rows), strict=True)
+        return float(np.interp(pairs, x, y, math.nan, math.nan))
+
+    def curve(self, label: str) -> Curve:
+        columns = ((r.pairs, r.success, r.ci_low, r.ci_high, r.predicted) for r in self.rows)
+        return Curve(label, *zip(*columns, strict=True))
+
+
+def split(rows: Iterable[Row]) -> list[Series]:
+    groups: dict[object, list[Row]] = {}
+    for row in rows:
+        groups.setdefault((row.n, row.format, row.fault, row.probe_errors), []).append(row)
+    return [Series(group) for group in groups.values()]
