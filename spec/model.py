@@ -120,7 +120,20 @@ class _Memory(ABC):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BamModel(_Memory):
+class _Recurrent(_Memory):
+    """A memory whose one matrix has a row for each neuron of y and a column for each of x."""
+
+    @property
+    def n(self) -> int:
+        return int(self.codes.shape[1])
+
+    @property
+    def p(self) -> int:
+        return int(self.codes.shape[0])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BamModel(_Recurrent):
     """A bidirectional memory. ``codes`` is p x n.
 
     Thresholds are integers in the format's unit; a model has them for both layers or for neither.
@@ -143,20 +156,12 @@ class BamModel(_Memory):
                 name = f"{layer}_thresholds"
                 self._set(name, _vector(name, values, self.size(layer), limit))
 
-    @property
-    def n(self) -> int:
-        return int(self.codes.shape[1])
-
-    @property
-    def p(self) -> int:
-        return int(self.codes.shape[0])
-
     def thresholds(self, layer: str) -> Integers | None:
         return self.x_thresholds if layer == "x" else self.y_thresholds
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class HopfieldModel(_Memory):
+class HopfieldModel(_Recurrent):
     """One layer that feeds itself. ``codes`` is n x n, and row i holds the weights into neuron i.
 
     The matrix need not be symmetric, and its diagonal is stored but never added. A probe is called
@@ -180,14 +185,6 @@ class HopfieldModel(_Memory):
         if self.y_thresholds is not None:
             limit = threshold_limit(self.n, self.format)
             self._set("y_thresholds", _vector("y_thresholds", self.y_thresholds, self.n, limit))
-
-    @property
-    def n(self) -> int:
-        return int(self.codes.shape[1])
-
-    @property
-    def p(self) -> int:
-        return int(self.codes.shape[0])
 
     def thresholds(self, layer: str) -> Integers | None:
         return self.y_thresholds if layer == "y" else None
