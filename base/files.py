@@ -49,8 +49,20 @@ def write_atomically(path: StrPath, content: str | bytes) -> None:
 
 
 def check_not_input(output: StrPath | None, inputs: Iterable[StrPath | None]) -> None:
-    """Refuse to write over a file that the same command reads."""
+    """Refuse to write over a file that the same command reads, or into a folder that it reads."""
+    if output is None:
+        return
     for path in filter(None, inputs):
         with suppress(OSError):
-            if output is not None and Path(output).samefile(path):
+            if Path(output).samefile(path):
                 raise AssocoreError(f"{output} is an input; choose another name for the output")
+        with suppress(OSError):
+            if Path(path).is_dir() and Path(output).resolve().parent.samefile(path):
+                raise AssocoreError(f"{output} is in the input folder {path}; write it elsewhere")
+
+
+def printable(text: str) -> str:
+    """Users' text with control characters spelt out, so that it cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in text)

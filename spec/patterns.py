@@ -1,39 +1,66 @@
-"""Pattern files: bit strings, delimited text and ``.npy``, with one pattern a row."""
+"""Patterns from wherever users keep them: text, ``.npy``, an image or a folder of images."""
 
-import logging
-import re
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from assocore.base.errors import AssocoreError
-from assocore.base.files import StrPath, reporting
+from assocore.base.files import StrPath, printable, reporting
 from assocore.spec.arrays import read_array
-from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS
-from assocore.spec.states import States, as_states, from_flags
-from assocore.spec.tables import read_lines, split_cells
+from assocore.spec.folders import IMAGE_SUFFIXES, image_files
+from assocore.spec.pattern_text import read_text_patterns
+from assocore.spec.states import Shape, States, as_states
 
-log = logging.getLogger(__name__)
 
-# While a file is read, a row is a string with one of these marks for each neuron.
-# No line holds a NUL, so nothing in a file can pass for the mark of -1.
-_ONE, _ZERO, _MINUS, _STRAY = "1", "0", "\0", "?"
-_NUMBER = re.compile(r"([+-]?)([01])(?:[.,]0*)?(?:e[+-]?0+)?")
-# A value, or what stands for a missing one, where a heading would have a name.
-_NO_NAME = re.compile(r"[+-]?[01].*|#[A-Z/0]+[!?]?|(?i:[+-]?(?:nan|inf)|n/?a|null|none|true|false)")
-_INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed: 0")
-_INDEX_REMEDY = "if the first column holds row numbers or labels, remove it"
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """States and their origin: ``lines`` of a text, or image ``files`` of one ``shape``."""
+
+    path: StrPath
+    states: States
+    lines: Sequence[int] = ()
+    files: Sequence[Path] = ()
+    shape: Shape | None = None
+
+    def names(self) -> tuple[str, ...]:
+        """What to call each pattern in a message."""
+        if self.files:
+            return tuple(printable(str(file)) for file in self.files)
+        if self.lines:
+            return tuple(f"{self.path}, line {line}" for line in self.lines)
+        return tuple(f"{self.path}, row {row + 1}" for row in range(len(self.states)))
 
 
 def read_patterns(path: StrPath, width: int | None = None) -> States:
-    """The patterns in a file, as rows of -1 and +1. Each must have ``width`` neurons, if given."""
-    states = _read_npy(Path(path)) if Path(path).suffix.lower() == ".npy" else _read_text(path)
-    if width is not None and states.shape[1] != width:
+    """The patterns at ``path``, as rows of -1 and +1. Each must have ``width`` bits, if given."""
+    return load_patterns(path, width).states
+
+
+def load_patterns(
+    path: StrPath, width: int | None = None, *, besides: StrPath | None = None
+) -> Patterns:
+    """As ``read_patterns``, with their origin. In a folder, the file ``besides`` is passed over."""
+    if is_text(path):
+        return Patterns(path, *read_text_patterns(path, width))
+    if Path(path).suffix.lower() == ".npy":
+        patterns = Patterns(path, _read_npy(Path(path)))
+    else:
+        # Pillow is slow to import, and most commands do not need it.
+        from assocore.spec.images import read_images
+
+        files = image_files(Path(path), besides) if Path(path).is_dir() else [Path(path)]
+        states, shape = read_images(files)
+        patterns = Patterns(path, states, files=files, shape=shape)
+    if width not in (None, bits := patterns.states.shape[1]):
         raise AssocoreError(
-            f"{path}: the patterns have {states.shape[1]} bits, but the layer has {width} neurons"
+            f"{path}: the patterns have {bits} bits, but the layer has {width} neurons"
         )
-    return states
+    return patterns
+
+
+def is_text(path: StrPath) -> bool:
+    with reporting("read", path):
+        return not (Path(path).is_dir() or Path(path).suffix.lower() in {".npy", *IMAGE_SUFFIXES})
 
 
 def _read_npy(path: Path) -> States:
@@ -43,102 +70,3 @@ def _read_npy(path: Path) -> States:
     except ValueError as error:
         raise AssocoreError(f"{path} is not a readable .npy file: {error}") from error
     return as_states(table, str(path))
-
-
-def _read_text(path: StrPath) -> States:
-    rows: list[str] = []
-    first_use: dict[str, str] = {}
-    separator, lines = read_lines(path)
-    for line, text in lines:
-        place = f"{path}, line {line}"
-        if not (row := _plain_row(text, separator)):
-            cells = split_cells(text, separator, place)
-            if not cells or (not rows and _is_heading(cells, place)):
-                log.info("%s: taken as a heading", place)
-                continue
-            row = _parse_row(cells, place)
-        if len(row) > MAX_NEURONS:
-            raise AssocoreError(f"{place}: {len(row):,} neurons; the limit is {MAX_NEURONS:,}")
-        if rows and len(row) != len(rows[0]):
-            raise AssocoreError(f"{place}: {len(row)} values, but earlier rows have {len(rows[0])}")
-        for mark in (_ZERO, _MINUS):
-            if mark not in first_use and mark in row:
-                first_use[mark] = f"line {line}, column {row.index(mark) + 1}"
-        if len(first_use) == 2:
-            remedy = f"; {_INDEX_REMEDY}" if first_use[_ZERO].endswith("column 1") else ""
-            raise AssocoreError(
-                f"{path} has both 0 ({first_use[_ZERO]}) and -1 ({first_use[_MINUS]}); "
-                f"use 0/1 or -1/+1 throughout{remedy}"
-            )
-        rows.append(row)
-        if len(rows) > MAX_PATTERNS:
-            raise AssocoreError(f"{path} has more than {MAX_PATTERNS:,} patterns, the limit")
-    if not rows:
-        raise AssocoreError(f"{path} holds no patterns; write one a line, as 0/1 or -1/+1")
-    marks = np.frombuffer("".join(rows).encode(), np.uint8).reshape(len(rows), -1)
-    return from_flags(marks == ord(_ONE))
-
-
-def _plain_row(text: str, separator: str) -> str:
-    """The marks of a bit string or of bare 0, 1 and -1, with no work per cell. Else nothing."""
-    if separator in text:
-        text = text.replace("-1", _MINUS)
-        if text[1::2] != separator * (len(text) // 2):
-            return ""
-        text = text[::2]
-    return "" if text.encode().translate(None, (_ONE + _ZERO + _MINUS).encode()) else text
-
-
-def _parse_row(cells: list[str], place: str) -> str:
-    # Alone on a line, "1,0" is two cells with the wrong separator, and no decimal comma.
-    if len(cells) == 1 and ("," in cells[0] or _mark(cells[0]) == _STRAY):
-        bits = cells[0].strip()
-        if not bits.strip("01"):
-            return bits
-        column = len(bits) - len(bits.lstrip("01"))
-        stray = bits[column]
-        remedy = "; every row must have the last row's separator" if stray in ";\t|, " else ""
-    else:
-        row = "".join(map(_mark, cells))
-        if _STRAY not in row:
-            return row
-        column = row.index(_STRAY)
-        stray = cells[column].strip()[:20]
-        remedy = "" if column else f"; {_INDEX_REMEDY}"
-    what = repr(stray) if stray else "an empty cell"
-    raise AssocoreError(f"{place}, column {column + 1}: {what} is not 0, 1 or -1{remedy}")
-
-
-@lru_cache(maxsize=256)
-def _mark(cell: str) -> str:
-    text = cell.strip().lower()
-    match = _NUMBER.fullmatch({"true": "1", "false": "0"}.get(text, text))
-    if not match:
-        return _STRAY
-    if match[2] == "0":
-        return _ZERO
-    return _MINUS if match[1] == "-" else _ONE
-
-
-def _is_heading(cells: list[str], place: str) -> bool:
-    """A title or column names. A row with anything like data in it is data, however damaged."""
-    names = [cell.strip() for cell in cells]
-    if len(names) > 2 and any(
-        names == [str(start + column) for column in range(len(names))] for start in (0, 1)
-    ):
-        return True
-    data = list(map(_is_like_data, names))
-    # Split at spaces, a title such as "Table 1 of the glyphs" has a lone number among its words.
-    words = sum(any(map(str.isalpha, name)) for name, d in zip(names, data, strict=True) if not d)
-    if data[0] or words <= 2 * sum(data):
-        return False
-    # Rows 0 and 1 of an index would pass for a neuron.
-    if len(names) > 1 and all(names[1:]) and names[0].lower() in _INDEX_NAMES:
-        raise AssocoreError(f"{place}: the first column is headed as a row index; remove it")
-    return True
-
-
-def _is_like_data(name: str) -> bool:
-    """A value or a bit string, perhaps missing or mistyped, and not a name such as x1000."""
-    mostly_bits = 5 * (name.count("0") + name.count("1")) > 4 * len(name)
-    return mostly_bits or bool(_NO_NAME.fullmatch(name))

@@ -9,6 +9,8 @@ from assocore.base.errors import AssocoreError, check_range
 from assocore.spec.limits import MAX_PATTERNS, check_neurons
 
 States = NDArray[np.int8]
+# The rows and columns of a state that is an image.
+Shape = tuple[int, int]
 
 
 def as_states(table: ArrayLike, name: str = "the patterns") -> States:
@@ -26,12 +28,13 @@ def as_states(table: ArrayLike, name: str = "the patterns") -> States:
     check_neurons(array.shape[1])
     high, zero, minus = array == 1, array == 0, array == -1
     if not (known := high | zero | minus).all():
-        row, column = np.unravel_index(known.argmin(), known.shape)
-        raise AssocoreError(
-            f"{name}, row {row + 1}, column {column + 1}: {array[row, column]} is not 0, 1 or -1"
-        )
+        stray = array.flat[known.argmin()]
+        raise AssocoreError(f"{name}, {_first(~known)}: {stray} is not 0, 1 or -1")
     if zero.any() and minus.any():
-        raise AssocoreError(f"{name}: both 0 and -1 appear; use 0/1 or -1/+1 throughout")
+        raise AssocoreError(
+            f"{name} has both 0 ({_first(zero)}) and -1 ({_first(minus)}); "
+            "use 0/1 or -1/+1 throughout"
+        )
     return from_flags(high)
 
 
@@ -44,5 +47,15 @@ def state_string(state: States) -> str:
     return ((state > 0).view(np.uint8) + np.uint8(ord("0"))).tobytes().decode()
 
 
+def size_text(shape: tuple[int, ...]) -> str:
+    """The size of an image as people write it, the width first."""
+    return f"{shape[1]} x {shape[0]}"
+
+
 def other_layer(layer: str) -> str:
     return "y" if layer == "x" else "x"
+
+
+def _first(flags: NDArray[np.bool_]) -> str:
+    row, column = np.unravel_index(flags.argmax(), flags.shape)
+    return f"row {row + 1}, column {column + 1}"

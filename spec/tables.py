@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import filterfalse
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath, read_text
@@ -12,29 +11,50 @@ from assocore.spec.limits import MAX_NEURONS
 _MAX_LINE = 64 * MAX_NEURONS
 # Blank, or a comment. A spreadsheet's error, such as #DIV/0! or #N/A, starts a row of data.
 _SKIPPED = re.compile(r"[\s,;|]*$|\s*#(?![A-Z][A-Z/])")
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
-def read_lines(path: StrPath) -> tuple[str, Iterator[tuple[int, str]]]:
-    """The separator, and each line's number and text, less blank lines and ``#`` comments.
-
-    The separator is the last line's, since a title above the table may hold any of them.
-    """
+def read_table_text(path: StrPath) -> str:
+    """The text of a file. But for its NULs, UTF-16 without a byte-order mark passes for UTF-8."""
     text = read_text(path)
     if "\0" in text:
         raise AssocoreError(f"{path} is not UTF-8 text; save it as UTF-8")
-    lines = text.replace("\N{MINUS SIGN}", "-").split("\n")
-    last = next(filterfalse(_SKIPPED.match, reversed(lines)), "").strip()
+    return text
 
-    def numbered() -> Iterator[tuple[int, str]]:
-        for number, line in enumerate(lines, 1):
-            if len(line) > _MAX_LINE:
+
+class TextTable:
+    """The rows of a file of numbers, which are its lines less blank ones and ``#`` comments.
+
+    The separator is the last row's, since a title above the table may hold any of them.
+    """
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = path
+        self.text = read_table_text(path).replace("\N{MINUS SIGN}", "-")
+        self.end = len(self.text)
+        while True:
+            start = self.text.rfind("\n", 0, self.end) + 1
+            last = self.text[start : self.end]
+            if not (start and _SKIPPED.match(last)):
+                break
+            self.end = start - 1
+        self.separator = next((mark for mark in ";\t|," if mark in last.strip()), " ")
+
+    def lines(self) -> Iterator[tuple[int, int, str]]:
+        """Each row's line number, offset in ``text``, and content."""
+        number = start = 0
+        while start < self.end:
+            number += 1
+            if (stop := self.text.find("\n", start)) < 0:
+                stop = self.end
+            if stop - start > _MAX_LINE:
                 raise AssocoreError(
-                    f"{path}, line {number} is too long; the limit is {MAX_NEURONS:,} values a row"
+                    f"{self.path}, line {number} is too long; "
+                    f"the limit is {MAX_NEURONS:,} values a row"
                 )
-            if not _SKIPPED.match(line):
-                yield number, line
-
-    return next((mark for mark in ";\t|," if mark in last), " "), numbered()
+            if not _SKIPPED.match(line := self.text[start:stop]):
+                yield number, start, line
+            start = stop + 1
 
 
 def split_cells(line: str, separator: str, place: str) -> list[str]:
@@ -42,7 +62,10 @@ def split_cells(line: str, separator: str, place: str) -> list[str]:
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error as error:
-        raise AssocoreError(f"{place} has a stray quote or an overlong cell: {error}") from error
+        odd = (at for at, cell in enumerate(line.split(separator), 1) if _is_misquoted(cell))
+        raise AssocoreError(
+            f"{place}, column {next(odd, 1)} has a stray quote or is too long: {error}"
+        ) from error
     while cells and not cells[-1].strip():
         cells.pop()
     return cells
@@ -50,7 +73,12 @@ def split_cells(line: str, separator: str, place: str) -> list[str]:
 
 def read_rows(path: StrPath) -> Iterator[tuple[int, list[str]]]:
     """The line number and the cells of each row that has any."""
-    separator, lines = read_lines(path)
-    for number, line in lines:
-        if cells := split_cells(line, separator, f"{path}, line {number}"):
+    table = TextTable(path)
+    for number, _, line in table.lines():
+        if cells := split_cells(line, table.separator, f"{path}, line {number}"):
             yield number, cells
+
+
+def _is_misquoted(cell: str) -> bool:
+    cell = cell.lstrip(" ")
+    return cell.startswith('"') and not _QUOTED.fullmatch(cell)

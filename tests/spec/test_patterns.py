@@ -75,10 +75,10 @@ def test_spellings_of_one_table(read, text):
         ("1,0,1\n0,0.5,1\n", "line 2, column 2: '0.5'"),
         ("1,0,1\n0,-,1\n", "line 2, column 2: '-'"),
         ("1,0,1\na,b,c\n0,0,1\n", "line 2, column 1: 'a'"),
-        ("1,0,1\n0,0\n", "line 2: 2 values, but earlier rows have 3"),
+        ("1,0,1\n0,0\n", "line 2, column 3: the row has 2 values, but line 1 has 3"),
         ("1,0\n0,0\n1\n", "line 1, column 2: .* the last row's separator"),
         ("1,0,1\n1,-1,1\n", r"both 0 \(line 1, column 2\) and -1 \(line 2, column 2\)"),
-        ('1,"0,1\n0,0,1\n', "line 1 has a stray quote"),
+        ('1,"0,1\n0,0,1\n', "line 1, column 2 has a stray quote"),
         (",a,b\n0,1,0\n1,0,1\n", "first column"),
         (",a,b,c\n0,1,0,1\n1,0,0,1\n", "row index"),
         ("id,a,b\n1,1,0\n", "row index"),
@@ -115,7 +115,7 @@ def test_limits(read):
     for text in ("1" * 8193, "1," * 8193, "1.0," * 1_000_000, "1\n" * 100_001 + "unread"):
         with pytest.raises(AssocoreError, match="limit"):
             read(text)
-    with pytest.raises(AssocoreError, match="3 bits, but the layer has 4"):
+    with pytest.raises(AssocoreError, match="line 1, column 4: .* 3 bits, but the layer has 4"):
         read("101", width=4)
 
 
@@ -152,7 +152,7 @@ def test_npy_tables(read, dtype):
         (npy(np.ones((1, 8193))), "number of neurons"),
         (npy([[1, np.nan]]), "row 1, column 2: nan"),
         (npy(np.uint8([[1, 255]])), "255 is not"),
-        (npy([[0, -1]]), "both 0 and -1"),
+        (npy([[0, -1]]), r"both 0 \(row 1, column 1\) and -1 \(row 1, column 2\)"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
