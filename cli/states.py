@@ -1,41 +1,48 @@
 """States on a terminal."""
 
-import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+from assocore.spec.frames import Frame
+from assocore.spec.states import Shape, state_string
 
 # Half blocks draw two rows of pixels a line, which makes them square. Indexed by top + 2 * bottom.
 _BLOCKS = " \N{UPPER HALF BLOCK}\N{LOWER HALF BLOCK}\N{FULL BLOCK}"
-_SMALLEST_SIDE, _LARGEST_SIDE = 5, 32
+_LARGEST_SIDE, _LINE = 64, 100
 
 
-def picture(state: str) -> list[str]:
-    """A state as lines of text: a framed image if its length is a square, else its bits."""
-    side = math.isqrt(len(state))
+def print_frames(frames: Sequence[Frame], shapes: Mapping[str, Shape]) -> None:
+    """Images side by side, and below them other states as bit strings."""
     drawable = "utf" in (sys.stdout.encoding or "").lower()
-    if not drawable or side * side != len(state) or not _SMALLEST_SIDE <= side <= _LARGEST_SIDE:
-        return [state]
-    rows = [state[at : at + side] for at in range(0, len(state), side)] + ["0" * side]
+    columns, strings = [], []
+    for frame in frames:
+        shape, bits = shapes.get(frame.layer), state_string(frame.state)
+        if drawable and shape and max(shape) <= _LARGEST_SIDE:
+            columns.append([f" {frame.title}", *_framed(bits, shape[1])])
+        else:
+            strings.append((frame.title, bits))
+    if columns:
+        _print_side_by_side(columns)
+    for title, bits in strings:
+        print(f"  {title:<{max(len(title) for title, _ in strings)}}  {bits}")
+
+
+def _framed(bits: str, width: int) -> list[str]:
+    rows = [bits[at : at + width] for at in range(0, len(bits), width)] + ["0" * width]
     lines = [
         "".join(_BLOCKS[int(top) + 2 * int(bottom)] for top, bottom in zip(*pair, strict=True))
         for pair in zip(rows[::2], rows[1::2], strict=False)
     ]
-    return [f"┌{'─' * side}┐", *(f"│{line}│" for line in lines), f"└{'─' * side}┘"]
+    return [f"┌{'─' * width}┐", *(f"│{line}│" for line in lines), f"└{'─' * width}┘"]
 
 
-def print_states(states: Sequence[tuple[str, str]]) -> None:
-    """Titled states: side by side if all are images, else one below the other."""
-    pictures = [picture(state) for _, state in states]
-    if any(len(lines) == 1 for lines in pictures):
-        width = max(len(title) for title, _ in states)
-        for title, state in states:
-            print(f"  {title:<{width}}  {state}")
-        return
-    height = max(map(len, pictures))
-    columns = [
-        [line.ljust(len(lines[0])) for line in (f" {title}", *lines, *[""] * (height - len(lines)))]
-        for (title, _), lines in zip(states, pictures, strict=True)
+def _print_side_by_side(columns: list[list[str]]) -> None:
+    height, widths = max(map(len, columns)), [max(map(len, lines)) for lines in columns]
+    padded = [
+        [line.ljust(width) for line in lines + [""] * (height - len(lines))]
+        for lines, width in zip(columns, widths, strict=True)
     ]
-    for first in range(0, len(columns), 4):
-        for line in zip(*columns[first : first + 4], strict=True):
+    abreast = _LINE // (max(widths) + 2)
+    for first in range(0, len(padded), abreast):
+        for line in zip(*padded[first : first + abreast], strict=True):
             print("  ".join(line).rstrip())

@@ -46,7 +46,8 @@ def read_images(files: Sequence[Path]) -> tuple[States, Shape]:
             greys[row] = grey
     pixels = greys.reshape(len(files), -1)
     darkest, lightest = pixels.min(axis=1), pixels.max(axis=1)
-    for row in np.flatnonzero((darkest < lightest) & ((darkest >= _MIDDLE) | (lightest < _MIDDLE))):
+    lost = (darkest < lightest) & ((darkest >= _MIDDLE) | (lightest < _MIDDLE))
+    for row in np.flatnonzero(lost).tolist():
         side = "lighter" if darkest[row] >= _MIDDLE else "darker"
         name = printable(str(files[row]))
         log.warning("%s: every pixel is %s than mid-grey, so its picture is lost", name, side)
@@ -54,6 +55,7 @@ def read_images(files: Sequence[Path]) -> tuple[States, Shape]:
 
 
 def _read(file: Path) -> Grey:
+    cause: Exception
     try:
         with file.open("rb") as stream, Image.open(stream, formats=_FORMATS) as image:
             # So far only the header has been read.

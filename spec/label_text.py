@@ -15,7 +15,7 @@ from assocore.spec.tables import read_table_text, split_cells
 
 log = logging.getLogger(__name__)
 
-_MAX_LABEL, _SAMPLE = 1024, 100
+_MAX_LABEL, _MAX_HEADINGS, _SAMPLE = 1024, 4, 100
 _BLANK = re.compile(r"\s*|[\s,;]{2,}")
 _COMMENT = re.compile(r"#\s+\S.*|sep=.")
 # Words that head a column and are hardly ever labels, and words that often head one.
@@ -96,7 +96,9 @@ class LabelFile:
             rows = [row for row in rows if not _COMMENT.fullmatch(row.text)]
         spare = len(rows) - count
         # A title may stand above a heading.
-        if spare < 0 or (spare and not _is_heading(rows[spare - 1].text, rows[spare:])):
+        if not 0 <= spare <= _MAX_HEADINGS or (
+            spare and not _is_heading(rows[spare - 1].text, rows[spare:])
+        ):
             remedy = "; start a heading's line with '# '" if spare > 0 else ""
             raise AssocoreError(
                 f"{self.path} has {len(rows):,} labels, but {self.x.path} has {count:,} "

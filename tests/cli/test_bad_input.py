@@ -25,7 +25,7 @@ FILES = {
     ("command", "cause"),
     [
         ("train absent.txt y.txt -o model.npz", "absent.txt"),
-        ("train . y.txt -o model.npz", "cannot read"),
+        ("train . y.txt -o model.npz", "in the input folder"),
         ("train empty.txt y.txt -o model.npz", "empty.txt"),
         ("train ragged.txt y.txt -o model.npz", "line 2"),
         ("train three.csv y.txt -o model.npz", "three.csv"),

@@ -19,10 +19,14 @@ def results(*options, probes="probes.txt"):
 
 
 def test_results_come_in_probe_order_and_traces_only_if_asked():
+    keys = ("x", "y", "converged", "half_steps", "pair", "spurious")
     assert results() == [
-        {"x": "101010", "y": "1100", "converged": True, "half_steps": 2},
-        {"x": "111000", "y": "1010", "converged": True, "half_steps": 3},
-        {"x": "000111", "y": "0101", "converged": True, "half_steps": 2},
+        dict(zip(keys, values, strict=True))
+        for values in (
+            ("101010", "1100", True, 2, 0, False),
+            ("111000", "1010", True, 3, 1, False),
+            ("000111", "0101", True, 2, None, True),
+        )
     ]
     assert results("--trace")[0]["trace"] == [
         {"layer": "y", "sums": [16, 8, -8, -16], "state": "1100"},

@@ -109,13 +109,46 @@ def test_a_line_with_a_state_is_never_skipped(tmp_path_factory, lines):
     assert len(states) == len(lines)
 
 
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(
+    st.sampled_from([",", ";", " ", ", ", ""]),
+    st.sampled_from([("0", "1"), ("-1", "1"), ("-1.0", "+1", "1.0"), ("FALSE", "1e0")]),
+    st.sampled_from(["0", "-1", "1", "11", "1,0", "", "-", "1.5", "é", "1\n1", '"1"']),
+    st.randoms(),
+)
+def test_a_blank_line_changes_no_verdict(tmp_path_factory, separator, spellings, odd, random):
+    """With one, the table is read row by row, and without, in bulk."""
+    width = random.randint(1, 4)
+    cells = [[random.choice(spellings) for _ in range(width)] for _ in range(3)]
+    cells[random.randint(1, 2)][random.randrange(width)] = odd
+    first, *rest = map(separator.join, cells)
+    path, verdicts = tmp_path_factory.getbasetemp() / "any.csv", []
+    for text in ("\n".join(["", first, *rest]), "\n".join([first, "", *rest])):
+        path.write_text(text)
+        try:
+            verdicts.append(read_patterns(path).tolist())
+        except AssocoreError:
+            verdicts.append(None)
+    assert verdicts[0] == verdicts[1]
+
+
+@pytest.mark.parametrize("spelling", ["%d", "%.1f", "%.18e"])
+def test_a_flaw_at_the_end_of_a_large_table_is_found(read, spelling):
+    states = np.random.default_rng(0).choice([-1, 1], (900, 100))
+    text = io.StringIO()
+    np.savetxt(text, states, spelling, ",")
+    assert np.array_equal(read(text.getvalue()), states)
+    with pytest.raises(AssocoreError, match=r"both 0 \(line 901, column 100\)"):
+        read(text.getvalue() + "1," * 99 + "0")
+
+
 def test_limits(read):
     assert read("1" * 8192).shape == (1, 8192)
     assert read("1\n" * 100_000).shape == (100_000, 1)
     for text in ("1" * 8193, "1," * 8193, "1.0," * 1_000_000, "1\n" * 100_001 + "unread"):
         with pytest.raises(AssocoreError, match="limit"):
             read(text)
-    with pytest.raises(AssocoreError, match="line 1, column 4: .* 3 bits, but the layer has 4"):
+    with pytest.raises(AssocoreError, match=r"line 1, column 4: .* 3 bits, but the layer has 4"):
         read("101", width=4)
 
 

@@ -1,0 +1,66 @@
+"""A recall as a row of frames to draw: the probe, each step and the result."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from assocore.base.errors import AssocoreError
+from assocore.spec.model import Model
+from assocore.spec.recalls import Recalls
+from assocore.spec.record import image_shape
+from assocore.spec.states import Shape, States
+
+# A smaller square is more likely a list of features than an image.
+_SMALLEST_SIDE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A state of a layer, and for a step the state that it replaced, if there was one."""
+
+    title: str
+    layer: str
+    state: States
+    before: States | None = None
+
+
+def step_frames(model: Model, probe: States, start: str, recalls: Recalls, at: int) -> list[Frame]:
+    """The probe of recall number ``at``, and its steps if they were traced."""
+    # A Hopfield network's one layer is called x in the probe and y in the steps.
+    latest = {"y" if model.kind == "hopfield" else start: probe}
+    frames = [Frame("probe", start, probe)]
+    for number, step in enumerate((recalls.trace or [])[: recalls.half_steps[at]], 1):
+        state = step.states[step.row(at)]
+        frames.append(Frame(f"{number}: {step.layer}", step.layer, state, latest.get(step.layer)))
+        latest[step.layer] = state
+    return frames
+
+
+def result_frames(model: Model, recalls: Recalls, at: int) -> list[Frame]:
+    return [Frame(layer, layer, getattr(recalls, layer)[at]) for layer in model.layers]
+
+
+def layer_shapes(
+    model: Model, given: Shape | None = None, probes: Shape | None = None
+) -> dict[str, Shape]:
+    """How to draw each layer that is an image: as given, as learnt, as the probes, or square."""
+    shapes = {}
+    for layer in "xy":
+        size = model.size(layer)
+        side = math.isqrt(size)
+        is_code = layer == "y" and model.labels is not None
+        square = (side, side) if side >= _SMALLEST_SIDE else None
+        for shape in () if is_code else (given, image_shape(model, layer), probes, square):
+            if shape and math.prod(shape) == size:
+                shapes[layer] = shape
+                break
+    return shapes
+
+
+def parse_shape(text: str, model: Model) -> Shape:
+    """``WIDTHxHEIGHT``, which must fit a layer."""
+    match = re.fullmatch(r"([0-9]{1,4}) ?[xX] ?([0-9]{1,4})", text.strip())
+    if not match or int(match[1]) * int(match[2]) not in (model.n, model.p):
+        sizes = " or ".join(map(str, dict.fromkeys((model.n, model.p))))
+        raise AssocoreError(f"a shape is WIDTHxHEIGHT, with {sizes} pixels in all, not {text!r}")
+    return int(match[2]), int(match[1])
