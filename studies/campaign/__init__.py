@@ -1,0 +1,1 @@
+"""Fault campaigns on one model: on the golden model or on hardware, with the same outcomes."""
