@@ -17,7 +17,7 @@ _ELSEWHERE = "choose another folder, or delete this one to start again"
 
 
 class Journal:
-    """The results of pieces by key. Each is on disk before ``add`` returns.
+    """The results of pieces by key. Once ``add`` has returned, no kill loses one.
 
     One process at a time has a folder, and only for the settings that it was begun with.
     """
@@ -30,8 +30,10 @@ class Journal:
             self._database = sqlite3.connect(folder / PIECES, timeout=0, isolation_level=None)
         try:
             with self._reporting():
+                # With one user a write-ahead log needs no shared memory, which NFS lacks.
                 self._database.executescript(
-                    "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; "
+                    "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; "
+                    "PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE; "
                     "CREATE TABLE IF NOT EXISTS pieces (key TEXT PRIMARY KEY, result TEXT); COMMIT"
                 )
                 begun = self._database.execute("SELECT 1 FROM pieces").fetchone() is not None

@@ -42,10 +42,10 @@ def cospi(phases: Reals) -> Reals:
     return cosines
 
 
-def output_sums(network: Network, probes: States) -> Reals:
+def output_sums(network: Network, probes: States, table: Reals | None = None) -> Reals:
     """Each output's sum. A unit gives the real part of the product of x ** w over its inputs."""
     negative = (probes < 0).astype(network.exponents.dtype)
-    return cospi(negative @ network.exponents.T) @ network.weights
+    return _activations(negative @ network.exponents.T, table) @ network.weights
 
 
 def loss(network: Network, probes: States, targets: States, kind: Loss) -> float:
@@ -66,11 +66,7 @@ def gradients(
     """
     negative = (probes < 0).astype(network.exponents.dtype)
     phases = negative @ network.exponents.T
-    if table is None:
-        activations = cospi(phases)
-    else:
-        steps = np.floor(phases * (len(table) / 2) + 0.5).astype(np.intp)
-        activations = table[steps & (len(table) - 1)]
+    activations = _activations(phases, table)
     outputs = np.tanh(activations @ network.weights / 2)
     deltas = (outputs - targets) / 2
     if kind == "squared":
@@ -78,3 +74,10 @@ def gradients(
     hidden_deltas = (deltas @ network.weights.T) * sinpi(phases) * -np.pi
     # Unlike @, np.dot hands a single probe's outer product to BLAS.
     return Network(np.dot(hidden_deltas.T, negative), np.dot(activations.T, deltas))
+
+
+def _activations(phases: Reals, table: Reals | None) -> Reals:
+    if table is None:
+        return cospi(phases)
+    steps = np.floor(phases * (len(table) / 2) + 0.5).astype(np.intp)
+    return table.take(steps & (len(table) - 1))

@@ -22,6 +22,7 @@ class Product:
         )
         weights = read_weights(contents[Store.WEIGHTS], model.format, Store.WEIGHTS, faults)
         weights[~alive(HIDDEN_ROW, model.hidden, faults)] = 0
+        self.exponents, self.weights = exponents, weights
         self._exponents = ExactMatrix(exponents)
         self._weights = ExactMatrix(weights, int(np.abs(model.cosine).max()))
         self._phase_bits = model.phase_bits + (GAIN_SHIFT if faults.noisy else 0)

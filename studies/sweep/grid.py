@@ -8,8 +8,10 @@ from itertools import product, starmap
 from typing import Any, NamedTuple
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
+from assocore.golden.product.train import DEFAULT_FORMAT
 from assocore.golden.product.train import MAX_PAIRS as MAX_PRODUCT_PAIRS
 from assocore.golden.theory.predict import CRITERIA
+from assocore.golden.train import DEFAULT_FORMATS, RULES
 from assocore.quant import ROUNDINGS, Format
 from assocore.quant.scale import Scale
 from assocore.spec.faults import BIT_KINDS, Faults, Site
@@ -17,7 +19,6 @@ from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS, check_neurons, check
 from assocore.studies.axes import MAX_POINTS, NO_FAULT
 
 EXACT = "exact"
-RULES = {"bam": ("hebb", "margin"), "hopfield": ("hebb", "margin"), "product": ("compact", "paper")}
 NOISES = ("gaussian", "uniform", "hardware")
 MAX_SETS = 10**9
 MAX_COPIES = 10_000
@@ -75,11 +76,10 @@ class Grid:
 
     def __post_init__(self) -> None:
         check_choice("the kind", self.kind, RULES)
-        self._set("rule", self.rule or RULES[self.kind][0])
+        self._set("rule", self.rule or (RULES["product"][0] if self.kind == "product" else "hebb"))
         check_choice(f"the rule for {self.kind}", self.rule, RULES[self.kind])
-        names = [name.lower() for name in self.formats] or (
-            EXACT if self.rule == "hebb" else "e2m3",
-        )
+        default = EXACT if self.rule == "hebb" else DEFAULT_FORMATS.get(self.rule, DEFAULT_FORMAT)
+        names = [name.lower() for name in self.formats] or [str(default)]
         self._set("formats", [name if name == EXACT else str(Format.parse(name)) for name in names])
         self._set("scales", [scale if scale == "auto" else float(scale) for scale in self.scales])
         self._set("probe_errors", map(float, self.probe_errors))

@@ -10,14 +10,15 @@ from assocore.golden.exact import sum_dtype
 from assocore.quant import Codes, Format, fit_scale, quantise
 from assocore.spec.faults import GAIN_BITS, Faults
 from assocore.spec.model import BamModel, HopfieldModel
+from assocore.studies.sweep.count import count_points
 from assocore.studies.sweep.grid import EXACT, Point, Storage
 from assocore.studies.sweep.library import Library, Reals
-from assocore.studies.sweep.memory import Layer, Memory, count_points, read_memory
+from assocore.studies.sweep.memory import Layer, Memory, read_memory
 
 
 def hebb_successes(library: Library) -> Iterator[tuple[Point, int]]:
     """Each point's count of successes. The matrix grows from one number of pairs to the next."""
-    grid = library.grid
+    grid, hopfield = library.grid, library.grid.kind == "hopfield"
     source, target = (Layer.of(states) for states in library.from_start(library.x, library.y))
     weights = np.zeros((source.states.shape[1], target.states.shape[1]), np.float32)
     gains = cache(lambda faults: _gains(library, faults))
@@ -25,7 +26,7 @@ def hebb_successes(library: Library) -> Iterator[tuple[Point, int]]:
     for pairs in sorted(grid.pairs):
         weights += np.dot(source.states[learnt:pairs].T, target.states[learnt:pairs])
         learnt = pairs
-        if grid.kind == "hopfield":
+        if hopfield:
             np.fill_diagonal(weights, 0)
         lesson = _Lesson(weights, pairs, library.seed)
         for storage in grid.storages:
@@ -39,7 +40,7 @@ def hebb_successes(library: Library) -> Iterator[tuple[Point, int]]:
                     memory = _times(gains(faults), stored, pairs, faults.noisy)
                 else:
                     layers = source.first(pairs), target.first(pairs)
-                    memory = Memory(stored.units, *layers, plain=storage.format == EXACT)
+                    memory = Memory(stored.units, *layers, hopfield, plain=storage.format == EXACT)
                 yield from count_points(memory, library, storage, variances)
 
 
@@ -98,14 +99,15 @@ def _gains(library: Library, faults: Faults) -> Memory:
     # The hardware's map has the same law, and takes ten times as long to compute.
     source, target = (Layer.of(states) for states in library.from_start(library.x, library.y))
     shape = source.states.shape[1], target.states.shape[1]
-    return Memory(library.closed(shape, faults.open).astype(np.float32), source, target)
+    closed = library.closed(shape, faults.open).astype(np.float32)
+    return Memory(closed, source, target, library.grid.kind == "hopfield")
 
 
 def _times(gains: Memory, stored: _Stored, pairs: int, noisy: bool) -> Memory:
     largest = 1 << (GAIN_BITS - 1) if noisy else 1
     dtype = sum_dtype(stored.levels, max(gains.weights.shape) * largest)
     weights = np.multiply(stored.units, gains.weights, dtype=dtype, casting="unsafe")
-    return Memory(weights, gains.source.first(pairs), gains.target.first(pairs))
+    return Memory(weights, gains.source.first(pairs), gains.target.first(pairs), gains.hopfield)
 
 
 def _model(library: Library, fmt: Format, codes: Codes) -> BamModel | HopfieldModel:

@@ -16,6 +16,7 @@ from assocore.studies.intervals import Tally
 from assocore.studies.sweep.grid import EXACT, Grid, Point
 from assocore.studies.sweep.hebbian import hebb_successes
 from assocore.studies.sweep.library import Library
+from assocore.studies.sweep.trained import trained_successes
 
 # Rough seconds of work in a piece: many enough to hide its handling, few enough to share out.
 _PIECE_SECONDS = 0.1
@@ -96,7 +97,7 @@ def theory_settings(grid: Grid, point: Point) -> dict[str, Any] | None:
 
 
 def _successes(library: Library) -> Iterator[tuple[Point, int]]:
-    return hebb_successes(library)
+    return (hebb_successes if library.grid.rule == "hebb" else trained_successes)(library)
 
 
 def _pieces(grid: Grid) -> Iterator[_Sets]:
@@ -113,7 +114,7 @@ def _parts(grid: Grid) -> Iterator[Grid]:
     """A grid for each size, split further where one set of it would take long."""
     for n, p in grid.sizes:
         sized = replace(grid, n=(n,), p=(p,) if grid.p else ())
-        if _seconds(sized) < 10 * _PIECE_SECONDS:
+        if grid.rule == "hebb" and _seconds(sized) < 10 * _PIECE_SECONDS:
             yield sized
             continue
         for pairs, name in product(grid.pairs, grid.formats):

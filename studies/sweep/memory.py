@@ -1,6 +1,5 @@
-"""A BAM or Hopfield network in a sweep, and its successes at each level of noise and errors."""
+"""A BAM or Hopfield network as a sweep holds it: a matrix, and the stored pairs on its sides."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,9 +11,8 @@ from assocore.spec.faults import Faults
 from assocore.spec.model import BamModel, HopfieldModel
 from assocore.spec.states import States
 from assocore.spec.stores import check_sites
-from assocore.studies.sweep.grid import Point, Storage
 from assocore.studies.sweep.library import Library, Reals
-from assocore.studies.sweep.repair import Flags, Step, count_repaired
+from assocore.studies.sweep.repair import Flags, Rows
 
 
 class Layer(NamedTuple):
@@ -35,6 +33,18 @@ class Layer(NamedTuple):
         return Layer(self.states[:pairs], self.drive[:pairs], self.thresholds)
 
 
+class Way(NamedTuple):
+    """A half-step's direction: out from the layer that takes the probes, or ``back`` to it."""
+
+    begin: Layer
+    end: Layer
+    back: bool
+
+    def facing(self, weights: Reals) -> Reals:
+        """The memory's matrix, or one like it, with a row for each neuron of ``begin``."""
+        return weights.T if self.back else weights
+
+
 @dataclass(frozen=True, eq=False)
 class Memory:
     """``weights`` has a row for each neuron of ``source``, the layer that takes the probes.
@@ -46,7 +56,31 @@ class Memory:
     weights: Reals
     source: Layer
     target: Layer
+    hopfield: bool
     plain: bool = False
+
+    @property
+    def pairs(self) -> int:
+        return len(self.source.states)
+
+    @property
+    def ways(self) -> list[Way]:
+        ways = [Way(self.source, self.target, False), Way(self.target, self.source, True)]
+        return ways[:1] if self.hopfield else ways
+
+    def sums(self, way: Way, rows: Rows) -> Reals:
+        """The sums that these stored pairs give."""
+        drive = way.begin.drive[rows].astype(self.weights.dtype, copy=False)
+        if self.plain and 2 * self.pairs < min(self.weights.shape):
+            # Through the patterns' overlaps, which are far fewer than the weights.
+            sums = (drive @ way.begin.states.T) @ way.end.states
+            if self.hopfield:
+                sums -= self.pairs * drive
+        else:
+            sums = drive @ way.facing(self.weights)
+            if way.end.thresholds is not None:
+                sums += way.end.thresholds
+        return np.asarray(sums)
 
 
 def read_memory(
@@ -63,76 +97,5 @@ def read_memory(
         for layer, states in (("x", library.x), ("y", library.y))
     )
     weights = faulty.weights.astype(dtype)
-    return Memory(weights.T if library.grid.start == "x" else weights, *library.from_start(x, y))
-
-
-def count_points(
-    memory: Memory, library: Library, storage: Storage, variances: Mapping[str, float]
-) -> Iterator[tuple[Point, int]]:
-    """The successes at each share of probe errors, and each fault, given by its noise's variance.
-
-    Sums are linear in the weights, so one product with weights x noise serves every variance.
-    """
-    grid, pairs = library.grid, len(memory.source.states)
-    spreads = np.sqrt(np.array(list(variances.values()), np.float32))
-    noisy = spreads > 0
-    shake = memory.weights * library.noise(memory.weights.shape) if noisy.any() else None
-    stable = np.ones((len(spreads), pairs), np.bool_)
-    ways = []
-    for back, (begin, end, sums) in enumerate(_sums(memory, grid.kind == "hopfield")):
-        if shake is None:
-            levels = np.broadcast_to(sums, (len(spreads), *sums.shape))
-        else:
-            # A pair that has failed on the way out needs no sums for the way back.
-            rows = np.flatnonzero(stable[noisy].any(axis=0))
-            shaken = np.zeros_like(sums, shake.dtype)
-            shaken[rows] = begin.drive[rows] @ (shake.T if back else shake)
-            levels = shaken * spreads[:, None, None]
-            levels += sums
-        margins = (levels * end.states).min(axis=2)
-        stable &= margins >= 0
-        ways.append((begin, end, levels, margins))
-    errors = [grid.wrong_bits(library.n, library.p, share) for share in grid.probe_errors]
-    rising = sorted(set(errors) - {0})
-    for at, fault in enumerate(variances):
-        rows = np.flatnonzero(stable[at])
-        counts = {0: len(rows)}
-        _, target, levels, margins = ways[0]
-        if len(ways) == 2 and len(tied := rows[margins[at, rows] == 0]):
-            # A BAM's other layer starts at +1, so there a zero sum fails a stored -1.
-            counts[0] -= int(
-                ((levels[at, tied] == 0) & (target.states[tied] < 0)).any(axis=1).sum()
-            )
-        if rising:
-            weights = memory.weights
-            if shake is not None and noisy[at]:
-                weights = shake * spreads[at]
-                weights += memory.weights
-            steps = [
-                Step(
-                    weights.T if back else weights,
-                    begin.drive[rows],
-                    sums[at, rows],
-                    end.states[rows] > 0,
-                )
-                for back, (begin, end, sums, _) in enumerate(ways)
-            ]
-            repaired = count_repaired(steps, library.places, rising, grid.criterion == "one-pass")
-            counts |= zip(rising, repaired, strict=True)
-        for share, count in zip(grid.probe_errors, errors, strict=True):
-            yield Point(library.n, library.p, pairs, storage, fault, share), counts[count]
-
-
-def _sums(memory: Memory, hopfield: bool) -> Iterator[tuple[Layer, Layer, Reals]]:
-    """The sums of the stored pairs without noise: outward and, in a BAM, back."""
-    source, target, weights = memory.source, memory.target, memory.weights
-    pairs = len(source.states)
-    ways = (source, target, weights), (target, source, weights.T)
-    for begin, end, matrix in ways[: 1 if hopfield else 2]:
-        if memory.plain and 2 * pairs < min(weights.shape) and weights.dtype == np.float32:
-            # Through the patterns' overlaps, which are far fewer than the weights.
-            sums = (begin.states @ begin.states.T) @ end.states
-            yield begin, end, sums - pairs * begin.states if hopfield else sums
-        else:
-            sums = begin.drive.astype(weights.dtype, copy=False) @ matrix
-            yield begin, end, sums if end.thresholds is None else sums + end.thresholds
+    weights = weights.T if library.grid.start == "x" else weights
+    return Memory(weights, *library.from_start(x, y), isinstance(model, HopfieldModel))
