@@ -89,9 +89,11 @@ def _read_y(path: StrPath, x: Patterns, labels: bool | None) -> Patterns | tuple
     try:
         y = load_patterns(path)
     except AssocoreError as error:
-        if (file := LabelFile(path, x)).is_like_patterns():
+        if not (file := LabelFile(path, x)).is_like_patterns():
+            return file.labels()
+        if file.is_narrow():
             raise AssocoreError(f"{error}. If the file holds labels, give --labels") from error
-        return file.labels()
+        raise
     # In the labels A, B, 0, 1, the first two pass for headings.
     if len(y.states) != len(x.states) and not (file := LabelFile(path, x)).is_like_patterns():
         return file.labels()

@@ -56,6 +56,12 @@ class LabelFile:
         sample = rows[:: len(rows) // _SAMPLE + 1]
         return 2 * sum(_is_like_pattern(row.text[:_MAX_LABEL]) for row in sample) >= len(sample)
 
+    def is_narrow(self) -> bool:
+        """Whether the last row could be a label, alone or after an image's name."""
+        return bool(self._rows) and (
+            self.names_images or len(_BETWEEN_VALUES.split(self._rows[-1].text.strip())) == 1
+        )
+
     def labels(self) -> tuple[str, ...]:
         """The labels, in the order of the patterns."""
         if len(self._rows) > 2 * MAX_PATTERNS:
@@ -114,20 +120,28 @@ class LabelFile:
         if self._is_csv:
             last = re.sub(r'"[^"]*"', "", rows[-1].text)
             separator = next((mark for mark in ";\t" if mark in last), ",")
-        if self.x.files:
+        labels = tuple(self._cells(row, separator, 1)[0] for row in rows[spare:])
+        if stems := tuple(stem(file.name) for file in self.x.files):
+            if labels != stems and sorted(labels) == sorted(stems):
+                raise AssocoreError(
+                    f"{self.path} lists the images' names, but not in their order; "
+                    "write each row as name,label"
+                )
             log.info("%s: paired with the images in the order of their names", self.path)
-        return tuple(self._cells(row, separator, 1)[0] for row in rows[spare:])
+        return labels
 
     def _find_names(self) -> str:
         """The separator after which most rows' first cell names an image, if there is one."""
         stems = {stem(file.name) for file in self.x.files}
         rows = self._rows[-len(stems) :] if stems else []
         for separator in _BETWEEN_NAME_AND_LABEL:
-            parts = [row.text.partition(separator) for row in rows]
-            names = [name.strip(' "') for name, _, rest in parts if rest.strip(separator + " ")]
-            # A space may just part the words of a label, unless it follows a file's suffix.
-            if separator == " ":
-                names = [name for name in names if stem(name) != name]
+            names = []
+            for row in rows:
+                name, found, rest = row.text.partition(separator)
+                name = name.strip(' "')
+                # Without a suffix, it may be a label before a space or before empty cells.
+                if found and (stem(name) != name or (separator != " " and rest.strip(found + " "))):
+                    names.append(name)
             if rows and 2 * sum(_image_name(name) in stems for name in names) >= len(rows):
                 return separator
         return ""

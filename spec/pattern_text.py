@@ -33,15 +33,19 @@ def read_text_patterns(path: StrPath, width: int | None = None) -> tuple[States,
     lines: list[int] = []
     headings: list[int] = []
     first_use: dict[str, str] = {}
+    names = 0
     for line, offset, text in table.lines():
         place = f"{path}, line {line}"
         if not (row := _plain_row(text, table.separator)):
             cells = split_cells(text, table.separator, place)
             if not cells or (not rows and _is_heading(cells, place)):
                 headings.append(line)
+                names = len(cells)
                 continue
             row = _parse_row(cells, place)
         if not rows:
+            if table.separator != " " and len(row) < names <= text.count(table.separator) + 1:
+                raise AssocoreError(f"{place}, column {len(row) + 1}: a named column is empty")
             _check_width(len(row), width, place)
             # Most files are regular from here on. The loop goes on only for the others.
             if (states := regular_rows(table, offset, len(row), _value)) is not None:

@@ -1,6 +1,7 @@
 """What ``recall`` says of a result, and the picture that it draws."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -60,6 +61,8 @@ def test_labels_are_exact_in_json_and_harmless_in_text():
     assert [result["label"] for result in results] == [*labels, None]
     said = [line.split(", ")[1] for line in summaries("m.npz", "p.npy", "--picture", "p.png")]
     assert said == ['label "née"', r'label "\x1b[2J\u202e\n"', "no label"]
+    env = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert r'label "n\xe9e"' in assocore("recall", "m.npz", "p.npy", env=env).stdout
 
 
 @pytest.mark.parametrize("source", ["record", "option", "probes"])

@@ -160,6 +160,8 @@ def test_labels_for_a_folder(text):
         ("d,four\na,one\nb 2,two\nc,three\n", "only y.csv has 'd'"),
         ("a,one\nb 2,two\nc,three\na.png,one\n", "line 4, column 1: 'a' is also on line 1"),
         ("a,one\nb 2,\nc,three\n", "line 2, column 2: the label is missing"),
+        ("a.png,\nb 2.png,\nc.png,\n", "line 1, column 2: the label is missing"),
+        ("c\na\nb 2\n", "not in their order"),
         ("a,one,1\nb 2,two\nc,three\n", "line 1, column 3"),
     ],
 )

@@ -71,6 +71,7 @@ def test_spellings_of_one_table(read, text):
         ("1O1O\n0011\n", "line 1, column 2: 'O'"),
         ("O10101\n001100\n", "line 1, column 1: 'O'"),
         ("101 # the first of the glyphs\n001\n", "line 1, column 1: '101'"),
+        ("a,b,c\n1,0,\n0,0,\n", "line 2, column 3: a named column is empty"),
         ("1,,1\n0,0,1\n", "line 1, column 2: an empty cell"),
         ("1,0,1\n0,0.5,1\n", "line 2, column 2: '0.5'"),
         ("1,0,1\n0,-,1\n", "line 2, column 2: '-'"),
