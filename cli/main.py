@@ -9,6 +9,7 @@ import typer
 
 from assocore.base.errors import AssocoreError
 from assocore.cli.cosim import CosimCommand, cosim
+from assocore.cli.paper import paper
 from assocore.cli.recall import recall
 from assocore.cli.regress import regress
 from assocore.cli.sweep import sweep
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, recall, cosim, verilog, synth, sweep, regress):
+for command in (train, recall, cosim, verilog, synth, sweep, paper, regress):
     app.command(cls=CosimCommand if command is cosim else None)(command)
 
 
