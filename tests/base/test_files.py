@@ -4,7 +4,7 @@ import os
 import pytest
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import read_text, write_atomically
+from assocore.base.files import printable, read_text, write_atomically
 
 
 def test_writing_makes_folders_and_leaves_no_draft(tmp_path):
@@ -46,3 +46,7 @@ def test_bad_paths_get_a_message(tmp_path):
     for path in (tmp_path, tmp_path / "missing"):
         with pytest.raises(AssocoreError, match="cannot read"):
             read_text(path)
+
+
+def test_control_characters_are_spelt_out():
+    assert printable("né \x1b[2J\n\u202e") == r"né \x1b[2J\n\u202e"
