@@ -32,7 +32,7 @@ class Tolerance:
 
 
 class Search:
-    """Bisects a ladder of rates a tenth apart. All rates share their seeds, so success is smooth."""
+    """Bisects a ladder of rates a tenth apart. All share their seeds, so success is smooth."""
 
     def __init__(
         self,
