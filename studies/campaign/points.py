@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from assocore.sim.recall import recall_each
 from assocore.spec.config import core_config
-from assocore.spec.faults import Faults
+from assocore.spec.faults import Faults, Store
 from assocore.studies.axes import NO_FAULT
 from assocore.studies.campaign.outcomes import Flags, classify
+from assocore.studies.campaign.ram import Mask, rams, upset
 from assocore.studies.campaign.subject import Subject
 
 # Weights that each simulator reads in a second, roughly.
@@ -42,8 +44,11 @@ class Point(ABC):
 class Stored(Point):
     """Faults in what the core stores, which last through every recall of a map."""
 
+    def faults(self, subject: Subject, number: int) -> Faults:
+        return Faults(sites=subject.sites)
+
     @abstractmethod
-    def faults(self, subject: Subject, number: int) -> Faults: ...
+    def upsets(self, subject: Subject, number: int) -> dict[Store, Mask]: ...
 
     def run(self, subject: Subject, numbers: range) -> Iterator[dict[str, Flags]]:
         drawn = [subject.probes(number, self.probe_errors) for number in numbers]
@@ -51,7 +56,16 @@ class Stored(Point):
             subject.request(probes, self.faults(subject, number))
             for number, (_, probes) in zip(numbers, drawn, strict=True)
         ]
-        answers = recall_each(subject.model, requests, on=subject.on, lanes=subject.lanes)
+        where: dict[str, Any] = {"on": subject.on, "lanes": subject.lanes}
+        if self.upsets(subject, 0):
+            answers = [
+                recall_each(upset(subject.model, self.upsets(subject, number)), [request], **where)[
+                    0
+                ]
+                for number, request in zip(numbers, requests, strict=True)
+            ]
+        else:
+            answers = recall_each(subject.model, requests, **where)
         for (pairs, _), recalls in zip(drawn, answers, strict=True):
             yield classify(subject, pairs, recalls, self.probe_errors)
 
@@ -68,7 +82,16 @@ class Rates(Stored):
         return Faults.parse(self.fault.split() if self.fault != NO_FAULT else ())
 
     def faults(self, subject: Subject, number: int) -> Faults:
-        return replace(self.rates, sites=subject.sites, seed=subject.map_seed(number))
+        rates = self.rates if self.adjacent == 1 else replace(self.rates, flip=0)
+        return replace(rates, sites=subject.sites, seed=subject.map_seed(number))
+
+    def upsets(self, subject: Subject, number: int) -> dict[Store, Mask]:
+        if self.adjacent == 1:
+            return {}
+        random, rate = subject.random(number, 1), self.rates.flip
+        return {
+            s: ram.at_rate(rate, self.adjacent, random) for s, ram in rams(subject.model).items()
+        }
 
     def is_exact(self, subject: Subject) -> bool:
         sampled = subject.trials(0) % len(subject.stored)

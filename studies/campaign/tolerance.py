@@ -66,7 +66,7 @@ class Search:
     def _at(self, rate: float) -> Counts:
         if rate not in self._measured:
             point = Rates(self._probe_errors, f"{self._kind}={rate}", self._adjacent)
-            title = f"Searching for the highest {self._kind} rate"
+            title = f"Searching for the highest rate: {point.fault}"
             counts = measure(self._subject, [point], self._maps, engine=self._engine, title=title)
             self._measured[rate] = counts[0]
         return self._measured[rate]

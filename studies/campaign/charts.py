@@ -1,0 +1,115 @@
+"""The plots of a campaign."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from assocore.studies.campaign.outcomes import CLASSES
+from assocore.studies.campaign.plan import Findings
+from assocore.studies.campaign.points import Rates
+from assocore.studies.campaign.ranking import RATES
+from assocore.studies.plots import COLOURS, Curve, draw_curves, new_figure
+
+Line = dict[str, Any]
+
+_CLASS_COLOURS = ("#CCCCCC", COLOURS[1], COLOURS[4], COLOURS[0], COLOURS[6])
+_MOST_BARS = 40
+# Rates that span this ratio get a logarithmic axis.
+_LOG_RATIO = 20
+
+
+def sweep(found: Findings) -> Figure:
+    """Success against the kind of fault that has the most rates, and the classes of outcome."""
+    figure, (left, right) = new_figure(2, _title(found))
+    rates = [Rates(0, fault).rates for fault in found.about["faults"]]
+    kinds = dict.fromkeys(option.partition("=")[0] for each in rates for option in each.options())
+    kind = max(kinds, key=lambda kind: len({getattr(each, kind) for each in rates}), default="flip")
+    along = [getattr(each, kind) for each in rates] * len(found.about["probe_errors"])
+    positive = [rate for rate in along if rate]
+    logarithmic = bool(positive) and max(positive) >= _LOG_RATIO * min(positive)
+    groups = defaultdict(list)
+    for rate, line in sorted(zip(along, found.results, strict=True), key=lambda pair: pair[0]):
+        if rate or not logarithmic:
+            groups[_name(found, line, without=f"{kind}=")].append({**line, "rate": rate})
+    curves = [
+        Curve(
+            label, *([line[n] for line in lines] for n in ("rate", "success", "ci_low", "ci_high"))
+        )
+        for label, lines in list(groups.items())[: 2 * len(COLOURS)]
+    ]
+    draw_curves(left, curves, _axis_label(kind))
+    left.set(xscale="log" if logarithmic else "linear", ylim=(-0.02, 1.02))
+    if found.highest_rates:
+        left.axhline(found.about["target"], color="grey", ls=":", lw=1)
+    shown = found.results[:: -(-len(found.results) // _MOST_BARS)]
+    _class_bars(right, shown, [_name(found, line) for line in shown], CLASSES[:-1])
+    return figure
+
+
+def positions(found: Findings) -> Figure:
+    ranked = found.bit_positions
+    figure, (left, right) = new_figure(2, f"{_title(found)}: flips in one bit position")
+    figure.set_size_inches(10, 1.6 + 0.24 * len(ranked))
+    names = [f"{each.store}: {each.position}" for each in ranked]
+    stores = list(dict.fromkeys(each.store for each in ranked))
+    colours = [COLOURS[stores.index(each.store)] for each in ranked]
+    left.barh(names, [each.damage for each in ranked], color=colours)
+    left.set(xlabel="damage: mean loss of success", ylim=(len(ranked) - 0.5, -0.5))
+    table = np.array([[point["success"] for point in each.points] for each in ranked])
+    right.imshow(table, cmap="Blues_r", vmin=0, vmax=1, aspect="auto")
+    for (row, column), success in np.ndenumerate(table):
+        colour = "white" if success < 0.5 else "black"
+        right.text(column, row, f"{success:.2f}", ha="center", va="center", color=colour, size=8)
+    right.set_xticks(range(len(RATES)), [f"{rate:g}" for rate in RATES])
+    right.set(yticks=[], xlabel="success at each rate of flips a bit")
+    right.grid(False)
+    return figure
+
+
+def registers(found: Findings) -> Figure:
+    lines = [
+        line
+        for line in found.registers
+        if line["probe_errors"] == found.registers[0]["probe_errors"]
+    ]
+    figure, (axes,) = new_figure(1, f"{_title(found)}: one register upset in mid-recall")
+    _class_bars(
+        axes, lines, [f"{line['part']}, {line['bits']:,} bits" for line in lines], CLASSES[1:]
+    )
+    return figure
+
+
+def _class_bars(axes: Axes, lines: list[Line], names: list[str], classes: Sequence[str]) -> None:
+    ends = np.zeros(len(lines))
+    for name in classes:
+        shares = np.array([line[name] / line["trials"] for line in lines])
+        colour, label = _CLASS_COLOURS[CLASSES.index(name)], name.replace("_", " ")
+        axes.barh(range(len(lines)), shares, left=ends, color=colour, label=label)
+        ends += shares
+    axes.set_yticks(range(len(lines)), names, size="small", parse_math=False)
+    axes.set(xlabel="share of trials", xlim=(0, None), ylim=(len(lines) - 0.5, -0.5))
+    axes.grid(False, axis="y")
+    place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "frameon": False}
+    axes.legend(ncols=len(classes), fontsize="small", columnspacing=1, handlelength=1, **place)
+
+
+def _name(found: Findings, line: Line, without: str = "sites=") -> str:
+    parts = [part for part in line["fault"].partition("sites=")[0].split() if without not in part]
+    if len(found.about["probe_errors"]) > 1:
+        parts.append(f"errors {line['probe_errors']:g}")
+    return ", ".join(parts)
+
+
+def _axis_label(kind: str) -> str:
+    units = {"open": "share of weights", "noise": "variance", "dead": "share of neurons"}
+    return f"{kind}, {units.get(kind, 'rate a stored bit')}"
+
+
+def _title(found: Findings) -> str:
+    about = found.about
+    adjacent = f", {about['adjacent']} adjacent bits" * (about["adjacent"] > 1)
+    return f"{about['model']}, {about['pairs']:,} pairs{adjacent}"

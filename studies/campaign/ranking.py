@@ -1,0 +1,73 @@
+"""Which stored bits matter: flips in one bit position at a time."""
+
+from dataclasses import dataclass
+from itertools import product
+from statistics import fmean
+from typing import Any
+
+from assocore.spec.faults import Store
+from assocore.studies.campaign.measure import measure
+from assocore.studies.campaign.points import Rates, Stored
+from assocore.studies.campaign.ram import Mask, rams
+from assocore.studies.campaign.subject import Subject
+from assocore.studies.engine import Engine
+
+# No one rate would do: where the worst positions differ, the others all do nothing.
+RATES = (1e-4, 1e-3, 1e-2, 1e-1, 0.5)
+
+
+@dataclass(frozen=True)
+class Position(Stored):
+    """Flips at ``rate`` in the bits that have one position in a store, and nowhere else."""
+
+    store: Store
+    position: str
+    rate: float
+
+    def upsets(self, subject: Subject, number: int) -> dict[Store, Mask]:
+        ram = rams(subject.model)[self.store]
+        mask = ram.in_position(self.position, self.rate, subject.random(number, 1))
+        return {self.store: mask}
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """``damage`` is the success that flips here cost, averaged over ``RATES``, a point each."""
+
+    store: str
+    position: str
+    bits: int
+    probe_errors: float
+    damage: float
+    points: list[dict[str, Any]]
+
+
+def rank_positions(
+    subject: Subject, probe_errors: float, maps: int, engine: Engine | None = None
+) -> list[Ranked]:
+    """Every bit position of every store, the most harmful first."""
+    places = [(ram, name) for ram in rams(subject.model).values() for name in ram.columns]
+    points = [
+        Position(probe_errors, ram.store, name, rate)
+        for (ram, name), rate in product(places, RATES)
+    ]
+    # The same maps, and so the same probes, make the difference from no faults a paired one.
+    clean, *counts = measure(
+        subject, [Rates(probe_errors), *points], maps, engine=engine, title="Ranking bit positions"
+    )
+    ranked = []
+    for at, (ram, name) in enumerate(places):
+        own = dict(zip(RATES, counts[at * len(RATES) :], strict=False))
+        damage = fmean(clean.share() - each.share() for each in own.values())
+        lines = [{"rate": rate, **each.columns()} for rate, each in own.items()]
+        ranked.append(
+            Ranked(
+                str(ram.store),
+                name,
+                ram.words * len(ram.columns[name]),
+                probe_errors,
+                damage,
+                lines,
+            )
+        )
+    return sorted(ranked, key=lambda each: -each.damage)

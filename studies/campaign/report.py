@@ -1,0 +1,72 @@
+"""The files of a campaign: tables, plots and report.md."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from assocore.base.files import write_atomically
+from assocore.studies.campaign import charts
+from assocore.studies.campaign.plan import Findings
+from assocore.studies.campaign.summary import sections
+from assocore.studies.journal import RESULTS
+from assocore.studies.plots import save_figure
+from assocore.studies.results import write_csv
+
+
+def write_files(found: Findings, folder: Path) -> list[Path]:
+    positions = [
+        {name: value for name, value in vars(each).items() if name != "points"} | point
+        for each in found.bit_positions
+        for point in each.points
+    ]
+    files = []
+    for name, lines, chart in (
+        (RESULTS, found.results, charts.sweep),
+        ("bits.csv", positions, charts.positions),
+        ("registers.csv", found.registers, charts.registers),
+    ):
+        if lines:
+            files += [folder / name, (folder / name).with_suffix(".png")]
+            write_csv(files[-2], lines)
+            save_figure(chart(found), files[-1])
+    files += [folder / "report.json", folder / "report.md"]
+    data = {name: part for name, part in found.to_json().items() if name != "files"}
+    write_atomically(files[-2], json.dumps(data, indent=1) + "\n")
+    write_atomically(files[-1], "\n\n".join(_paragraphs(found)) + "\n")
+    return files
+
+
+def _paragraphs(found: Findings) -> Iterator[str]:
+    about = found.about
+    elsewhere = about["on"] != "golden" and not about["all_on_hardware"]
+    facts = {
+        "model": f"{about['pairs']:,} stored pairs; hash {about['model_hash']}",
+        "protection": about["protection"],
+        "ran on": about["on"]
+        + " (no faults, the search, the ranking and failures a day: golden)" * elsewhere,
+        "success": "the right label" if about["by_label"] else "exactly the stored pair",
+        "probes": f"into layer {about['start']}, at most {about['max_half_steps']} half-steps",
+        "bits flipped together": about["adjacent"],
+        "seed": about["seed"],
+        "tools": ", ".join(f"{name} {number}" for name, number in about["versions"].items()),
+    }
+    yield f"# Fault campaign: {about['model']}"
+    yield "\n".join(f"- {name}: {_literal(value)}" for name, value in facts.items())
+    for section in sections(found):
+        yield from (f"## {section.title}", section.note)
+        yield "\n".join(map(_row, [section.header, ["---"] * len(section.header), *section.rows]))
+        if section.plot:
+            yield f"![{section.title}]({section.plot})"
+    yield "## Not modelled"
+    yield "\n".join(f"{number}. {text}" for number, text in enumerate(found.not_modelled, 1))
+
+
+def _row(cells: Sequence[object]) -> str:
+    return f"| {' | '.join(map(_literal, cells))} |"
+
+
+def _literal(value: object) -> str:
+    """The name of a file or a port must not become markup."""
+    text = f"{value:,}" if isinstance(value, int) else " ".join(str(value).split())
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text)

@@ -1,0 +1,129 @@
+"""A whole campaign: from a model and a plan to the tables, plots and report in a folder."""
+
+import logging
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from typing import Any
+
+from assocore.base.cache import digest
+from assocore.base.errors import AssocoreError
+from assocore.base.files import StrPath
+from assocore.golden.product.goal import Progress
+from assocore.sim.target import back_end, config_for
+from assocore.spec.config import core_config
+from assocore.spec.faults import Faults
+from assocore.studies.axes import NO_FAULT
+from assocore.studies.campaign.measure import Counts, measure
+from assocore.studies.campaign.mission import forecast
+from assocore.studies.campaign.plan import Findings, Plan
+from assocore.studies.campaign.points import Rates
+from assocore.studies.campaign.ranking import rank_positions
+from assocore.studies.campaign.registers import upset_registers
+from assocore.studies.campaign.subject import Subject
+from assocore.studies.campaign.tolerance import Search
+from assocore.studies.engine import Engine
+
+log = logging.getLogger(__name__)
+
+# The ranking has dozens of points, and only orders them.
+_MAPS_A_RANKING_MAP = 5
+
+
+def campaign(
+    subject: Subject,
+    directory: StrPath,
+    plan: Plan | None = None,
+    *,
+    sites_name: str = "sites=list",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Findings:
+    """Carry out the plan. The same call resumes a campaign that was cut short.
+
+    ``sites_name`` stands for the subject's sites in the column ``fault``.
+    """
+    plan = plan or Plan()
+    if subject.on.startswith("serial:"):
+        if scheduler is not None or jobs not in (None, 1):
+            raise AssocoreError("a board serves one process; leave out --jobs and --scheduler")
+        jobs = 1
+    about = _about(subject, plan)
+    settings = {"command": "faults", **{k: v for k, v in about.items() if k != "versions"}}
+    with Engine(directory, settings, jobs, scheduler, progress) as engine:
+        found = _carry_out(subject, plan, engine, about, sites_name)
+        # Here, so that neither workers nor a refused plan wait for matplotlib.
+        from assocore.studies.campaign.report import write_files
+
+        found.files = write_files(found, engine.directory)
+    return found
+
+
+def _carry_out(
+    subject: Subject, plan: Plan, engine: Engine, about: dict[str, Any], sites_name: str
+) -> Findings:
+    def lines(tested: Subject, points: list[Rates], title: str) -> list[dict[str, Any]]:
+        counts = measure(tested, points, plan.maps, width=plan.width, engine=engine, title=title)
+        return [_line(tested, *each, sites_name) for each in zip(points, counts, strict=True)]
+
+    aside = subject if plan.all_on_hardware else replace(subject, on="golden")
+    results = lines(subject, plan.points, "Injecting faults")
+    clean = [Rates(errors) for errors in plan.probe_errors]
+    fault_free = lines(replace(aside, sites=()), clean, "Recalling without faults")
+    found = Findings(about, results, fault_free, plan.not_modelled)
+    alive = [line["probe_errors"] for line in fault_free if line["success"]]
+    for errors in plan.probe_errors:
+        if errors not in alive:
+            log.warning("With probe errors of %g, nothing is recalled even without faults", errors)
+            continue
+        for kind in () if plan.sweep_only else plan.kinds:
+            search = Search(aside, kind, errors, plan.maps, plan.adjacent, engine)
+            found.highest_rates.append(search.tolerance(plan.target))
+        if plan.mission:
+            daily = forecast(aside, plan.mission, errors, plan.maps, plan.adjacent, engine)
+            found.missions.append(daily)
+        if plan.register_upsets:
+            found.registers += upset_registers(subject, errors, plan.register_upsets, engine)
+    if alive and not plan.sweep_only:
+        maps = -(-plan.maps // _MAPS_A_RANKING_MAP)
+        found.bit_positions = rank_positions(aside, alive[0], maps, engine)
+    return found
+
+
+def _about(subject: Subject, plan: Plan) -> dict[str, Any]:
+    """The settings and the tools' versions. A missing tool or an impossible core shows here."""
+    model = subject.model
+    versions = {name: version(name) for name in ("assocore", "numpy", "scipy")}
+    if plan.register_upsets and subject.on != "verilator":
+        raise AssocoreError("register upsets need the RTL: add --on verilator")
+    if subject.on != "golden":
+        config_for(model, subject.lanes, Faults(sites=subject.sites), trace=False)
+        simulator = back_end(subject.on)
+        versions |= {"amaranth": version("amaranth"), simulator.name: simulator.version}
+    own = {name: getattr(subject, name) for name in ("on", "lanes", "start", "max_half_steps")}
+    return {
+        "model": core_config(model).describe(),
+        "model_hash": model.hash,
+        "protection": getattr(model, "protection", "none"),
+        "pairs": len(subject.stored),
+        **own,
+        "count": subject.count,
+        "sites": digest(map(str, subject.sites)) if subject.sites else None,
+        "by_label": subject.by_label,
+        "seed": subject.seed,
+        **asdict(plan),
+        "versions": versions,
+    }
+
+
+def _line(subject: Subject, point: Rates, counts: Counts, sites_name: str) -> dict[str, Any]:
+    faults = [point.fault] * (point.fault != NO_FAULT) + [sites_name] * bool(subject.sites)
+    return {
+        "kind": subject.model.kind,
+        "format": str(subject.model.format),
+        "protect": getattr(subject.model, "protection", "none"),
+        "fault": " ".join(faults) or NO_FAULT,
+        "adjacent": point.adjacent,
+        "probe_errors": point.probe_errors,
+        **counts.columns(),
+    }

@@ -1,0 +1,141 @@
+"""The findings as titled tables, for the terminal and the report alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from assocore.studies.campaign.mission import Rate
+from assocore.studies.campaign.outcomes import CLASSES, NOTICES
+from assocore.studies.campaign.plan import Findings
+from assocore.studies.campaign.ranking import RATES
+
+_MOST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Section:
+    """``note`` says how to read the table, and ``plot`` names its picture."""
+
+    title: str
+    note: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    plot: str | None = None
+
+
+def sections(found: Findings) -> Iterator[Section]:
+    yield _sweep(found)
+    if found.highest_rates:
+        yield _highest_rates(found)
+    if found.bit_positions:
+        yield _positions(found)
+    if found.missions:
+        yield _missions(found)
+    if found.registers:
+        yield _registers(found)
+
+
+def _sweep(found: Findings) -> Section:
+    names = [*CLASSES[1:-1], *NOTICES, *["right_label"] * ("right_label" in found.results[0])]
+    has_clean = found.results[0]["fault"].partition("=")[2] == "0"
+    lines = found.results if has_clean else found.fault_free + found.results
+    left_out = max(len(lines) - _MOST_ROWS, 0)
+    return Section(
+        "Success and failures" + f" ({left_out:,} more in results.csv)" * bool(left_out),
+        "A failure is detected if the core flags an uncorrected error or does not converge, and "
+        "silent otherwise. Intervals are over fault maps, since a map's trials share its luck.",
+        ["fault", "probe errors", "success", "95% interval", "trials", *map(_words, names)],
+        [
+            [line["fault"], *_success(line), *(line[name] for name in names)]
+            for line in lines[:_MOST_ROWS]
+        ],
+        "results.png",
+    )
+
+
+def _highest_rates(found: Findings) -> Section:
+    def text(rate: float | None) -> str:
+        return "none" if rate is None else f"{rate:g}"
+
+    return Section(
+        f"Highest rate with a success of {found.about['target']:g}",
+        "Each kind alone, on a ladder of rates a tenth apart. None means that the target is missed "
+        "without faults or, for the lower end, that there are too few maps to prove it.",
+        ["fault", "probe errors", "rate", "95% interval"],
+        [
+            [t.fault, f"{t.probe_errors:g}", text(t.rate), f"{text(t.ci_low)} to {text(t.ci_high)}"]
+            for t in found.highest_rates
+        ],
+    )
+
+
+def _positions(found: Findings) -> Section:
+    return Section(
+        "Bit positions by damage",
+        "Success with flips in one position alone, at each rate a bit. Damage is the mean loss "
+        "against no faults. Bit 0 is the lowest, and the share of probe errors is "
+        f"{found.bit_positions[0].probe_errors:g}.",
+        ["store", "position", "bits", "damage", *(f"at {rate:g}" for rate in RATES)],
+        [
+            [
+                *(each.store, each.position, each.bits, f"{each.damage:.3f}"),
+                *(f"{point['success']:.2f}" for point in each.points),
+            ]
+            for each in found.bit_positions
+        ],
+        "bits.png",
+    )
+
+
+def _missions(found: Findings) -> Section:
+    def text(rate: Rate) -> str:
+        if not rate.seen:
+            return f"under {rate.ci_high:.2g} (none seen)"
+        return f"{rate.per_day:.2g} ({rate.ci_low:.2g} to {rate.ci_high:.2g})"
+
+    mission, first = found.about["mission"], found.missions[0]
+    return Section(
+        f"Failures a day at {mission['upsets']:g} upsets a bit-day, "
+        f"cleared every {mission['interval'] * 86400:,.6g} s",
+        f"The {first.stored_bits:,} stored bits take {first.upsets_per_day:.3g} upsets a day. An "
+        "interval is at risk if a RAM word gets more than its code corrects; that chance is "
+        f"computed, and {first.maps:,} such intervals are simulated. One fails if, at its end, a "
+        "probe fails that is correct without upsets, so an interval counts once at most. A "
+        "scrubber clears only what SECDED corrects: the host must reload after a detected error.",
+        ["probe errors", "intervals at risk", "failures a day", "silent ones"],
+        [
+            [f"{m.probe_errors:g}", f"{m.at_risk:.3g}", text(m.failures), text(m.silent_failures)]
+            for m in found.missions
+        ],
+    )
+
+
+def _registers(found: Findings) -> Section:
+    names = [*CLASSES[1:], "silent", "lasting"]
+    return Section(
+        "Register upsets in mid-recall",
+        "One bit is inverted at a random cycle of a recall that is otherwise correct. A hang is no "
+        "well-formed result within the longest recall's time. Lasting ones also fail the next "
+        "recall. Critical bits are a part's bits times its share of failures.",
+        [
+            *("part", "bits", "critical", "probe errors", "success", "95% interval", "trials"),
+            *map(_words, names),
+        ],
+        [
+            [
+                *(line["part"], line["bits"], round(line["critical_bits"], 1), *_success(line)),
+                *(line[name] for name in names),
+            ]
+            for line in found.registers
+        ],
+        "registers.png",
+    )
+
+
+def _success(line: dict[str, Any]) -> list[object]:
+    interval = f"{line['ci_low']:.4f} to {line['ci_high']:.4f}"
+    return [f"{line['probe_errors']:g}", f"{line['success']:.4f}", interval, line["trials"]]
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")
