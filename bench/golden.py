@@ -1,25 +1,31 @@
-"""Encoding, golden recall and pattern reading, each timed beside a peer.
+"""Encoding and golden recall, each timed beside a peer.
 
 Run ``OPENBLAS_NUM_THREADS=1 python bench/golden.py``. Each pair's results must agree first.
 """
 
-import tempfile
 import timeit
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+from apytypes import APyFloatArray
 
 from assocore.golden.hebb import train_hebb
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.recall import memory, recall
 from assocore.quant import Format
 from assocore.spec.limits import DEFAULT_HALF_STEPS
-from assocore.spec.patterns import read_patterns
 
 REPEATS = 9
+ML_DTYPES = {
+    "e2m1": ml_dtypes.float4_e2m1fn,
+    "e2m3": ml_dtypes.float6_e2m3fn,
+    "e3m2": ml_dtypes.float6_e3m2fn,
+    "e3m4": ml_dtypes.float8_e3m4,
+    "e4m3": ml_dtypes.float8_e4m3fn,
+    "e5m2": ml_dtypes.float8_e5m2,
+}
 
 
 def compare(job: str, ours: Callable[[], object], peer: Callable[[], object]) -> None:
@@ -31,14 +37,26 @@ def compare(job: str, ours: Callable[[], object], peer: Callable[[], object]) ->
 
 
 def encoding() -> None:
-    for name, peer in (("e2m1", ml_dtypes.float4_e2m1fn), ("e4m3", ml_dtypes.float8_e4m3fn)):
+    """Against ml_dtypes in the formats that it has, and against apytypes in others."""
+    for name in (*ML_DTYPES, "e4m1", "e4m7", "e5m10"):
         fmt = Format.parse(name)
-        for dtype in (np.float32, np.float64):
-            for count in (100, 1 << 22):
-                values = np.random.default_rng(0).standard_normal(count).astype(dtype)
-                assert np.array_equal(fmt.encode(values), values.astype(peer).view(np.uint8))
-                job = f"encode {name}, {count:,} {values.dtype}"
-                compare(job, partial(fmt.encode, values), partial(values.astype, peer))
+        for dtype, count in (
+            (np.float32, 100),
+            (np.float32, 1 << 18),
+            (np.float32, 1 << 22),
+            (np.float64, 1 << 22),
+        ):
+            values = np.random.default_rng(0).standard_normal(count).astype(dtype)
+            if name in ML_DTYPES:
+                peer = partial(values.astype, ML_DTYPES[name])
+                rounded = peer().astype(np.float64)
+            else:
+                peer = partial(
+                    APyFloatArray.from_array, values, fmt.exponent_bits, fmt.mantissa_bits
+                )
+                rounded = peer().to_numpy()
+            assert np.array_equal(fmt.decode(fmt.encode(values)), rounded)
+            compare(f"encode {name}, {count:,} {values.dtype}", partial(fmt.encode, values), peer)
 
 
 def plain_recall(weights: np.ndarray, probes: np.ndarray) -> np.ndarray:
@@ -74,21 +92,7 @@ def recalling() -> None:
         )
 
 
-def reading() -> None:
-    states = random_states(2000, 512)
-    cases = (("0/1", states > 0, "%d"), ("-1/+1", states, "%d"), ("-1.0/+1.0", states, "%.1f"))
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "patterns.csv")
-        for name, table, spelling in cases:
-            np.savetxt(path, table, fmt=spelling, delimiter=",")
-            dtype = np.int8 if spelling == "%d" else np.float32
-            peer = partial(np.loadtxt, path, dtype, delimiter=",")
-            assert np.array_equal(read_patterns(path) > 0, peer() > 0)
-            compare(f"read 2,000 x 512 CSV of {name}", partial(read_patterns, path), peer)
-
-
 if __name__ == "__main__":
     print(f"{'':<44}{'ours, ms':>10}{'peer, ms':>10}{'speed-up':>10}")
     encoding()
     recalling()
-    reading()

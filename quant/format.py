@@ -15,9 +15,7 @@ Codes = NDArray[np.unsignedinteger[Any]]
 ROUNDINGS = ("nearest-even", "toward-zero", "ties-away", "stochastic")
 
 # Values go through in blocks, so that the temporaries stay in the processor's cache.
-_BLOCK = 1 << 16
-# The top half of a float32 has 7 mantissa bits: these, the half-way bit and a sticky bit.
-_TABLE_MANTISSA_BITS = 5
+_BLOCK_BYTES = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -90,17 +88,13 @@ class Format:
         array = real_array(values)
         flat = array.ravel()
         rng = np.random.default_rng(seed) if rounding == "stochastic" else None
-        tabled = (
-            flat.dtype == np.float32 and rng is None and self.mantissa_bits <= _TABLE_MANTISSA_BITS
-        )
+        fast = rounding == "nearest-even" and flat.dtype in (np.float32, np.float64)
         codes = np.empty(flat.shape, self.dtype)
-        for start in range(0, flat.size, _BLOCK):
-            block, out = flat[start : start + _BLOCK], codes[start : start + _BLOCK]
-            check_finite(block)
-            if tabled:
-                _float32_table(self, rounding).take(_sticky_top(block), out=out, mode="wrap")
-            else:
-                out[:] = _round(self, block, rounding, rng)
+        step = _BLOCK_BYTES // (flat.itemsize if fast else 8)
+        for start in range(0, flat.size, step):
+            block, out = flat[start : start + step], codes[start : start + step]
+            out[:] = _round_by_adding(self, block) if fast else _round(self, block, rounding, rng)
+            out |= np.signbit(block).view(np.uint8) * self.dtype.type(self.sign_bit)
         return codes.reshape(array.shape)
 
     def units(self, codes: ArrayLike) -> NDArray[np.int64]:
@@ -134,7 +128,9 @@ def check_finite(values: NDArray[Any]) -> None:
 
 def _round(
     fmt: Format, values: NDArray[Any], rounding: str, rng: np.random.Generator | None
-) -> Codes:
+) -> NDArray[np.int32]:
+    """The codes of the magnitudes."""
+    check_finite(values)
     values = values.astype(np.longdouble if values.dtype == np.longdouble else np.float64)
     # Scaling by powers of two is exact, so the only rounding is the one chosen below.
     units = np.minimum(np.abs(values), fmt.largest) * (1 / fmt.unit)
@@ -142,31 +138,37 @@ def _round(
     significand = np.ldexp(units, -shift)
     whole = significand.astype(np.int32)
     rest = significand - whole
-    codes = (shift << fmt.mantissa_bits) + whole
+    codes: NDArray[np.int32] = (shift << fmt.mantissa_bits) + whole
     if rng is not None:
         codes += rng.random(rest.shape) < rest
     elif rounding == "nearest-even":
         codes += (rest > 0.5) | ((rest == 0.5) & (codes & 1 == 1))
     elif rounding == "ties-away":
         codes += rest >= 0.5
-    signed: Codes = (codes + np.signbit(values) * np.int32(fmt.sign_bit)).astype(fmt.dtype)
-    return signed
+    return codes
 
 
-def _sticky_top(values: NDArray[np.float32]) -> NDArray[np.uint32]:
-    """The top 16 bits of each float, the lowest of them set if any bit below it is."""
-    bits = values.view(np.uint32)
-    top = bits & np.uint32(0xFFFF)
-    top += np.uint32(0xFFFF)
-    top |= bits
-    top >>= np.uint32(16)
-    return top
+def _round_by_adding(fmt: Format, values: NDArray[Any]) -> NDArray[Any]:
+    """Integers that end in the codes of the magnitudes, rounded to nearest even by the processor.
 
-
-@cache
-def _float32_table(fmt: Format, rounding: str) -> Codes:
-    values = (np.arange(1 << 16, dtype=np.uint32) << 16).view(np.float32)
-    return _round(fmt, np.nan_to_num(values), rounding, None)
+    Each magnitude is added to a float so large that its last place is one step of the format there.
+    That float's low bits already hold the exponent field, so the sum's are the whole code.
+    """
+    sizes = np.abs(values)
+    if not sizes.max() <= fmt.largest:
+        check_finite(sizes)
+        sizes.clip(0, fmt.largest, out=sizes)
+    floats, word = np.finfo(values.dtype), np.dtype(f"u{values.itemsize}").type
+    lowest = floats.maxexp - fmt.bias
+    bits = sizes.view(word)
+    large = bits >> word(floats.nmant)
+    large.clip(word(lowest), word(2 * floats.maxexp), out=large)
+    large *= word((1 << floats.nmant) + (1 << fmt.mantissa_bits))
+    large += word(
+        ((floats.nmant - fmt.mantissa_bits) << floats.nmant) - (lowest << fmt.mantissa_bits)
+    )
+    sizes += large.view(values.dtype)
+    return np.asarray(bits)
 
 
 @cache
