@@ -45,5 +45,8 @@ def write_claims(folder: Path, claims: Sequence[Claim], figures: Sequence[str]) 
 def _earlier(path: Path) -> list[dict[str, str]]:
     """The rows of earlier runs. Running a figure makes its rows again, so damage is no loss."""
     text = path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
-    lines = csv.reader(io.StringIO(text))
+    try:
+        lines = list(csv.reader(io.StringIO(text)))
+    except csv.Error:
+        return []
     return [dict(zip(COLUMNS, line, strict=True)) for line in lines if len(line) == len(COLUMNS)]

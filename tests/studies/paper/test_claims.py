@@ -87,8 +87,9 @@ def test_poor_recall_fails_every_claim_of_figure_3():
     assert verdicts(wang_claims.recall_claims(point, [hebbian])) == [False] * 5
 
 
-def test_the_table_keeps_other_figures_and_drops_damage(tmp_path):
-    (tmp_path / "claims.csv").write_bytes(b"\xff\x00junk\n")
+@pytest.mark.parametrize("repeats", [1, 100_000])
+def test_the_table_keeps_other_figures_and_drops_damage(tmp_path, repeats):
+    (tmp_path / "claims.csv").write_bytes(b"\xff\x00junk" * repeats)
     for figure, holds in (("b", True), ("a", True), ("b", False)):
         write_claims(tmp_path, [Claim(figure, "one, two", "", "1", holds)], ["a", "b"])
     rows = list(csv.DictReader((tmp_path / "claims.csv").read_text().splitlines()))
