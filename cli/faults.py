@@ -34,7 +34,11 @@ def faults(
     ] = None,
     target: Annotated[
         float | None,
-        Option(metavar="R", help="Find the highest rate with this success: --min-success, or 0.9."),
+        Option(
+            metavar="R",
+            help="Find the highest rate with this success. By default --min-success, "
+            "or else 0.9 of the success without faults.",
+        ),
     ] = None,
     by_label: Annotated[
         bool, Option("--by-label", help="Count the right label as a success.")
@@ -75,7 +79,6 @@ def faults(
     from assocore.studies.campaign.run import campaign
     from assocore.studies.campaign.subject import Subject
     from assocore.studies.campaign.summary import sections
-    from assocore.studies.campaign.tolerance import DEFAULT_TARGET
 
     check_range("--min-success", min_success or 0, 0, 1)
     mission = None
@@ -90,7 +93,7 @@ def faults(
         adjacent=adjacent,
         maps=maps,
         width=ci_width,
-        target=(min_success or DEFAULT_TARGET) if target is None else target,
+        target=min_success if target is None else target,
         sweep_only=sweep_only,
         all_on_hardware=all_on_hardware,
         mission=mission,

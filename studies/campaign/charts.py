@@ -43,8 +43,12 @@ def sweep(found: Findings) -> Figure:
     ]
     draw_curves(left, curves, _axis_label(kind))
     left.set(xscale="log" if logarithmic else "linear", ylim=(-0.02, 1.02))
-    if found.highest_rates:
-        left.axhline(found.about["target"], color="grey", ls=":", lw=1)
+    for found_rate in found.highest_rates:
+        if found_rate.fault == kind and found_rate.rate and len(kinds) == 1:
+            rate, target = found_rate.rate, found_rate.target
+            left.plot(rate, target, "k+", markersize=9)
+            note = f"{target:.3g} at {rate:g}"
+            left.annotate(note, (rate, target), (7, 2), textcoords="offset points", size="small")
     shown = found.results[:: -(-len(found.results) // _MOST_BARS)]
     _class_bars(right, shown, [_name(found, line) for line in shown], CLASSES[:-1])
     return figure
@@ -76,7 +80,8 @@ def registers(found: Findings) -> Figure:
         for line in found.registers
         if line["probe_errors"] == found.registers[0]["probe_errors"]
     ]
-    figure, (axes,) = new_figure(1, f"{_title(found)}: one register upset in mid-recall")
+    figure, (axes,) = new_figure(1, f"{_title(found)}\nOne register upset in mid-recall")
+    figure.set_figwidth(8)
     _class_bars(
         axes, lines, [f"{line['part']}, {line['bits']:,} bits" for line in lines], CLASSES[1:]
     )

@@ -12,7 +12,7 @@ from assocore.studies.campaign.mission import Forecast, Mission
 from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.ranking import Ranked
 from assocore.studies.campaign.subject import MAX_MAPS
-from assocore.studies.campaign.tolerance import DEFAULT_TARGET, Tolerance
+from assocore.studies.campaign.tolerance import Tolerance
 
 DEFAULT_FAULTS = tuple(
     f"flip={rate}"
@@ -42,7 +42,8 @@ class Plan:
 
     Each point gets ``maps`` fault maps, and more while its interval is wider than ``width``. Unless
     ``sweep_only``, the bit positions are ranked and the highest rates that meet ``target`` are
-    sought. Those and the ``mission`` run on the golden model unless ``all_on_hardware``.
+    sought: by default, 0.9 of the success without faults. Those two and the ``mission`` run on the
+    golden model unless ``all_on_hardware``.
     """
 
     faults: tuple[str, ...] = DEFAULT_FAULTS
@@ -50,7 +51,7 @@ class Plan:
     adjacent: int = 1
     maps: int = DEFAULT_MAPS
     width: float | None = None
-    target: float = DEFAULT_TARGET
+    target: float | None = None
     sweep_only: bool = False
     all_on_hardware: bool = False
     mission: Mission | None = None
@@ -62,7 +63,7 @@ class Plan:
             "the number of points", len(self.faults) * len(self.probe_errors), 1, MAX_POINTS
         )
         check_range("the number of adjacent bits", self.adjacent, 1, MAX_ADJACENT)
-        check_range("the target of success", self.target, 0, 1)
+        check_range("the target of success", self.target or 0, 0, 1)
         check_range("the number of register upsets", self.register_upsets, 0, MAX_MAPS)
         for share in self.probe_errors:
             check_range("the share of probe errors", share, 0, 1)

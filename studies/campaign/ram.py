@@ -39,10 +39,14 @@ class Ram:
         names = np.array(self.positions)
         return {name: np.flatnonzero(names == name) for name in dict.fromkeys(self.positions)}
 
-    def in_position(self, position: str, rate: float, random: np.random.Generator) -> Mask:
-        """Each bit of one position, with the chance ``rate``."""
+    def bits_in(self, position: str) -> int:
+        return self.words * len(self.columns[position])
+
+    def in_position(self, position: str, count: int, random: np.random.Generator) -> Mask:
+        """``count`` of the bits that have one position."""
         columns, mask = self.columns[position], np.zeros((self.words, self.width), np.bool_)
-        mask[:, columns] = random.random((self.words, len(columns)), np.float32) < rate
+        chosen = random.choice(self.bits_in(position), count, replace=False, shuffle=False)
+        mask[chosen // len(columns), columns[chosen % len(columns)]] = True
         return mask
 
     def at_rate(self, rate: float, adjacent: int, random: np.random.Generator) -> Mask:

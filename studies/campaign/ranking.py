@@ -14,11 +14,12 @@ from assocore.studies.engine import Engine
 
 # No one rate would do: where the worst positions differ, the others all do nothing.
 RATES = (1e-4, 1e-3, 1e-2, 1e-1, 0.5)
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
 class Position(Stored):
-    """Flips at ``rate`` in the bits that have one position in a store, and nowhere else."""
+    """Flips in the share ``rate`` of the bits that have one position in a store, and nowhere else."""
 
     store: Store
     position: str
@@ -26,7 +27,9 @@ class Position(Stored):
 
     def upsets(self, subject: Subject, number: int) -> dict[Store, Mask]:
         ram = rams(subject.model)[self.store]
-        mask = ram.in_position(self.position, self.rate, subject.random(number, 1))
+        # A fraction of a flip is spread evenly over the maps, since a small store gets so few.
+        count = int(self.rate * ram.bits_in(self.position) + (number + 1) * _GOLDEN_RATIO % 1)
+        mask = ram.in_position(self.position, count, subject.random(number, 1))
         return {self.store: mask}
 
 
@@ -64,7 +67,7 @@ def rank_positions(
             Ranked(
                 str(ram.store),
                 name,
-                ram.words * len(ram.columns[name]),
+                ram.bits_in(name),
                 probe_errors,
                 damage,
                 lines,

@@ -20,7 +20,7 @@ from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.ranking import rank_positions
 from assocore.studies.campaign.registers import upset_registers
 from assocore.studies.campaign.subject import Subject
-from assocore.studies.campaign.tolerance import Search
+from assocore.studies.campaign.tolerance import DEFAULT_TARGET, Search
 from assocore.studies.engine import Engine
 
 log = logging.getLogger(__name__)
@@ -71,14 +71,15 @@ def _carry_out(
     clean = [Rates(errors) for errors in plan.probe_errors]
     fault_free = lines(replace(aside, sites=()), clean, "Recalling without faults")
     found = Findings(about, results, fault_free, plan.not_modelled)
-    alive = [line["probe_errors"] for line in fault_free if line["success"]]
+    alive = {line["probe_errors"]: line["success"] for line in fault_free if line["success"]}
     for errors in plan.probe_errors:
         if errors not in alive:
             log.warning("With probe errors of %g, nothing is recalled even without faults", errors)
             continue
         for kind in () if plan.sweep_only else plan.kinds:
             search = Search(aside, kind, errors, plan.maps, plan.adjacent, engine)
-            found.highest_rates.append(search.tolerance(plan.target))
+            target = DEFAULT_TARGET * alive[errors] if plan.target is None else plan.target
+            found.highest_rates.append(search.tolerance(target))
         if plan.mission:
             daily = forecast(aside, plan.mission, errors, plan.maps, plan.adjacent, engine)
             found.missions.append(daily)
@@ -86,7 +87,7 @@ def _carry_out(
             found.registers += upset_registers(subject, errors, plan.register_upsets, engine)
     if alive and not plan.sweep_only:
         maps = -(-plan.maps // _MAPS_A_RANKING_MAP)
-        found.bit_positions = rank_positions(aside, alive[0], maps, engine)
+        found.bit_positions = rank_positions(aside, next(iter(alive)), maps, engine)
     return found
 
 

@@ -58,13 +58,16 @@ def _highest_rates(found: Findings) -> Section:
         return "none" if rate is None else f"{rate:g}"
 
     return Section(
-        f"Highest rate with a success of {found.about['target']:g}",
+        "Highest rate that meets the target of success",
         "Each kind alone, on a ladder of rates a tenth apart. None means that the target is missed "
         "without faults or, for the lower end, that there are too few maps to prove it.",
-        ["fault", "probe errors", "rate", "95% interval"],
+        ["fault", "probe errors", "target", "rate", "95% interval"],
         [
-            [t.fault, f"{t.probe_errors:g}", text(t.rate), f"{text(t.ci_low)} to {text(t.ci_high)}"]
-            for t in found.highest_rates
+            [
+                *(each.fault, f"{each.probe_errors:g}", f"{each.target:.4g}", text(each.rate)),
+                f"{text(each.ci_low)} to {text(each.ci_high)}",
+            ]
+            for each in found.highest_rates
         ],
     )
 
@@ -78,7 +81,7 @@ def _positions(found: Findings) -> Section:
         ["store", "position", "bits", "damage", *(f"at {rate:g}" for rate in RATES)],
         [
             [
-                *(each.store, each.position, each.bits, f"{each.damage:.3f}"),
+                *(each.store, each.position, each.bits, f"{each.damage:z.3f}"),
                 *(f"{point['success']:.2f}" for point in each.points),
             ]
             for each in found.bit_positions
