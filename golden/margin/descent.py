@@ -12,17 +12,19 @@ from assocore.golden.probes import with_errors
 
 _MOMENTUM = 0.9
 # A threshold's step, in units of a weight's.
-_THRESHOLD_RATE = 3.0
+_THRESHOLD_RATE = 10.0
+# A neuron that never changes starts this far from its boundary, so that it needs no weights.
+_FIRST_MARGIN = 3.0
 # The most stored patterns in one step, and in the estimate of their covariance.
 _BATCH, _SAMPLE = 1024, 8192
 # The probes of one step, by the layer that they feed.
 _PROBES = {"y": 192, "x": 64}
 # Probes are a little worse than those asked for, unless more than this share of them then fail.
 _EXTRA_NOISE, _FAILURES = 1.2, 0.12
-# A pattern with a margin below this is in danger, and its term grows until it is not.
-_SAFE_MARGIN, _MOST_URGENT = 0.04, 30.0
-# With every margin above this many standard deviations of the noise, nothing is left to learn.
-_AMPLE = 5.0
+# A clean margin below this is in danger. Its urgency, exp(_LEVEL * level), then rises by _RISE
+# levels a step, and otherwise falls by one.
+_SAFE_MARGIN = 0.04
+_LEVEL, _RISE, _TOP_LEVEL = np.float32(0.04), 8, 110
 
 
 class Descent:
@@ -42,7 +44,7 @@ class Descent:
             for layer in lesson.layers
         }
         self._noise = dict(self._errors)
-        self._urgency = {layer: np.ones(len(lesson.x), np.float32) for layer in lesson.layers}
+        self._urgency = {"y": np.zeros_like(lesson.y), "x": np.zeros_like(lesson.x)}
         sample = self._some(lesson.rows("y"), _SAMPLE)
         x, y = lesson.x[sample].astype(np.float32), lesson.y[sample].astype(np.float32)
         self._centres = {"y": x.mean(axis=0) * thresholds, "x": y.mean(axis=0) * thresholds}
@@ -50,7 +52,7 @@ class Descent:
         self._whitening = Whitening(x, y if lesson.bidirectional else y[:0], rng)
         self.weights: Reals = _unit(self._direction(y.T @ x))
         self._sums = {
-            layer: self._centres[other] * math.sqrt(len(self._centres[layer]))
+            layer: self._centres[other] * (_FIRST_MARGIN * math.sqrt(len(self._centres[layer])))
             for layer, other in zip(lesson.layers, "xy", strict=False)
         }
         self._velocity = Network(
@@ -73,20 +75,24 @@ class Descent:
                 self.weights, layer
             )
 
-    def step(self, seen: Network, rate: float, recalls: bool) -> bool:
-        """Move by ``rate`` down the slopes at ``seen``. Returns whether all margins are ample."""
-        slopes, ample = Slopes(seen, self.lesson), True
+    def step(self, seen: Network, rate: float, recalls: bool) -> float:
+        """Move by ``rate`` down the slopes at ``seen``. Returns the least margin there.
+
+        Its unit is the standard deviation that the noise of a probe gives it.
+        """
+        slopes, least = Slopes(seen, self.lesson), math.inf
         for layer, errors in self._errors.items():
             rows, urgency = self._some(self.lesson.rows(layer), _BATCH), self._urgency[layer]
-            least = slopes.add_patterns(layer, rows, errors, urgency[rows])
-            ample &= bool(least.min() * (1 - 2 * errors) > _AMPLE * noise_width(errors))
+            levels = urgency[rows]
+            margins = slopes.add_patterns(layer, rows, errors, np.exp(levels * _LEVEL))
+            least = min(least, float(margins.min()) * (1 - 2 * errors) / noise_width(errors))
             if seen.living is None:
-                growth = np.where(least < _SAFE_MARGIN, 1.15, 0.97)
-                urgency[rows] = (urgency[rows] * growth).clip(1, _MOST_URGENT)
+                levels += (margins < _SAFE_MARGIN) * np.int8(_RISE + 1) - np.int8(1)
+                urgency[rows] = levels.clip(0, _TOP_LEVEL)
             if recalls:
                 self._add_recalls(slopes, layer)
         self._move(slopes.total(), rate * _size(self.weights))
-        return ample
+        return least
 
     def _add_recalls(self, slopes: Slopes, layer: str) -> None:
         rows = self._rng.choice(self.lesson.rows(layer), _PROBES[layer])

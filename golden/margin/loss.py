@@ -19,7 +19,7 @@ from assocore.spec.states import States
 _PROBIT = 1.7
 # The margins over which the terms for clean patterns and for the states of a recall fade.
 _HOLD_WIDTH, _PATH_WIDTH = 0.085, 0.15
-_HOLD_SHARE, _PATH_SHARE = 0.3, 0.25
+_HOLD_SHARE, _PATH_SHARE = 0.3, 2.0
 _PATH_STEPS = 10
 # No neuron's squared length counts as less than this share of the mean.
 _SHORTEST = 1e-3
@@ -44,11 +44,11 @@ class Slopes:
         self._layers = {layer: _Layer(network, layer) for layer in lesson.layers}
 
     def add_patterns(self, layer: str, rows: Rows, errors: float, urgency: Reals) -> Reals:
-        """Add the terms of some stored patterns, and return the least margin of each.
+        """Add the terms of some stored patterns, and return their margins.
 
         One is the expected loss of a noisy copy: flipping a share e of the inputs shrinks a sum by
         1 - 2 e and adds a variance of 4 e (1 - e) times the squared length. The other holds the
-        clean pattern, and is multiplied by its ``urgency``.
+        clean pattern, and is multiplied by ``urgency``, which has a value for each margin.
         """
         neurons = self._layers[layer]
         inputs = neurons.seen(self._lesson.inputs(layer)[rows])
@@ -57,13 +57,12 @@ class Slopes:
         shrink, width = 1 - 2 * errors, noise_width(errors) / _PROBIT
         noisy = margins * shrink + signs * (neurons.offsets * (1 - shrink))
         of_noisy = _pull(noisy, width, 1 / len(rows))
-        of_clean = _pull(margins, _HOLD_WIDTH, _HOLD_SHARE / len(rows)) * urgency[:, None]
+        of_clean = _pull(margins, _HOLD_WIDTH, _HOLD_SHARE / len(rows)) * urgency
         neurons.add_lengths(of_noisy, noisy)
         neurons.add_lengths(of_clean, margins)
         neurons.add_sums(inputs, (of_noisy * shrink + of_clean) * signs)
         neurons.of_thresholds += (of_noisy * signs).sum(axis=0) * (1 - shrink)
-        least: Reals = margins.min(axis=1)
-        return least
+        return margins
 
     def add_recalls(self, layer: str, rows: Rows, probes: States, share: float) -> float:
         """Recall ``probes``, first into ``layer``, and pull each state on the way to its target.

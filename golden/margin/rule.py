@@ -7,6 +7,7 @@ import numpy as np
 
 from assocore.golden.margin.descent import Descent
 from assocore.golden.margin.lesson import Lesson
+from assocore.golden.margin.loss import Network
 from assocore.golden.margin.storage import Memory, Storage, network_of
 from assocore.golden.success import holds, trial
 from assocore.quant.scale import Scale, fit_scale
@@ -14,7 +15,10 @@ from assocore.spec.faults import NO_FAULTS, Faults
 
 _ROUGH_STEPS, _ROUGH_RATE = 60, 0.1
 _FINE_STEPS, _FINE_RATE = 160, 0.04
-_CHECKS = (0.8, 0.9, 1.0)
+# With every margin above this many standard deviations of the noise, nothing is left to learn.
+_AMPLE = 5.0
+# The shares of the fine steps after which a model is judged, besides the last.
+_CHECKS = (0.75, 0.9, 0.97)
 _MOST_ROUNDS = 3
 _CHECK_PROBES = 1024
 # One step in this many is free of faults, to see which patterns are in danger without them.
@@ -68,14 +72,14 @@ class MarginRule:
         for step in range(_ROUGH_STEPS if initial is None else 0):
             self.progress(stage, step, _ROUGH_STEPS + _FINE_STEPS)
             rate = _ROUGH_RATE * (1 - step / _ROUGH_STEPS)
-            if descent.step(descent.network(descent.weights), rate, recalls=False):
+            if descent.step(descent.network(descent.weights), rate, recalls=False) > _AMPLE:
                 break
         descent.adopt(descent.network(descent.weights))
         scale = self.scale
         if scale == "auto":
             scale = fit_scale(descent.weights, self.blank.format, self.rounding)
         storage = Storage(self.blank, scale, self.rounding, rng)
-        best = self._judge(_model(descent, storage))
+        best = self._judge(_stored(descent, storage)[0])
         for _ in range(_MOST_ROUNDS):
             if self._complete(best) and best.recall == 1:
                 break
@@ -88,19 +92,24 @@ class MarginRule:
         return best
 
     def _refine(self, descent: Descent, storage: Storage, stage: str) -> Iterator[Memory]:
-        """Descend through the rounding and the faults, and yield a few models near the end."""
-        checks = {round(share * _FINE_STEPS) - 1 for share in _CHECKS}
+        """Descend through the rounding and the faults, and yield a few models near the end.
+
+        The narrowest margins flicker as weights cross from code to code, so a check waits for a
+        step at which all are positive.
+        """
+        checks = [share * _FINE_STEPS for share in _CHECKS]
         for step in range(_FINE_STEPS):
             self.progress(stage, _ROUGH_STEPS + step, _ROUGH_STEPS + _FINE_STEPS)
             storage.clip(descent.weights)
-            if self.faults and step % _CLEAN_STEPS:
-                faults = replace(self.faults, seed=int(storage.rng.integers(1 << 63)))
-                seen = network_of(_model(descent, storage), faults)
-            else:
-                seen = descent.network(storage.rounded(descent.weights)[1])
-            descent.step(seen, _FINE_RATE * (1 - step / _FINE_STEPS), recalls=True)
-            if step in checks:
-                yield _model(descent, storage)
+            model, seen = _stored(descent, storage)
+            if faulty := bool(self.faults) and step % _CLEAN_STEPS > 0:
+                seed = int(storage.rng.integers(1 << 63))
+                seen = network_of(model, replace(self.faults, seed=seed))
+            least = descent.step(seen, _FINE_RATE * (1 - step / _FINE_STEPS), recalls=True)
+            if checks and step >= checks[0] and least > 0 and not faulty:
+                del checks[0]
+                yield model
+        yield _stored(descent, storage)[0]
 
     def _judge(self, model: Memory) -> _Candidate:
         """By exact recall, on the same probes every time. Milder ones tell poor models apart."""
@@ -116,6 +125,8 @@ class MarginRule:
         return candidate.held == len(self.blank.x)
 
 
-def _model(descent: Descent, storage: Storage) -> Memory:
+def _stored(descent: Descent, storage: Storage) -> tuple[Memory, Network]:
+    """The present weights as a model, and the real values that it stands for."""
     codes, values = storage.rounded(descent.weights)
-    return storage.model(codes, descent.network(values).thresholds if descent.thresholds else {})
+    network = descent.network(values)
+    return storage.model(codes, network.thresholds if descent.thresholds else {}), network
