@@ -198,7 +198,7 @@ def command(folder, *arguments, **environment):
 
 def commands(folder):
     upper, lower = (EXAMPLES / f"gmx-{case}.csv" for case in ("upper", "lower"))
-    command(folder, "train", upper, lower, "-o", "gmx.npz")
+    command(folder, "train", upper, lower, "--rule", "hebb", "-o", "gmx.npz")
     np.save(folder / "probe.npy", read_patterns(upper)[:1])
     save_model(random_bam(512, 30), folder / "512.npz")
     header("command", "wall s", "CPU s")

@@ -1,44 +1,71 @@
 """``assocore train``."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from assocore.base.errors import AssocoreError, check_choice
-from assocore.cli import options
-from assocore.cli.output import check_writable, finish, print_json, progress
-
-if TYPE_CHECKING:
-    from assocore.quant.scale import Scale
+from assocore.base.errors import AssocoreError
+from assocore.cli import new_model, options
+from assocore.cli.output import check_writable, progress
 
 _PRODUCT = "Product units only. "
+# The options whose names differ from the arguments of `golden.train.train`.
+_OPTIONS = {"fmt": "format", "target": "min-success", "faults": "fault"}
 
 
 def train(
     x_file: Annotated[Path, Argument(metavar="X", help="The patterns of layer x.")],
-    output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model to write.")],
+    output: new_model.Output,
     y_file: Annotated[
-        Path | None, Argument(metavar="[Y]", help="Their partners in layer y; without it, X again.")
+        Path | None,
+        Argument(metavar="[Y]", help="Their partners in layer y, or a text label for each."),
     ] = None,
     kind: Annotated[
-        str | None, Option(metavar="bam|product", help="With two files, bam by default.")
+        str | None,
+        Option(
+            metavar="bam|hopfield|product", help="By default bam with Y, and hopfield without it."
+        ),
     ] = None,
     rule: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="For a BAM, hebb. For product units, compact (default) or paper."
+            metavar="NAME",
+            help="margin (default) or hebb. For product units, compact (default) or paper.",
         ),
     ] = None,
     format_name: Annotated[
         str | None,
-        Option("--format", metavar="eXmY", help="Of the weights. For a BAM, e4m1 by default."),
+        Option("--format", metavar="eXmY", help="Of the weights: e2m3 for margin, e4m1 for hebb."),
     ] = None,
-    scale: Annotated[str, Option(metavar="auto|NUMBER", help="Divides the weights.")] = "auto",
-    rounding: Annotated[
-        str, Option(metavar="nearest-even|toward-zero|ties-away|stochastic")
-    ] = "nearest-even",
+    scale: new_model.ScaleText = "auto",
+    rounding: new_model.Rounding = "nearest-even",
+    probe_errors: Annotated[
+        float | None,
+        Option(
+            metavar="R",
+            help="The share of wrong bits to train for and to report on: 0.125, or 0.05 for "
+            "product units.",
+        ),
+    ] = None,
+    fault: options.Fault = None,
+    thresholds: Annotated[
+        bool | None,
+        Option(
+            "--thresholds/--no-thresholds",
+            help="By default the margin rule keeps them only where they help.",
+        ),
+    ] = None,
+    labels: Annotated[
+        bool, Option("--labels", help="Y holds text labels, even if they look like bits.")
+    ] = False,
+    label_bits: Annotated[
+        int | None, Option(metavar="N", help="The width of a label's code; by default 64 or more.")
+    ] = None,
+    add_to: Annotated[
+        Path | None,
+        Option(metavar="MODEL", help="Learn this model's patterns too, with its settings."),
+    ] = None,
     hidden: Annotated[
         int | None, Option(metavar="H", help=f"{_PRODUCT}By default, the fewest that will do.")
     ] = None,
@@ -49,99 +76,78 @@ def train(
     cosine_bits: Annotated[
         int | None, Option(metavar="N", help=f"{_PRODUCT}Magnitude bits of a cosine; 4.")
     ] = None,
-    probe_errors: Annotated[
-        float | None, Option(metavar="R", help=f"{_PRODUCT}The share of wrong bits to bear; 0.05.")
-    ] = None,
     min_success: Annotated[
         float | None, Option(metavar="R", help=f"{_PRODUCT}The Pdc to reach; 0.99.")
     ] = None,
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
-    """Learn patterns and quantise the weights."""
+    """Learn patterns, quantise the weights, and report what the model holds and recalls."""
     from assocore.base.files import check_not_input
-    from assocore.golden.hebb import train_hebb
-    from assocore.golden.recall import held
+    from assocore.golden import train as training
     from assocore.quant import Format
-    from assocore.spec.config import core_config
-    from assocore.spec.model import Model
-    from assocore.spec.model_file import save_model
-    from assocore.spec.patterns import read_patterns
+    from assocore.spec.dataset import read_dataset
+    from assocore.spec.faults import Faults
+    from assocore.spec.labels import LabelTable
+    from assocore.spec.model_file import load_model, save_model
+    from assocore.studies.training import report
 
-    if kind is None and y_file is None:
-        raise AssocoreError(
-            "give a second file of patterns, or choose --kind bam or --kind product"
-        )
-    check_choice("the kind", "bam" if kind is None else kind, ("bam", "product"))
-    fmt = None if format_name is None else Format.parse(format_name)
-    check_not_input(output, [x_file, y_file])
+    product = _given(
+        hidden=hidden,
+        exponent_format=None if exponent_format is None else Format.parse(exponent_format),
+        table_bits=table_bits,
+        cosine_bits=cosine_bits,
+        target=min_success,
+    )
+    faults = Faults.parse(fault or ())
+    settings = product | _given(
+        kind=kind,
+        rule=rule,
+        fmt=None if format_name is None else Format.parse(format_name),
+        scale=None if scale == "auto" else new_model.parse_scale(scale),
+        rounding=None if rounding == "nearest-even" else rounding,
+        probe_errors=probe_errors,
+        faults=faults or None,
+        thresholds=thresholds,
+        seed=seed or None,
+    )
+    if product and kind != "product":
+        raise AssocoreError(f"{_first_option(product)} is for product units; add --kind product")
+    sites = [Path(text[6:]) for text in fault or () if text.startswith("sites=")]
+    check_not_input(output, [x_file, y_file, *sites])
     check_writable(output)
-    x = read_patterns(x_file)
-    y = read_patterns(y_file) if y_file else x
-    common: dict[str, Any] = {"scale": _scale(scale), "rounding": rounding, "seed": seed}
-    product: dict[str, Any] = {
-        "hidden": hidden,
-        "exponent_format": None if exponent_format is None else Format.parse(exponent_format),
-        "table_bits": table_bits,
-        "cosine_bits": cosine_bits,
-        "probe_errors": probe_errors,
-        "target": min_success,
-    }
-    product = {name: value for name, value in product.items() if value is not None}
-    model: Model
-    figures: dict[str, Any] = {}
-    if kind == "product":
-        from assocore.golden.product.train import train_product
-
-        common |= {"fmt": fmt} if fmt else {}
+    if add_to is None:
+        data = read_dataset(x_file, y_file, labels=labels or None, label_bits=label_bits, seed=seed)
         with progress() as show:
-            training = train_product(
-                x, y, rule=rule or "compact", progress=show, **common, **product
+            model = training.train(
+                data.x, data.y, labels=data.labels, record=data.record, progress=show, **settings
             )
-        model = training.model
-        figures = {name: value for name, value in vars(training).items() if name != "model"}
-        figures |= {"hidden": model.hidden, "exponent_format": str(model.exponent_format)}
+        names = data.names
     else:
-        if product:
-            name = next(iter(product)).replace("target", "min_success").replace("_", "-")
-            raise AssocoreError(f"--{name} is for product units; add --kind product")
-        check_choice("a BAM's rule", rule or "hebb", ["hebb"])
-        model = train_hebb(x, y, fmt or Format.parse("e4m1"), **common)
+        if refused := settings | _given(label_bits=label_bits):
+            raise AssocoreError(
+                f"--add-to keeps the model's settings, so leave out {_first_option(refused)}"
+            )
+        old = load_model(add_to)
+        table = None if old.labels is None else LabelTable.of(old)
+        data = read_dataset(x_file, y_file, labels=labels or None, table=table)
+        record = data.record_after(old)
+        with progress() as show:
+            model = training.add_patterns(
+                old, data.x, data.y, labels=data.labels, record=record, progress=show
+            )
+        earlier = range(0 if old.x is None else len(old.x))
+        names = (*(f"{add_to}, stored pair {pair}" for pair in earlier), *data.names)
+        faults = training.recorded_faults(old)
+    found = report(model, probe_errors, faults, seed)
     save_model(model, output)
-
-    lost = (~held(model)).nonzero()[0].tolist()
-    if json:
-        summary = {"model": str(output), "model_hash": model.hash, "kind": model.kind}
-        summary |= {"format": str(model.format)}
-        sizes = {"n": model.n, "p": model.p, "scale": model.scale, "pairs": len(x)}
-        print_json({**summary, **sizes, "held": len(x) - len(lost), "not_held": lost, **figures})
-    else:
-        print(f"Wrote {output}: a {core_config(model).describe()}, scale {model.scale:.4g}")
-        print(f"It holds {len(x) - len(lost)} of {len(x)} pairs")
-        if figures:
-            print(_pdc(figures))
-    if lost:
-        shown = ", ".join(map(str, lost[:20])) + (", ..." if lost[20:] else "")
-        advice = "" if figures else "\nThe Hebb rule holds few similar pairs; try --kind product"
-        print(f"Not held, counting from 0: {shown}{advice}", file=sys.stderr)
-    finish(not lost and figures.get("reached", True))
+    new_model.announce(model, output, found, names, json)
 
 
-def _scale(text: str) -> "Scale":
-    try:
-        return "auto" if text == "auto" else float(text)
-    except ValueError:
-        raise AssocoreError(f"the scale must be auto or a number, not {text!r}") from None
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
 
 
-def _pdc(figures: dict[str, Any]) -> str:
-    counted = "all" if figures["exhaustive"] else "a fresh sample of"
-    text = (
-        f"Pdc {figures['pdc']:.4f} over {counted} {figures['probes']:,} probes "
-        f"with {figures['errors']} wrong bits"
-    )
-    if figures["reached"]:
-        return text
-    return (
-        f"{text}: short of the target. No memory of these pairs can pass {figures['ceiling']:.4f}"
-    )
+def _first_option(settings: dict[str, Any]) -> str:
+    name = next(iter(settings))
+    return "--" + _OPTIONS.get(name, name.replace("_", "-"))

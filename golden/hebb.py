@@ -46,7 +46,7 @@ def train_hebb(
 ) -> BamModel:
     """Learn the pairs by Kosko's rule and quantise the matrix."""
     x_states, y_states = as_pairs(x, y)
-    learnt = _quantised(hebb(x_states, y_states), fmt, scale, rounding, seed)
+    learnt = quantised(hebb(x_states, y_states), "hebb", fmt, scale, rounding, seed)
     return BamModel(**learnt, x=x_states, y=y_states)
 
 
@@ -63,30 +63,15 @@ def train_hopfield_hebb(
     weights = hebb(states, states)
     # The diagonal has the largest entries and is never used, so it must not set the scale.
     np.fill_diagonal(weights, 0)
-    return HopfieldModel(**_quantised(weights, fmt, scale, rounding, seed), x=states)
+    return HopfieldModel(**quantised(weights, "hebb", fmt, scale, rounding, seed), x=states)
 
 
-def _quantised(
-    weights: Integers, fmt: Format, scale: Scale, rounding: str, seed: int
+def quantised(
+    weights: ArrayLike, rule: str, fmt: Format, scale: Scale, rounding: str, seed: int
 ) -> dict[str, Any]:
+    """The fields of a model that rounds ``weights`` once."""
     check_seed(seed)
     codes, fitted = quantise(weights, fmt, scale, rounding, seed)
     chosen = "auto" if scale == "auto" else fitted
-    training = {"rule": "hebb", "scale": chosen, "rounding": rounding, "seed": int(seed)}
+    training = {"rule": rule, "scale": chosen, "rounding": rounding, "seed": int(seed)}
     return {"format": fmt, "codes": codes, "scale": fitted, "training": training}
-
-
-def add_pairs(model: BamModel, x: ArrayLike, y: ArrayLike) -> BamModel:
-    """A Hebb model with more pairs: the same as learning all of them at once.
-
-    The matrix is rebuilt from the stored pairs, because adding to rounded weights would drift.
-    """
-    if model.training.get("rule") != "hebb" or model.x is None or model.y is None:
-        raise AssocoreError("pairs can be added only to a model that the Hebb rule trained")
-    x_states, y_states = as_pairs(x, y)
-    if (x_states.shape[1], y_states.shape[1]) != (model.n, model.p):
-        raise AssocoreError(f"new pairs must have {model.n} and {model.p} bits, as the model has")
-    settings = {k: v for k, v in model.training.items() if k in ("scale", "rounding", "seed")}
-    return train_hebb(
-        np.vstack([model.x, x_states]), np.vstack([model.y, y_states]), model.format, **settings
-    )

@@ -27,7 +27,7 @@ def right(model: Model, recalls: Recalls, rows: Rows) -> NDArray[np.bool_]:
     if model.labels is not None:
         answers = LabelTable.of(model).answer(recalls.y)
         return np.array([model.labels[row] == it for row, it in zip(rows, answers, strict=True)])
-    same = [getattr(recalls, layer) == _stored(model, layer)[rows] for layer in model.layers]
+    same = [getattr(recalls, layer) == stored(model, layer)[rows] for layer in model.layers]
     return np.asarray(np.hstack(same).all(axis=1))
 
 
@@ -35,7 +35,7 @@ def holds(model: Model) -> NDArray[np.bool_]:
     """Which stored pairs are fixed points or, with labels, give their own label."""
     if model.labels is None:
         return held(model)
-    x = _stored(model, "x")
+    x = stored(model, "x")
     return right(model, recall(model, x), np.arange(len(x)))
 
 
@@ -51,7 +51,7 @@ def trial(
 
     The stored patterns take turns in a random order. Random faults get ``FAULT_MAPS`` fresh maps.
     """
-    patterns = _stored(model, start)
+    patterns = stored(model, start)
     rows = np.resize(rng.permutation(len(patterns)), count)
     outcomes = []
     for share in rows.reshape(FAULT_MAPS if faults.options() else 1, -1):
@@ -61,7 +61,7 @@ def trial(
     return np.array(outcomes)
 
 
-def _stored(model: Model, layer: str) -> States:
+def stored(model: Model, layer: str) -> States:
     if (patterns := model.patterns(layer)) is None:
         raise AssocoreError("this model keeps no patterns")
     return patterns

@@ -98,6 +98,7 @@ def add_patterns(
     y: ArrayLike | None = None,
     *,
     labels: Sequence[str] | None = None,
+    record: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> Model:
     """The model with more patterns: all are learnt afresh, with the settings that it records.
@@ -105,8 +106,8 @@ def add_patterns(
     Adding to rounded weights would drift, and would favour the patterns that came last. Old labels
     keep their codes.
     """
-    record = model.training
-    if record.get("rule") not in RULES["bam"] or model.x is None or model.y is None:
+    earlier = model.training
+    if earlier.get("rule") not in RULES["bam"] or model.x is None or model.y is None:
         raise AssocoreError(
             "patterns can be added only to a model that the margin or the Hebb rule trained; "
             "train a new one on all of them"
@@ -125,9 +126,9 @@ def add_patterns(
         fmt=model.format,
         faults=recorded_faults(model),
         labels=None if model.labels is None or labels is None else (*model.labels, *labels),
-        record=record,
+        record={**earlier, **(record or {})},
         progress=progress,
-        **{name: record[name] for name in names if name in record},
+        **{name: earlier[name] for name in names if name in earlier},
     )
 
 

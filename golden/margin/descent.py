@@ -20,7 +20,7 @@ _BATCH, _SAMPLE = 1024, 8192
 # The probes of one step, by the layer that they feed.
 _PROBES = {"y": 192, "x": 64}
 # Probes are a little worse than those asked for, unless more than this share of them then fail.
-_EXTRA_NOISE, _FAILURES = 1.2, 0.12
+_EXTRA_NOISE, _FAILURES = 1.2, 0.25
 # A clean margin below this is in danger. Its urgency, exp(_LEVEL * level), then rises by _RISE
 # levels a step, and otherwise falls by one.
 _SAFE_MARGIN = 0.04
@@ -28,7 +28,7 @@ _LEVEL, _RISE, _TOP_LEVEL = np.float32(0.04), 8, 110
 
 
 class Descent:
-    """Real weights with a mean square near 1, and their thresholds.
+    """Real weights with a mean square near 1, and their thresholds. Only ``free`` ones move.
 
     A threshold is kept as the sum that the centre of the patterns gives. It then follows the
     weights, and their rounding, without having to be learnt again.
@@ -51,6 +51,7 @@ class Descent:
         x, y = x - self._centres["y"], y - self._centres["x"]
         self._whitening = Whitening(x, y if lesson.bidirectional else y[:0], rng)
         self.weights: Reals = _unit(self._direction(y.T @ x))
+        self.free = np.ones(self.weights.shape, np.bool_)
         self._sums = {
             layer: self._centres[other] * (_FIRST_MARGIN * math.sqrt(len(self._centres[layer])))
             for layer, other in zip(lesson.layers, "xy", strict=False)
@@ -110,7 +111,10 @@ class Descent:
             weights -= np.outer(slope, centre) if layer == "y" else np.outer(centre, slope)
             velocity = self._velocity.thresholds[layer]
             self._sums[layer] += _advance(velocity, slope, _THRESHOLD_RATE * distance)
-        self.weights += _advance(self._velocity.weights, self._direction(weights), distance)
+        weights *= self.free
+        weights = self._direction(weights)
+        weights *= self.free
+        self.weights += _advance(self._velocity.weights, weights, distance) * self.free
 
     def _direction(self, slopes: Reals) -> Reals:
         """Whiten in place. A Hopfield network has no use for its diagonal."""

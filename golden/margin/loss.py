@@ -19,7 +19,7 @@ from assocore.spec.states import States
 _PROBIT = 1.7
 # The margins over which the terms for clean patterns and for the states of a recall fade.
 _HOLD_WIDTH, _PATH_WIDTH = 0.085, 0.15
-_HOLD_SHARE, _PATH_SHARE = 0.3, 2.0
+_HOLD_SHARE, _PATH_SHARE = 0.3, 1.0
 _PATH_STEPS = 10
 # No neuron's squared length counts as less than this share of the mean.
 _SHORTEST = 1e-3

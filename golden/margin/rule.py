@@ -1,28 +1,26 @@
 """The schedule of the margin rule, and its choice among the models that it makes."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from assocore.golden.margin.descent import Descent
 from assocore.golden.margin.lesson import Lesson
-from assocore.golden.margin.loss import Network
+from assocore.golden.margin.refine import STEPS, refine
 from assocore.golden.margin.storage import Memory, Storage, network_of
 from assocore.golden.success import holds, trial
 from assocore.quant.scale import Scale, fit_scale
 from assocore.spec.faults import NO_FAULTS, Faults
 
 _ROUGH_STEPS, _ROUGH_RATE = 60, 0.1
-_FINE_STEPS, _FINE_RATE = 160, 0.04
 # With every margin above this many standard deviations of the noise, nothing is left to learn.
 _AMPLE = 5.0
-# The shares of the fine steps after which a model is judged, besides the last.
-_CHECKS = (0.75, 0.9, 0.97)
-_MOST_ROUNDS = 3
+# A format is coarse if its rounding errors have this share of the weights' energy.
+_COARSE = 0.12
+# A second try is worth its time if this share of the patterns is held.
+_NEAR_MISS = 0.5
 _CHECK_PROBES = 1024
-# One step in this many is free of faults, to see which patterns are in danger without them.
-_CLEAN_STEPS = 4
 # Thresholds need a store of their own, so they must raise the recall by this much.
 _WORTH = 0.01
 # The first word of the seed of all training, which keeps it apart from every other use of a seed.
@@ -70,7 +68,7 @@ class MarginRule:
         if initial is not None:
             descent.adopt(network_of(initial, NO_FAULTS))
         for step in range(_ROUGH_STEPS if initial is None else 0):
-            self.progress(stage, step, _ROUGH_STEPS + _FINE_STEPS)
+            self.progress(stage, step, _ROUGH_STEPS + STEPS)
             rate = _ROUGH_RATE * (1 - step / _ROUGH_STEPS)
             if descent.step(descent.network(descent.weights), rate, recalls=False) > _AMPLE:
                 break
@@ -79,37 +77,27 @@ class MarginRule:
         if scale == "auto":
             scale = fit_scale(descent.weights, self.blank.format, self.rounding)
         storage = Storage(self.blank, scale, self.rounding, rng)
-        best = self._judge(_stored(descent, storage)[0])
-        for _ in range(_MOST_ROUNDS):
-            if self._complete(best) and best.recall == 1:
-                break
-            held = best.held
-            for model in self._refine(descent, storage, stage):
+        codes, values = storage.rounded(descent.weights)
+        rough = descent.network(values).thresholds if thresholds else {}
+        best = self._judge(storage.model(codes, rough))
+        if self._complete(best) and best.recall == 1:
+            return best
+        steps = STEPS if initial is None else STEPS // 2
+        # A miss with the free weights seen exactly gets a second try with them seen rounded.
+        for coarse in (True,) if storage.error(descent.weights) > _COARSE else (False, True):
+            for model in refine(
+                descent,
+                storage,
+                self.faults,
+                coarse,
+                steps,
+                lambda step: self.progress(stage, _ROUGH_STEPS + step, _ROUGH_STEPS + steps),
+            ):
                 candidate = self._judge(model)
                 best = candidate if candidate.beats(best) else best
-            if self._complete(best) or best.held == held:
+            if self._complete(best) or best.held < _NEAR_MISS * len(self.lesson.rows("x")):
                 break
         return best
-
-    def _refine(self, descent: Descent, storage: Storage, stage: str) -> Iterator[Memory]:
-        """Descend through the rounding and the faults, and yield a few models near the end.
-
-        The narrowest margins flicker as weights cross from code to code, so a check waits for a
-        step at which all are positive.
-        """
-        checks = [share * _FINE_STEPS for share in _CHECKS]
-        for step in range(_FINE_STEPS):
-            self.progress(stage, _ROUGH_STEPS + step, _ROUGH_STEPS + _FINE_STEPS)
-            storage.clip(descent.weights)
-            model, seen = _stored(descent, storage)
-            if faulty := bool(self.faults) and step % _CLEAN_STEPS > 0:
-                seed = int(storage.rng.integers(1 << 63))
-                seen = network_of(model, replace(self.faults, seed=seed))
-            least = descent.step(seen, _FINE_RATE * (1 - step / _FINE_STEPS), recalls=True)
-            if checks and step >= checks[0] and least > 0 and not faulty:
-                del checks[0]
-                yield model
-        yield _stored(descent, storage)[0]
 
     def _judge(self, model: Memory) -> _Candidate:
         """By exact recall, on the same probes every time. Milder ones tell poor models apart."""
@@ -123,10 +111,3 @@ class MarginRule:
     def _complete(self, candidate: _Candidate) -> bool:
         assert self.blank.x is not None
         return candidate.held == len(self.blank.x)
-
-
-def _stored(descent: Descent, storage: Storage) -> tuple[Memory, Network]:
-    """The present weights as a model, and the real values that it stands for."""
-    codes, values = storage.rounded(descent.weights)
-    network = descent.network(values)
-    return storage.model(codes, network.thresholds if descent.thresholds else {}), network

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from assocore.golden.bam import Bam
+from assocore.golden.conflicts import Rows
 from assocore.golden.hopfield import Hopfield
+from assocore.golden.imported import whole_thresholds
 from assocore.golden.margin.loss import Network
 from assocore.golden.margin.whitening import Reals
 from assocore.quant import Codes
 from assocore.spec.faults import UNIT_GAIN, Faults
-from assocore.spec.model import BamModel, HopfieldModel, threshold_limit
+from assocore.spec.model import BamModel, HopfieldModel
 
 Memory = BamModel | HopfieldModel
 
@@ -34,15 +36,30 @@ class Storage:
         """The codes, and the values that they stand for."""
         fmt = self.blank.format
         codes = fmt.encode(weights / np.float32(self.scale), self.rounding, self.rng)
-        values = fmt.decode(np.arange(1 << fmt.bits)) * self.scale
-        return codes, values.astype(np.float32).take(codes)
+        return codes, self.values(codes)
+
+    def values(self, codes: Codes) -> Reals:
+        fmt = self.blank.format
+        return (fmt.decode(np.arange(1 << fmt.bits)) * self.scale).astype(np.float32).take(codes)
+
+    def coarsest_first(self, weights: Reals) -> Rows:
+        """Flat indices by falling distance between codes, and at random where that is equal."""
+        fmt = self.blank.format
+        exponents = (self.rounded(weights)[0].ravel() % fmt.sign_bit) >> fmt.mantissa_bits
+        shuffled = self.rng.permutation(weights.size)
+        return shuffled[np.argsort(np.maximum(exponents[shuffled], 1), kind="stable")[::-1]]
+
+    def error(self, weights: Reals) -> float:
+        """The share of the weights' energy that rounding turns into noise."""
+        return float(np.square(self.rounded(weights)[1] - weights).sum() / weights.size)
 
     def model(self, codes: Codes, thresholds: dict[str, Reals]) -> Memory:
-        fmt, whole = self.blank.format, dict[str, Any]()
-        for layer, values in thresholds.items():
-            limit = threshold_limit(codes.size // len(values), fmt)
-            units = np.rint(values.astype(np.float64) / (self.scale * fmt.unit))
-            whole[f"{layer}_thresholds"] = units.clip(-limit, limit).astype(np.int64)
+        whole: dict[str, Any] = {
+            f"{layer}_thresholds": whole_thresholds(
+                values, codes.size // len(values), self.blank.format, self.scale
+            )
+            for layer, values in thresholds.items()
+        }
         return replace(self.blank, codes=codes, scale=self.scale, **whole)
 
 
@@ -55,5 +72,5 @@ def network_of(model: Memory, faults: Faults) -> Network:
         for layer in model.layers
     }
     alive = memory.alive
-    living = {"y": alive.get("x", alive["y"]), "x": alive["y"]}
+    living = {"y": alive["x"], "x": alive["y"]}
     return Network(memory.weights.astype(np.float32) * np.float32(unit), thresholds, living)

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from assocore.base.errors import check_range
+from assocore.golden.conflicts import commonest_pair
 from assocore.golden.product.pdc import Pdc, Task, count_pdc, pdc_ceiling
 from assocore.golden.product.precision import Precision
 from assocore.spec.limits import check_seed
@@ -69,13 +70,7 @@ class Goal:
     def lesson(self) -> Task:
         """The task with each x bound to its commonest y: a blend of two would match neither."""
         x, y = self.task.x, self.task.y
-        x_labels = np.unique(x, axis=0, return_inverse=True)[1].ravel()
-        _, labels, counts = np.unique(
-            np.hstack([x, y]), axis=0, return_inverse=True, return_counts=True
-        )
-        ranked = np.argsort(-counts[labels.ravel()], kind="stable")
-        winners = ranked[np.unique(x_labels[ranked], return_index=True)[1]]
-        return Task(x, y[winners[x_labels]], self.task.errors)
+        return Task(x, y[commonest_pair(x, y)], self.task.errors)
 
     def training_stream(self) -> np.random.Generator:
         return self._stream(_TRAINING)

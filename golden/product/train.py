@@ -1,6 +1,7 @@
 """From patterns to a quantised product-unit memory."""
 
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -20,6 +21,7 @@ __all__ = [
     "DEFAULT_EXPONENT_FORMAT",
     "DEFAULT_FORMAT",
     "DEFAULT_PROBE_ERRORS",
+    "FIGURES",
     "MAX_PAIRS",
     "MAX_WEIGHTS",
     "RULES",
@@ -32,6 +34,8 @@ Rule = CompactRule | PaperRule
 _RULES: dict[str, Rule] = {rule.name: rule for rule in (CompactRule(), PaperRule())}
 RULES = tuple(_RULES)
 DEFAULT_PROBE_ERRORS = 0.05
+# What a training measures. The model's record keeps it too.
+FIGURES = ("pdc", "errors", "probes", "exhaustive", "iterations", "reached", "ceiling")
 MAX_PAIRS = 1024
 # Exponents and output weights together. Every step of either rule touches all of them.
 MAX_WEIGHTS = 1 << 21
@@ -94,7 +98,7 @@ def train_product(
 
     trial = fit(hidden) if hidden else fewest_units(fit, goal, learner.first_hidden(task), most)
     pdc = goal.report(trial)
-    record = {
+    record: dict[str, Any] = {
         "rule": learner.name,
         "settings": asdict(learner),
         "scale": scale if scale == "auto" else float(scale),
@@ -104,17 +108,14 @@ def train_product(
         "target": float(target),
         "iterations": trial.iterations,
         "pdc": pdc.value,
+        "errors": task.errors,
+        "probes": pdc.probes,
+        "exhaustive": pdc.exhaustive,
+        "reached": bool(pdc.value >= target),
+        "ceiling": goal.ceiling,
     }
-    return Training(
-        model=replace(trial.model, x=task.x, y=task.y, training=record),
-        pdc=pdc.value,
-        errors=task.errors,
-        probes=pdc.probes,
-        exhaustive=pdc.exhaustive,
-        iterations=trial.iterations,
-        reached=bool(pdc.value >= target),
-        ceiling=goal.ceiling,
-    )
+    model = replace(trial.model, x=task.x, y=task.y, training=record)
+    return Training(model, **{name: record[name] for name in FIGURES})
 
 
 def _most_units(rule: Rule, goal: Goal, hidden: int | None) -> int:

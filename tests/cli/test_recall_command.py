@@ -88,7 +88,7 @@ def test_probe_errors_flip_distinct_bits_and_follow_the_seed():
 
 def test_square_states_are_drawn_where_the_terminal_can():
     upper, lower = (EXAMPLES / f"gmx-{case}.csv" for case in ("upper", "lower"))
-    assocore("train", upper, lower, "-o", "glyphs.npz")
+    assocore("train", upper, lower, "--rule", "hebb", "-o", "glyphs.npz")
     for encoding in ("utf-8", "ascii"):
         env = os.environ | {"PYTHONIOENCODING": encoding}
         text = assocore("recall", "glyphs.npz", upper, "--probe-errors", 0.1, env=env).stdout

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from assocore.base.errors import AssocoreError
-from assocore.golden.hebb import add_pairs, hebb, train_hebb
+from assocore.golden.hebb import hebb, train_hebb
 from assocore.golden.probes import random_states
+from assocore.golden.train import add_patterns
 from assocore.quant import Format
 from assocore.spec.model import BamModel
 from assocore.spec.model_file import load_model, save_model
@@ -36,7 +37,7 @@ def test_narrow_integers_do_not_wrap():
 def test_a_second_lesson_adds_to_the_first(options, tmp_path):
     assert np.array_equal(hebb(X[7:], Y[7:], hebb(X[:7], Y[:7])), hebb(X, Y))
     save_model(train_hebb(X[:7], Y[:7], E2M1, **options), tmp_path / "first.npz")
-    both = add_pairs(load_model(tmp_path / "first.npz"), X[7:], Y[7:])
+    both = add_patterns(load_model(tmp_path / "first.npz"), X[7:], Y[7:])
     assert both.hash == train_hebb(X, Y, E2M1, **options).hash
 
 
@@ -45,7 +46,7 @@ def test_refusals():
         hebb(X, Y[:3])
     with pytest.raises(AssocoreError, match="5 x 9 matrix of integers"):
         hebb(X, Y, hebb(Y, X))
-    with pytest.raises(AssocoreError, match="9 and 5 bits"):
-        add_pairs(train_hebb(X, Y, E2M1), Y, X)
+    with pytest.raises(AssocoreError, match="5 and 9 bits"):
+        add_patterns(train_hebb(X, Y, E2M1), Y, X)
     with pytest.raises(AssocoreError, match="Hebb rule trained"):
-        add_pairs(BamModel(format=E2M1, codes=np.zeros((5, 9), int), x=X, y=Y), X, Y)
+        add_patterns(BamModel(format=E2M1, codes=np.zeros((5, 9), int), x=X, y=Y), X, Y)

@@ -1,0 +1,80 @@
+"""``assocore import``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from assocore.base.errors import AssocoreError
+from assocore.cli import new_model, options
+from assocore.cli.output import check_writable
+
+
+def import_matrix(
+    weights_file: Annotated[
+        Path,
+        Argument(metavar="WEIGHTS", help="A .npy or CSV matrix, with a row for each neuron of y."),
+    ],
+    output: new_model.Output,
+    # An option takes a fixed number of values, so the Y of `--patterns X Y` arrives here.
+    y_file: Annotated[Path | None, Argument(metavar="", hidden=True)] = None,
+    thresholds: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="Added to the sums, in the weights' unit: those of y, then any of x, in the same "
+            "file or in a second --thresholds.",
+        ),
+    ] = None,
+    patterns: Annotated[
+        list[Path] | None,
+        Option(metavar="X [Y]", help="The patterns that it stores, to be checked and kept."),
+    ] = None,
+    kind: Annotated[
+        str | None,
+        Option(metavar="bam|hopfield", help="By default bam, or hopfield with patterns X alone."),
+    ] = None,
+    transpose: Annotated[
+        bool, Option("--transpose", help="The matrix has a row for each neuron of x.")
+    ] = False,
+    format_name: Annotated[str, Option("--format", metavar="eXmY")] = "e4m1",
+    scale: new_model.ScaleText = "auto",
+    rounding: new_model.Rounding = "nearest-even",
+    probe_errors: options.ProbeErrors = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Quantise a matrix that was trained elsewhere."""
+    from assocore.base.files import check_not_input
+    from assocore.golden.imported import import_weights
+    from assocore.quant import Format
+    from assocore.spec.dataset import read_dataset
+    from assocore.spec.matrices import read_matrix, read_vector
+    from assocore.spec.model_file import save_model
+    from assocore.studies.training import report
+
+    files = [*(patterns or ()), *([y_file] if y_file else ())]
+    if (y_file and not patterns) or len(files) > 2:
+        raise AssocoreError(f"{files[-1]} is one file too many: give WEIGHTS --patterns X [Y]")
+    fmt = Format.parse(format_name)
+    check_not_input(output, [weights_file, *files, *(thresholds or ())])
+    check_writable(output)
+    weights = read_matrix(weights_file)
+    data = read_dataset(files[0], *files[1:], labels=False) if files else None
+    model = import_weights(
+        weights.T if transpose else weights,
+        fmt,
+        thresholds=[value for file in thresholds for value in read_vector(file)]
+        if thresholds
+        else None,
+        x=data.x if data else None,
+        y=data.y if data else None,
+        record=data.record if data else None,
+        kind=kind,
+        scale=new_model.parse_scale(scale),
+        rounding=rounding,
+        seed=seed,
+    )
+    found = report(model, probe_errors, seed=seed) if data else None
+    save_model(model, output)
+    new_model.announce(model, output, found, data.names if data else (), json)
