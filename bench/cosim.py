@@ -1,6 +1,6 @@
-"""Measure co-simulation: its speed beside a per-cycle cocotb bench, and the time of commands.
+"""Measure simulation: its speed beside per-cycle cocotb and bare C++, and the time of commands.
 
-    OPENBLAS_NUM_THREADS=1 python bench/cosim.py [speed] [commands] [product]
+    OPENBLAS_NUM_THREADS=1 python bench/cosim.py [speed] [direct] [commands] [product]
 
 The file is also the per-cycle bench: the simulator imports it as a cocotb test module.
 """
@@ -29,18 +29,24 @@ from assocore.golden.hebb import train_hebb
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.product.pdc import Task
 from assocore.golden.product.train import train_product
-from assocore.golden.recall import recall
 from assocore.quant import Format
+from assocore.quant.packing import pack_bits
 from assocore.sim.cosim import cosim
+from assocore.sim.job import complete
+from assocore.sim.recall import recall_each
 from assocore.sim.scoreboard import Scoreboard
-from assocore.sim.simulators import use_simulator
+from assocore.sim.simulators import find_simulator, use_simulator
 from assocore.sim.trace import beats_from_integers, decode_trace
+from assocore.sim.verilator import build_direct
 from assocore.spec.config import core_config
 from assocore.spec.model_file import save_model
 from assocore.spec.patterns import read_patterns
 from assocore.spec.recalls import Request
+from assocore.studies.campaign.points import Rates
+from assocore.studies.campaign.subject import Subject
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+BARE = Path(__file__).with_name("bare.cpp")
 LANES = 16
 REPEATS = 5
 # Recall cycles for each bench, batched and per-cycle: a few seconds' worth.
@@ -159,8 +165,7 @@ def batched_rate(simulator, model, probes):
 
 
 def recall_cycles(model, probes):
-    config = core_config(model, LANES)
-    return sum(map(config.cycles, recall(model, probes).half_steps.tolist()))
+    return cycles_of(model, core_config(model, LANES), [Request(probes)])
 
 
 def random_bam(size, pairs):
@@ -183,6 +188,71 @@ def speed(folder):
                 f"{plain:,.0f}",
                 f"{ours / plain:.1f}",
             )
+
+
+class WriteLog:
+    """A bus that only notes what the driver writes, for the bare loop to play."""
+
+    def __init__(self):
+        self.words = []
+
+    async def write(self, address, values):
+        self.words += [word for value in values.tolist() for word in (address, value)]
+
+    async def exchange(self, probes, result_words, cycles):
+        return np.zeros((len(probes), result_words), np.uint32)
+
+
+def bare_rate(model, config, request, folder):
+    """Recall cycles a CPU second of bench/bare.cpp, over the same model with the same options."""
+    program = build_direct(find_simulator("verilator"), core_verilog(config), BARE)[0]
+    driver = Driver(WriteLog(), model, config)
+    complete(driver.load())
+    complete(driver.run(request))
+    np.array(driver.bus.words, np.uint32).tofile(folder / "writes.bin")
+    (frames := pack_bits(request.probes > 0)).tofile(folder / "probes.bin")
+    line = [program, str(frames.shape[1]), str(len(frames) * config.result_words)]
+    ticks, seconds = map(float, subprocess.check_output(line, cwd=folder).split())
+    cycles = cycles_of(model, config, [request])
+    assert cycles < ticks < cycles + len(frames) * (frames.shape[1] + config.result_words + 9)
+    return cycles / seconds
+
+
+def cycles_of(model, config, requests):
+    steps = np.concatenate([recalls.half_steps for recalls in recall_each(model, requests)])
+    return sum(map(config.cycles, steps.tolist()))
+
+
+def direct(folder):
+    """Whole commands, from Python's start to the last file, against the bare loop."""
+    header("command", "model", "lanes", "CPU s", "cycles/s", "bare loop", "share")
+
+    def measure(name, model, config, requests, *arguments):
+        recall_each(model, [replace(requests[0], probes=requests[0].probes[:1])], on="verilator")
+        save_model(model, folder / "model.npz")
+        cpu = command(folder, name, "model.npz", *arguments, "--on", "verilator", "--json")[2]
+        rate = cycles_of(model, config, requests) / cpu
+        probes = np.vstack([request.probes for request in requests])
+        bare = bare_rate(model, config, replace(requests[0], probes=probes[::2]), folder)
+        figures = f"{cpu:.1f}", f"{rate:,.0f}", f"{bare:,.0f}", f"{rate / bare:.0%}"
+        row(f"`{name}`", config.describe().partition(" (")[0], config.lanes, *figures)
+
+    units = train_product(random_states(16, 30), None, hidden=16).model
+    for model, errors, count, maps in (
+        (random_bam(512, 30), 0.125, 1200, 4),
+        (random_bam(32, 3), 0.125, 100_000, 800),
+        (units, 0.067, 100_000, 2000),
+    ):
+        np.save(folder / "probes.npy", probes := default_probes(model, "x", count, errors))
+        measure("recall", model, core_config(model), [Request(probes)], "probes.npy")
+        subject, point = Subject(model), Rates(errors, "flip=1e-4")
+        requests = [
+            subject.request(subject.probes(number, errors)[1], point.faults(subject, number))
+            for number in range(maps)
+        ]
+        arguments = ("-o", f"out{maps}", "--fault", point.fault, "--probe-errors", errors)
+        arguments += ("--maps", maps, "--sweep-only", "--jobs", 1)
+        measure("faults", model, core_config(model, faults=True), requests, *arguments)
 
 
 def command(folder, *arguments, **environment):
@@ -263,9 +333,10 @@ def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, commands, product)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def run_parts(about, *functions):
+    """Run the functions that the command line names, each with a scratch folder."""
+    parts = {part.__name__: part for part in functions}
+    parser = argparse.ArgumentParser(description=about.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="|".join(parts), help="by default, all")
     chosen = parser.parse_args().parts or list(parts)
     if unknown := set(chosen) - set(parts):
@@ -273,3 +344,7 @@ if __name__ == "__main__":
     for name in chosen:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, speed, direct, commands, product)

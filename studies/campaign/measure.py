@@ -15,7 +15,7 @@ DEFAULT_MAPS = 100
 # Rough seconds of work in a piece. On hardware, each piece starts a simulator and loads it.
 _PIECE_SECONDS = {"golden": 0.1, "verilator": 2.0}
 _SLOW_PIECE_SECONDS = 10.0
-_MOST_MAPS_A_PIECE = 100
+_MOST_MAPS_A_PIECE = 1000
 _NARROWEST = 1e-4
 
 
