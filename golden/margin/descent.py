@@ -19,8 +19,10 @@ _FIRST_MARGIN = 3.0
 _BATCH, _SAMPLE = 1024, 8192
 # The probes of one step, by the layer that they feed.
 _PROBES = {"y": 192, "x": 64}
-# Probes are a little worse than those asked for, unless more than this share of them then fail.
-_EXTRA_NOISE, _FAILURES = 1.2, 0.25
+# Probes are a little worse than those asked for, unless more than a share of them then fail.
+# The share is smaller among correlated patterns: there a failed recall ends near another pattern,
+# and pulling it back wears away that one's basin.
+_EXTRA_NOISE, _FAILURES, _CORRELATED_FAILURES = 1.2, 0.25, 0.07
 # A clean margin below this is in danger. Its urgency, exp(_LEVEL * level), then rises by _RISE
 # levels a step, and otherwise falls by one.
 _SAFE_MARGIN = 0.04
@@ -99,8 +101,8 @@ class Descent:
         rows = self._rng.choice(self.lesson.rows(layer), _PROBES[layer])
         probes = with_errors(self.lesson.inputs(layer)[rows], self._noise[layer], self._rng)
         failed = slopes.add_recalls(layer, rows, probes, len(rows) / sum(_PROBES.values()))
-        # Probes that are hopeless teach nothing, and would cost the others their basins.
-        noise = self._noise[layer] * (1.03 if failed < _FAILURES else 0.97)
+        borne = _CORRELATED_FAILURES if self.lesson.correlated else _FAILURES
+        noise = self._noise[layer] * (1.03 if failed < borne else 0.97)
         self._noise[layer] = min(max(noise, 0.01), _EXTRA_NOISE * self._errors[layer])
 
     def _move(self, slopes: Network, distance: float) -> None:

@@ -9,6 +9,10 @@ import numpy as np
 from assocore.golden.conflicts import Rows, best_of_group, commonest_pair, first_equal
 from assocore.spec.states import States, other_layer
 
+_SAMPLE = 256
+# The mean square overlap, over that of random patterns, at which patterns count as correlated.
+_OVERLAP = 1.5
+
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
@@ -54,10 +58,15 @@ class Lesson:
     def targets(self, layer: str, rows: Rows) -> States:
         return self.y[rows] if layer == "y" else self.x[self.home[rows]]
 
-    @property
-    def balanced(self) -> bool:
-        """Whether neurons are on as evenly as in random patterns, where thresholds gain nothing."""
-        return all(len(s) * np.square(s.mean(axis=0)).mean() < 1.5 for s in (self.x, self.y))
+    @cached_property
+    def correlated(self) -> bool:
+        """Whether patterns overlap clearly more than random ones, judged on a few hundred."""
+        for states in (self.x, self.y):
+            rows = states[:: len(states) // _SAMPLE + 1].astype(np.float32)
+            squares = np.square(np.triu(rows @ rows.T, 1)).sum()
+            if squares > _OVERLAP * rows.shape[1] * len(rows) * (len(rows) - 1) / 2:
+                return True
+        return False
 
     @cached_property
     def _homes(self) -> Rows:

@@ -18,7 +18,7 @@ from assocore.spec.faults import Faults
 
 STEPS = 240
 # The rate for normally distributed weights. Correlated patterns give heavy tails, and need more.
-_RATE, _TOP_RATE = 0.012, 0.035
+_RATE, _TOP_RATE = 0.012, 0.03
 # The share of the steps before any weight is fixed, and those after which a model is offered.
 _ALL_FREE, _CHECKS = 0.4, (0.9, 0.95, 1.0)
 # One step in this many is free of faults, to see which margins are in danger without them.

@@ -55,7 +55,8 @@ class MarginRule:
         if thresholds is None and initial is not None:
             thresholds = initial.y_thresholds is not None
         best = self._fit(bool(thresholds), initial)
-        enough = self._complete(best) and (best.recall > 1 - _WORTH or self.lesson.balanced)
+        # Random patterns gain no more from a threshold than from any one weight.
+        enough = self._complete(best) and (best.recall > 1 - _WORTH or not self.lesson.correlated)
         if thresholds is None and not enough:
             other = self._fit(True, None)
             best = other if other.beats(best, _WORTH) else best
