@@ -9,6 +9,8 @@ import typer
 
 from assocore.base.errors import AssocoreError
 from assocore.cli.cosim import CosimCommand, cosim
+from assocore.cli.faults import faults
+from assocore.cli.import_matrix import import_matrix
 from assocore.cli.paper import paper
 from assocore.cli.recall import recall
 from assocore.cli.regress import regress
@@ -23,8 +25,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, recall, cosim, verilog, synth, sweep, paper, regress):
-    app.command(cls=CosimCommand if command is cosim else None)(command)
+for command in (train, import_matrix, recall, cosim, verilog, synth, sweep, paper, faults, regress):
+    name = "import" if command is import_matrix else None
+    app.command(name, cls=CosimCommand if command is cosim else None)(command)
 
 
 def _print_version(asked: bool) -> None:
