@@ -95,7 +95,7 @@ def _read_rows(path: StrPath, most: int) -> list[Row]:
             skipped = 1
         if len(rows) == most or len(cells) - skipped > most:
             raise AssocoreError(f"{place}: too many values; a layer has at most {MAX_NEURONS:,}")
-        if table.separator != "," and "," in text:
+        if table.separator not in ", " and "," in text:
             cells = [cell.replace(",", ".") for cell in cells]
         rows.append((line, _numbers(cells[skipped:], skipped, place)))
     if not any(len(row) for _, row in rows):
@@ -120,11 +120,14 @@ def _is_heading(cells: list[str], table: TextTable) -> bool:
     """A title or column names. A row with anything like data in it is data, however damaged."""
     names = [cell.strip() for cell in cells]
     numbered = names[1:] if names[:1] == [""] else names
-    if any(numbered == [str(start + at) for at in range(len(numbered))] for start in (0, 1)):
-        # Among whole numbers, 0, 1, 2 could be weights.
+    if numbered == [str(column) for column in range(len(numbered))]:
+        # These are the names that pandas gives. Among whole numbers, they could be weights.
         marks = "." if table.separator == "," else ".,"
         fractions = any(mark in table.text for mark in marks)
-        return numbered is not names or (len(names) > 2 and fractions)
+        if numbered is not names or (len(names) > 2 and fractions):
+            return True
+        if len(names) > 2:
+            log.info("%s: the row 0, 1, 2, ... is taken as numbers, not as a heading", table.path)
     data = [bool(_NO_NAME.fullmatch(name)) for name in names]
     # Split at spaces, a title such as "Weights of run 3" has a lone number among its words.
     return not data[0] and len(names) > 3 * sum(data)

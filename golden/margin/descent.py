@@ -90,7 +90,9 @@ class Descent:
             margins = slopes.add_patterns(layer, rows, errors, np.exp(levels * _LEVEL))
             least = min(least, float(margins.min()) * (1 - 2 * errors) / noise_width(errors))
             if seen.living is None:
-                levels += (margins < _SAFE_MARGIN) * np.int8(_RISE + 1) - np.int8(1)
+                # The other members of a class only have to reach the basin of its typical one.
+                danger = (margins < _SAFE_MARGIN) & (self.lesson.home[rows] == rows)[:, None]
+                levels += danger * np.int8(_RISE + 1) - np.int8(1)
                 urgency[rows] = levels.clip(0, _TOP_LEVEL)
             if recalls:
                 self._add_recalls(slopes, layer)

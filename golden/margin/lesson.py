@@ -27,9 +27,10 @@ class Lesson:
     sources: Rows
     home: Rows
     bidirectional: bool
+    labelled: bool
 
     @classmethod
-    def of(cls, x: States, y: States, bidirectional: bool) -> Self:
+    def of(cls, x: States, y: States, bidirectional: bool, labelled: bool) -> Self:
         """An x with several y keeps the commonest: a blend of two would match neither."""
         rows = np.unique(commonest_pair(x, y))
         x, y = x[rows], y[rows]
@@ -37,7 +38,7 @@ class Lesson:
         for group in np.flatnonzero(np.bincount(groups) > 1):
             members = np.flatnonzero(groups == group)
             likeness[members] = np.einsum("ij,j", x[members], x[members].sum(axis=0))
-        return cls(x, y, rows, best_of_group(groups, likeness), bidirectional)
+        return cls(x, y, rows, best_of_group(groups, likeness), bidirectional, labelled)
 
     @property
     def layers(self) -> str:
@@ -57,6 +58,11 @@ class Lesson:
 
     def targets(self, layer: str, rows: Rows) -> States:
         return self.y[rows] if layer == "y" else self.x[self.home[rows]]
+
+    @property
+    def classes(self) -> bool:
+        """Whether several x have one label."""
+        return self.labelled and len(self._homes) < len(self.x)
 
     @cached_property
     def correlated(self) -> bool:

@@ -21,6 +21,9 @@ _PROBIT = 1.7
 _HOLD_WIDTH, _PATH_WIDTH = 0.085, 0.15
 _HOLD_SHARE, _PATH_SHARE = 0.3, 1.0
 _PATH_STEPS = 10
+# Classes get a term of their own. Their first states are far from the codes, so recalls need more.
+_CLASS_SHARE, _CLASS_SHARPNESS = 200.0, 14.0
+_CLASS_PATH_WIDTH, _CLASS_PATH_SHARE = 0.5, 4.0
 # No neuron's squared length counts as less than this share of the mean.
 _SHORTEST = 1e-3
 # A neuron that a fault has pinned must not outweigh all the others.
@@ -58,6 +61,9 @@ class Slopes:
         noisy = margins * shrink + signs * (neurons.offsets * (1 - shrink))
         of_noisy = _pull(noisy, width, 1 / len(rows))
         of_clean = _pull(margins, _HOLD_WIDTH, _HOLD_SHARE / len(rows)) * urgency
+        if layer == "y" and self._lesson.classes:
+            codes = self._lesson.y[self._lesson.rows("x")].astype(np.float32)
+            of_noisy += _class_pull(noisy, signs, codes, width)
         neurons.add_lengths(of_noisy, noisy)
         neurons.add_lengths(of_clean, margins)
         neurons.add_sums(inputs, (of_noisy * shrink + of_clean) * signs)
@@ -71,13 +77,15 @@ class Slopes:
         that this matrix makes. The first half-step gets no term here, since it only has to land in
         the basin. Returns the share of the recalls that failed.
         """
-        count, states = len(rows), probes
+        count, states, classes = len(rows), probes, self._lesson.classes
+        width = _CLASS_PATH_WIDTH if classes else _PATH_WIDTH
+        share *= (_CLASS_PATH_SHARE if classes else _PATH_SHARE) / count
         for step in range(_PATH_STEPS):
             neurons, targets = self._layers[layer], self._lesson.targets(layer, rows)
             inputs = neurons.seen(states)
             margins = neurons.distances(inputs) * targets
             if step:
-                pull = _pull(margins, _PATH_WIDTH, _PATH_SHARE * share / count)
+                pull = _pull(margins, width, share)
                 neurons.add_lengths(pull, margins)
                 neurons.add_sums(inputs, pull * targets)
             wrong = margins <= 0
@@ -99,6 +107,20 @@ class Slopes:
 def noise_width(errors: float) -> float:
     """The standard deviation that a share of wrong bits gives a margin."""
     return 2 * math.sqrt(errors * (1 - errors))
+
+
+def _class_pull(margins: Reals, signs: Reals, codes: Reals, width: float) -> Reals:
+    """Minus the slope of the cross-entropy of choosing the code nearest to the expected states.
+
+    No single neuron may be able to split the classes as its bit of the codes demands. This term
+    lets the neurons err, as long as they do so on different patterns.
+    """
+    expected = np.tanh(margins / np.float32(2 * width))
+    scores = (expected * signs) @ codes.T * np.float32(_CLASS_SHARPNESS / codes.shape[1])
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    likely = odds @ codes / odds.sum(axis=1, keepdims=True)
+    pull: Reals = (1 - likely * signs) * (1 - expected**2)
+    return pull * np.float32(_CLASS_SHARE / (width * len(margins)))
 
 
 def _pull(margins: Reals, width: float, share: float) -> Reals:

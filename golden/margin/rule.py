@@ -1,7 +1,7 @@
 """The schedule of the margin rule, and its choice among the models that it makes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,14 @@ from assocore.golden.margin.descent import Descent
 from assocore.golden.margin.lesson import Lesson
 from assocore.golden.margin.refine import STEPS, refine
 from assocore.golden.margin.storage import Memory, Storage, network_of
+from assocore.golden.margin.whitening import Reals
 from assocore.golden.success import holds, trial
 from assocore.quant.scale import Scale, fit_scale
-from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.faults import BIT_KINDS, NO_FAULTS, Faults
 
 _ROUGH_STEPS, _ROUGH_RATE = 60, 0.1
+# A matrix of more weights than this gets a quick try first, which is enough for a light load.
+_LARGE, _QUICK_STEPS = 1 << 19, 15
 # With every margin above this many standard deviations of the noise, nothing is left to learn.
 _AMPLE = 5.0
 # A format is coarse if its rounding errors have this share of the weights' energy.
@@ -68,21 +71,20 @@ class MarginRule:
         stage = f"training {'with' if thresholds else 'without'} thresholds"
         if initial is not None:
             descent.adopt(network_of(initial, NO_FAULTS))
-        for step in range(_ROUGH_STEPS if initial is None else 0):
-            self.progress(stage, step, _ROUGH_STEPS + STEPS)
-            rate = _ROUGH_RATE * (1 - step / _ROUGH_STEPS)
-            if descent.step(descent.network(descent.weights), rate, recalls=False) > _AMPLE:
-                break
-        descent.adopt(descent.network(descent.weights))
-        scale = self.scale
-        if scale == "auto":
-            scale = fit_scale(descent.weights, self.blank.format, self.rounding)
-        storage = Storage(self.blank, scale, self.rounding, rng)
-        codes, values = storage.rounded(descent.weights)
-        rough = descent.network(values).thresholds if thresholds else {}
-        best = self._judge(storage.model(codes, rough))
-        if self._complete(best) and best.recall == 1:
-            return best
+        quick = (_QUICK_STEPS,) if descent.weights.size > _LARGE else ()
+        for rough in (*quick, _ROUGH_STEPS) if initial is None else (0,):
+            for step in range(rough):
+                self.progress(stage, step, _ROUGH_STEPS + STEPS)
+                rate = _ROUGH_RATE * (1 - step / rough)
+                if descent.step(descent.network(descent.weights), rate, recalls=False) > _AMPLE:
+                    break
+            descent.adopt(descent.network(descent.weights))
+            storage = self._storage(descent.weights, rng)
+            codes, values = storage.rounded(descent.weights)
+            sums = descent.network(values).thresholds if thresholds else {}
+            best = self._judge(storage.model(codes, sums))
+            if self._complete(best) and best.recall == 1:
+                return best
         steps = STEPS if initial is None else STEPS // 2
         # A miss with the free weights seen exactly gets a second try with them seen rounded.
         for coarse in (True,) if storage.error(descent.weights) > _COARSE else (False, True):
@@ -99,6 +101,22 @@ class MarginRule:
             if self._complete(best) or best.held < _NEAR_MISS * len(self.lesson.rows("x")):
                 break
         return best
+
+    def _storage(self, weights: Reals, rng: np.random.Generator) -> Storage:
+        """A faulty bit does harm in proportion to the scale, so then a smaller one may be best."""
+        if self.scale != "auto":
+            return Storage(self.blank, self.scale, self.rounding, rng)
+        scale = fit_scale(weights, self.blank.format, self.rounding)
+        fitted = Storage(self.blank, scale, self.rounding, rng)
+        if not any(getattr(self.faults, kind) for kind in BIT_KINDS):
+            return fitted
+
+        def likeness(storage: Storage) -> float:
+            model = storage.model(storage.rounded(weights)[0], {})
+            read = network_of(model, self.faults).weights
+            return float(np.vdot(weights, read) / (np.linalg.norm(read) or 1))
+
+        return max((replace(fitted, scale=scale * 0.7**step) for step in range(10)), key=likeness)
 
     def _judge(self, model: Memory) -> _Candidate:
         """By exact recall, on the same probes every time. Milder ones tell poor models apart."""

@@ -37,6 +37,8 @@ def train_margin(
     errors = DEFAULT_PROBE_ERRORS if probe_errors is None else float(probe_errors)
     check_range("the share of probe errors", errors, 0, 1)
     check_seed(seed)
+    if scale != "auto":
+        check_range("the scale, for weights with a mean square of 1,", scale, 1e-9, 1e9)
     # An empty matrix meets every check of the scale and the rounding, before the work.
     codes, _ = quantise(np.zeros((1, 1)), fmt, scale, rounding)
     codes = np.broadcast_to(codes, ((x if y is None else y).shape[1], x.shape[1]))
@@ -46,7 +48,7 @@ def train_margin(
         not isinstance(initial, kind) or initial.codes.shape != codes.shape
     ):
         raise AssocoreError("the initial model must be of the same kind and size")
-    lesson = Lesson.of(x, x if y is None else y, bidirectional=y is not None)
+    lesson = Lesson.of(x, x if y is None else y, y is not None, labels is not None)
     # Models are judged on the pairs that a memory can hold together.
     rows = lesson.rows("y" if labels else "x")
     texts = None if labels is None else tuple(labels[row] for row in lesson.sources[rows])
