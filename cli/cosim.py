@@ -45,6 +45,7 @@ def cosim(
     max_half_steps: options.MaxHalfSteps = DEFAULT_HALF_STEPS,
     probe_errors: options.ProbeErrors = None,
     fault: options.Fault = None,
+    protect: options.Protect = None,
     lanes: options.Lanes = None,
     with_faults: options.WithFaults = False,
     fault_slots: options.FaultSlots = None,
@@ -84,7 +85,7 @@ def cosim(
     if junit and waves and junit.absolute() == waves.absolute():
         raise AssocoreError("--junit and --waves name the same file")
     check_writable(junit)
-    model = load_model(model_file)
+    model = load_model(model_file).protected(protect)
     report = cosim(
         model,
         read_patterns(probes_file, model.size(start)) if probes_file else None,

@@ -27,6 +27,12 @@ Fault = Annotated[
         "noise: variance. dead: share of neurons. sites=FILE: an explicit list.",
     ),
 ]
+Protect = Annotated[
+    str | None,
+    Option(
+        metavar="none|parity|secded", help="Protect every store. By default, as the model says."
+    ),
+]
 ProbeErrors = Annotated[
     float | None, Option(metavar="R", help="Flip exactly this share of the bits of each probe.")
 ]

@@ -33,6 +33,7 @@ def recall(
     max_half_steps: options.MaxHalfSteps = DEFAULT_HALF_STEPS,
     probe_errors: options.ProbeErrors = None,
     fault: options.Fault = None,
+    protect: options.Protect = None,
     lanes: options.Lanes = None,
     seed: options.Seed = 0,
     json: options.Json = False,
@@ -50,7 +51,7 @@ def recall(
     from assocore.spec.patterns import load_patterns
     from assocore.spec.record import check_shape
 
-    model, faults = load_model(model_file), Faults.parse(fault or [], seed)
+    model, faults = load_model(model_file).protected(protect), Faults.parse(fault or [], seed)
     source = load_patterns(probes_file, model.size(start))
     check_shape(model, start, source.shape, str(probes_file))
     probes = with_errors(source.states, probe_errors or 0, seed)
@@ -101,6 +102,10 @@ def _summary(outcome: "Outcome", recalls: "Recalls", at: int) -> str:
         ending = "converged" if recalls.converged[at] else "not converged"
         steps, unit = recalls.half_steps[at], "half-step" if kind == "bam" else "step"
         parts.append(f"{ending} after {steps} {unit}{'' if steps == 1 else 's'}")
+    if recalls.corrected is not None and recalls.corrected[at]:
+        parts.append("errors corrected")
+    if recalls.detected is not None and recalls.detected[at]:
+        parts.append("errors detected and not corrected")
     if recalls.cycles is not None:
         parts.append(f"{recalls.cycles[at]:,} cycles")
     return ", ".join(parts) or "recalled"

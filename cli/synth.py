@@ -28,6 +28,7 @@ def synth(
         Path | None,
         Option("-o", "--output", metavar="FILE", help="The bitstream; MODEL-BOARD.bin or .bit."),
     ] = None,
+    protect: options.Protect = None,
     lanes: options.Lanes = None,
     with_faults: options.WithFaults = False,
     fault_slots: options.FaultSlots = None,
@@ -44,7 +45,7 @@ def synth(
         raise AssocoreError("-o names a bitstream; choose a --board for it")
     check_not_input(output, [model_file])
     check_writable(output)
-    model = load_model(model_file)
+    model = load_model(model_file).protected(protect)
     slots = options.slots(with_faults, fault_slots)
     try:
         built = synth(model, target, board=board, lanes=lanes, fault_slots=slots, seed=seed)

@@ -18,6 +18,7 @@ def verilog(
     preload: Annotated[
         bool, Option("--preload", help="Start with the weights in RAM, so that no CPU is needed.")
     ] = False,
+    protect: options.Protect = None,
     lanes: options.Lanes = None,
     with_faults: options.WithFaults = False,
     fault_slots: options.FaultSlots = None,
@@ -46,7 +47,7 @@ def verilog(
         "seed": seed,
     }
     given = {name: value for name, value in given.items() if value is not None}
-    model = load_model(model_file)
+    model = load_model(model_file).protected(protect)
     if check:
         survey = check_bundle(model, output, **given)
     else:

@@ -84,7 +84,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         verilog = with_preload(verilog, config, top)
         templates |= {"streams.v": "{}_streams.v"}
         banks = {
-            bank_image(top, store, bank): hex_image(words, layout.tile_bits)
+            bank_image(top, store, bank): hex_image(words, layout.code.word_bits)
             for store, layout in config.stores.items()
             for bank, words in enumerate(layout.to_banks(tiles[store]))
         }

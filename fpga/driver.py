@@ -1,12 +1,13 @@
 """The host's side of a core: one driver for every simulator and every link to a board."""
 
-from collections.abc import Sequence
-from typing import Protocol, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError
+from assocore.fpga.upsets import upset_writes
 from assocore.quant.packing import Words, pack_bits, unpack_bits
 from assocore.spec import registers as regs
 from assocore.spec.config import CoreConfig, core_config
@@ -14,9 +15,10 @@ from assocore.spec.faults import NO_FAULTS, Faults, Store
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Integers, Model
+from assocore.spec.protection import ERROR_FLAGS, PROTECTIONS
 from assocore.spec.recalls import Recalls, Request
 from assocore.spec.states import from_flags
-from assocore.spec.stores import store_contents
+from assocore.spec.stores import check_upsets, store_contents
 
 
 class CoreError(AssocoreError):
@@ -45,6 +47,7 @@ class Driver:
 
     def __init__(self, bus: Bus, model: Model, config: CoreConfig) -> None:
         self.bus, self.model, self.config = bus, model, config
+        self._upsets: Mapping[Store, ArrayLike] = {}
 
     @classmethod
     async def attach(cls, bus: Bus, model: Model) -> Self:
@@ -59,6 +62,12 @@ class Driver:
         config = core_config(
             model, 1 << build["lanes_log2"], fault_slots=build["fault_slots"] or None
         )
+        protection = dict(enumerate(PROTECTIONS)).get(build["protection"], "unknown")
+        if protection != model.protection:
+            raise AssocoreError(
+                f"the core's protection is {protection} and the model's is {model.protection}; "
+                f"give --protect {protection}"
+            )
         if fingerprint != config.fingerprint:
             kind = dict(enumerate(regs.CORE_KINDS)).get(build["kind"], "unknown")
             raise AssocoreError(
@@ -75,20 +84,44 @@ class Driver:
             if core_config(model).fingerprint != self.config.fingerprint:
                 raise AssocoreError(f"the model does not fit a {self.config.describe()}")
             self.model = model
+        await self.upset({})
         for store, contents in store_contents(self.model).items():
             await self._set(regs.CURSOR, store=store)
             tiles = self.config.stores[store].to_tiles(contents.fields)
             await self.bus.write(regs.DATA.address, tiles.ravel())
 
     async def read_back(self, store: Store = Store.WEIGHTS) -> Integers:
-        """What a store holds, before any faults."""
+        """What a store holds, before read-path faults and before any correction."""
         layout = self.config.stores[store]
         await self._set(regs.CURSOR, store=store)
         count = layout.tiles_down * layout.tiles_across * layout.tile_words
         return layout.from_tiles(await self.bus.read(regs.DATA.address, count))
 
     async def counters(self) -> dict[str, int]:
-        return {r.name.lower(): int((await self.bus.read(r.address, 1))[0]) for r in regs.COUNTERS}
+        present = regs.counters(self.config)
+        return {r.name.lower(): int((await self.bus.read(r.address, 1))[0]) for r in present}
+
+    async def scrub(self, on: bool = True) -> None:
+        """Start or pause the scrubbers of a protected core whose stores are loaded."""
+        if not self.config.protected:
+            raise AssocoreError("this core has no scrubber; build it with --protect")
+        await self._set(regs.SCRUB, pause=not on, start=on)
+
+    async def upset(self, upsets: Mapping[Store, ArrayLike]) -> None:
+        """Invert bits of the RAM, as ``Faults.upsets`` names them, and undo those of the last call.
+
+        The scrubbers pause while there are any, until ``scrub`` lets them go on.
+        """
+        if upsets is self._upsets or not (upsets or self._upsets):
+            return
+        check_upsets(upsets, self.model)
+        if self.config.protected:
+            await self.scrub(False)
+        for register, values in upset_writes(self.model, self._upsets, upsets):
+            await self.bus.write(register.address, values)
+        self._upsets = upsets
+        if self.config.protected and not upsets:
+            await self.scrub()
 
     async def recall(
         self,
@@ -108,6 +141,7 @@ class Driver:
     async def run(self, request: Request) -> Recalls:
         config = self.config
         await self._set_faults(request.faults)
+        await self.upset(request.faults.upsets)
         await self._set(
             regs.CONTROL, max_half_steps=request.max_half_steps, from_y=request.start == "y"
         )
@@ -144,7 +178,7 @@ def decode_results(config: CoreConfig, request: Request, frames: Words) -> Recal
     """The outcome of a request from its result frames, a row each."""
 
     def status(name: str) -> Integers:
-        at, mask = regs.RESULT_STATUS.span(name)
+        at, mask = regs.result_status(config).span(name)
         return frames[:, -1].astype(np.int64) >> at & mask
 
     if (refused := status("early_last") | status("late_last")).any():
@@ -157,7 +191,9 @@ def decode_results(config: CoreConfig, request: Request, frames: Words) -> Recal
         states[layer] = from_flags(bits[:, : config.size(layer)])
         first += config.state_words(layer)
     cycles = frames[:, -2].astype(np.int64)
-    return Recalls(states["x"], states["y"], status("converged") == 1, status("half_steps"), cycles)
+    errors: dict[str, Any] = {name: status(name) == 1 for name in ERROR_FLAGS if config.protected}
+    converged = status("converged") == 1
+    return Recalls(states["x"], states["y"], converged, status("half_steps"), cycles, **errors)
 
 
 def frames_of(words: Words, lasts: ArrayLike, count: int, result_words: int) -> Words:

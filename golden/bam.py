@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from assocore.golden.faults import flagged
 from assocore.golden.recurrent import Recurrent
 from assocore.spec.recalls import HalfStep, Recalls
 from assocore.spec.states import States, other_layer
@@ -32,9 +33,11 @@ class Bam(Recurrent):
                 if not len(running):
                     break
             source, target = new, other_layer(target)
-        return Recalls(
+        recalls = Recalls(
             states["x"], states["y"], converged, half_steps, trace=steps if trace else None
         )
+        errors = self._errors[other_layer(start)] | self._errors[start] & (max_half_steps > 1)
+        return flagged(recalls, self.model, errors)
 
     def energy(self, x: States, y: States) -> list[int]:
         """-(y W x) less each layer's thresholds times its states, for each row of x and y.

@@ -1,87 +1,139 @@
-"""Stored values as they read under faults: flip, stuck0, stuck1; decoding; open; noise."""
+"""Stored values as they read: upsets; flip, stuck0, stuck1; protection; decoding; open; noise."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.golden.fault_map import SiteDraws, below
+from assocore.golden.fault_map import TileDraws, neuron_draws
+from assocore.golden.protection import Flags, decode
 from assocore.quant import Format
-from assocore.spec.faults import BIT_KINDS, UNIT_GAIN, Faults, Site, Store
-from assocore.spec.model import Integers
+from assocore.spec.faults import BIT_KINDS, UNIT_GAIN, Faults, Site, Store, bit_draw
+from assocore.spec.layout import TILE, Tiling
+from assocore.spec.model import Integers, Model
+from assocore.spec.protection import Bits
+from assocore.spec.recalls import Recalls
 from assocore.spec.stores import Contents
 
-# Sites go through in blocks, so that the temporaries stay in the processor's cache.
-_BLOCK_SITES = 1 << 16
+# Tiles go through in blocks, so that the temporaries stay in the processor's cache.
+_BLOCK_TILES = 1 << 14
 
 
-def read_fields(contents: Contents, store: Store, faults: Faults) -> Integers:
-    """The stored fields after their bit faults."""
-    fields = contents.fields.astype(np.int64)
-    if not (faults.flip or faults.stuck0 or faults.stuck1 or faults.sites):
-        return fields
-    levels = faults.levels
-    masks = {kind: np.zeros(fields.shape, contents.fields.dtype) for kind in BIT_KINDS}
-    # The levels are cumulative, and a later fault overrides an earlier one.
-    random_kinds = [kind for kind in BIT_KINDS if getattr(faults, kind)]
-    for rows, site_draws in _blocks(faults, store, fields.shape) if random_kinds else ():
-        for bit in range(contents.bits):
-            draws = site_draws.draw(1 + bit)
-            for kind in random_kinds:
-                hit = below(draws, getattr(levels, kind))
-                masks[kind][rows] |= hit.astype(contents.fields.dtype) << bit
-    for site in _sites(faults, store, *BIT_KINDS):
-        masks[site.kind][site.row, site.column] |= 1 << site.value
-    faulty: Integers = (fields ^ masks["flip"]) & ~masks["stuck0"] | masks["stuck1"]
-    return faulty
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A store's values, and for each of its tiles whether an error was corrected or only found."""
+
+    values: Integers
+    corrected: Flags
+    detected: Flags
+
+    def errors(self, tiles: Any = ...) -> Flags:
+        """Whether any of these tiles was corrected, and whether any was only found wrong."""
+        return np.array([self.corrected[tiles].any(), self.detected[tiles].any()])
 
 
-def read_weights(contents: Contents, fmt: Format, store: Store, faults: Faults) -> Integers:
+def flagged(recalls: Recalls, model: Model, errors: Flags) -> Recalls:
+    """The recalls with the pair of ``Reading.errors`` that each met, if the model is protected."""
+    if model.protection == "none":
+        return recalls
+    corrected, detected = np.broadcast_to(errors, (len(recalls), 2)).T.copy()
+    return replace(recalls, corrected=corrected, detected=detected)
+
+
+def read_store(contents: Contents, store: Store, faults: Faults) -> Reading:
+    """The stored fields after their bit faults and their protection."""
+    tiling = contents.tiling(store)
+    code = tiling.code
+    flags = np.zeros((2, tiling.tiles_down, tiling.tiles_across), np.bool_)
+    if not (faults.flip or faults.stuck0 or faults.stuck1 or faults.sites or faults.upsets):
+        return Reading(contents.fields.astype(np.int64), *flags)
+    tiles = tiling.cut(contents.fields)
+    for block, draws in _blocks(faults, tiling):
+        upset, flip, stuck0, stuck1 = _masks(faults, tiling, block, draws)
+        hit = np.flatnonzero((upset | flip | stuck0 | stuck1).any(axis=0))
+        at = block.start + hit
+        words = code.spread(np.ascontiguousarray(tiles[at].T)) ^ (upset ^ flip).take(hit, axis=1)
+        words = words & ~stuck0.take(hit, axis=1) | stuck1.take(hit, axis=1)
+        if code.checks and len(hit):
+            words, *found = decode(code, words)
+            flags.reshape(2, -1)[:, at] = found
+        tiles[at] = code.gather(words).T
+    return Reading(tiling.join(tiles).astype(np.int64), *flags)
+
+
+def read_weights(contents: Contents, fmt: Format, store: Store, faults: Faults) -> Reading:
     """The weights in the format's unit, or in sixteenths of it if ``faults.noisy``."""
-    if not faults:
-        return fmt.units(contents.fields)
-    weights = fmt.units(read_fields(contents, store, faults))
-    levels = faults.levels
-    gains = np.full(weights.shape, UNIT_GAIN if faults.noisy else 1, np.int8)
-    for rows, site_draws in (
-        _blocks(faults, store, weights.shape) if faults.open or faults.noise else ()
-    ):
-        draws = site_draws.draw(0)
-        weights[rows] *= ~below(draws, levels.open)
-        if faults.noise:
-            spread = below(draws, levels.wide) + np.int8(levels.spread)
-            gains[rows] += np.where(draws & 1, -spread, spread)
-    for site in _sites(faults, store, "open"):
-        weights[site.row, site.column] = 0
-    for site in _sites(faults, store, "noise"):
-        gains[site.row, site.column] = site.value
-    weights *= gains
-    return weights
+    reading = read_store(contents, store, faults)
+    weights = fmt.units(reading.values)
+    if faults.open or faults.noise or faults.sites:
+        weights *= _gains(faults, contents.tiling(store))
+    return Reading(weights, reading.corrected, reading.detected)
 
 
-def alive(row: int, count: int, faults: Faults) -> NDArray[np.bool_]:
+def alive(row: int, count: int, faults: Faults) -> Flags:
     """Which neurons in one row of ``Store.NEURONS`` contribute to sums."""
     living = np.ones(count, np.bool_)
     if faults.dead:
         levels = faults.levels
-        draws = SiteDraws(levels, Store.NEURONS, range(row, row + 1), count).draw(0)
-        living = ~below(draws[0], levels.dead)
+        living = neuron_draws(levels, row, count) >= levels.dead
     for site in _sites(faults, Store.NEURONS, "dead"):
         if site.row == row:
             living[site.column] = False
     return living
 
 
+def _masks(faults: Faults, tiling: Tiling, block: slice, draws: TileDraws) -> Bits:
+    """The upsets, and then the faults of each of ``BIT_KINDS``, in a block of words."""
+    code, levels = tiling.code, faults.levels
+    masks = np.zeros((1 + len(BIT_KINDS), code.word_bits, block.stop - block.start), np.bool_)
+    by_kind = dict(zip(BIT_KINDS, masks[1:], strict=True))
+    # The levels are cumulative, and a later fault overrides an earlier one.
+    random_kinds = [kind for kind in BIT_KINDS if getattr(faults, kind)]
+    for at, place in enumerate(code.places if random_kinds else ()):
+        drawn = draws.draw(bit_draw(code.sites, *place))
+        for kind in random_kinds:
+            np.less(drawn, getattr(levels, kind), out=by_kind[kind][at])
+    for site in _sites(faults, tiling.store, *BIT_KINDS):
+        tile, within = tiling.locate(site.row, site.column)
+        if block.start <= tile < block.stop:
+            by_kind[site.kind][code.places.index((within, site.value)), tile - block.start] = True
+    if tiling.store in faults.upsets:
+        upset, bits = np.divmod(np.asarray(faults.upsets[tiling.store], np.int64), code.word_bits)
+        here = (block.start <= upset) & (upset < block.stop)
+        masks[0, bits[here], upset[here] - block.start] = True
+    return masks
+
+
+def _gains(faults: Faults, tiling: Tiling) -> NDArray[np.int8]:
+    """What multiplies each weight; 0 if it is open."""
+    levels = faults.levels
+    shape = (TILE * TILE, tiling.tiles)
+    gains = np.full(shape, UNIT_GAIN if faults.noisy else 1, np.int8)
+    opened = np.zeros(shape, np.bool_)
+    for block, draws in _blocks(faults, tiling) if faults.open or faults.noise else ():
+        for within in range(TILE * TILE):
+            drawn = draws.draw(within)
+            opened[within, block] = drawn < levels.open
+            if faults.noise:
+                spread = (drawn < levels.wide) + np.int8(levels.spread)
+                gains[within, block] += spread * (1 - 2 * (draws.word(within) & 1).astype(np.int8))
+    for site in _sites(faults, tiling.store, "open"):
+        opened.T[tiling.locate(site.row, site.column)] = True
+    for site in _sites(faults, tiling.store, "noise"):
+        gains.T[tiling.locate(site.row, site.column)] = site.value
+    return tiling.join((gains * ~opened).T)
+
+
 def _sites(faults: Faults, store: Store, *kinds: str) -> Iterator[Site]:
     return (site for site in faults.sites if site.store == store and site.kind in kinds)
 
 
-def _blocks(
-    faults: Faults, store: Store, shape: tuple[int, ...]
-) -> Iterator[tuple[slice, SiteDraws]]:
-    rows, columns = shape
-    step = max(_BLOCK_SITES // columns, 1)
-    levels = faults.levels
-    for start in range(0, rows, step):
-        block = slice(start, start + step)
-        yield block, SiteDraws(levels, store, range(rows)[block], columns)
+def _blocks(faults: Faults, tiling: Tiling) -> Iterator[tuple[slice, TileDraws]]:
+    across, levels = tiling.tiles_across, faults.levels
+    step = max(_BLOCK_TILES // across, 1)
+    for start in range(0, tiling.tiles_down, step):
+        rows = range(tiling.tiles_down)[start : start + step]
+        block = slice(rows.start * across, rows.stop * across)
+        yield block, TileDraws(levels, tiling.store, rows, across)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from assocore.golden.faults import flagged
 from assocore.golden.recurrent import Recurrent
 from assocore.spec.recalls import HalfStep, Recalls
 from assocore.spec.states import States
@@ -30,9 +31,10 @@ class Hopfield(Recurrent):
             running, old, older = running[going], new[going], old[going]
             if not len(running):
                 break
-        return Recalls(
+        recalls = Recalls(
             probes.copy(), answers, converged, half_steps, trace=steps if trace else None
         )
+        return flagged(recalls, self.model, self._errors["y"])
 
     def energy(self, before: States, after: States) -> list[int]:
         """-(after W before) less the thresholds times both states, for each row of the two.

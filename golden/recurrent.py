@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocore.golden.exact import ExactMatrix
-from assocore.golden.faults import alive, read_fields, read_weights
+from assocore.golden.faults import alive, read_store, read_weights
 from assocore.spec.faults import LAYER_ROW, NO_FAULTS, UNIT_GAIN, Faults, Store
+from assocore.spec.layout import TILE, ceil_div
 from assocore.spec.model import BamModel, HopfieldModel, Integers
 from assocore.spec.states import States, other_layer
 from assocore.spec.stores import store_contents
@@ -24,7 +25,10 @@ class Recurrent:
     def __init__(self, model: BamModel | HopfieldModel, faults: Faults = NO_FAULTS) -> None:
         self.model = model
         contents = store_contents(model)
-        self.weights = read_weights(contents[Store.WEIGHTS], model.format, Store.WEIGHTS, faults)
+        weights = read_weights(contents[Store.WEIGHTS], model.format, Store.WEIGHTS, faults)
+        self.weights = weights.values
+        # The errors that a half-step into each layer meets.
+        self._errors = {layer: weights.errors() for layer in model.layers}
         self.alive = {
             layer: alive(LAYER_ROW[layer], model.size(layer), faults) for layer in model.layers
         }
@@ -34,12 +38,14 @@ class Recurrent:
         self._matrix = ExactMatrix(self.weights)
         self.thresholds: dict[str, Integers] = {}
         if stored := contents.get(Store.THRESHOLDS):
-            fields = read_fields(stored, Store.THRESHOLDS, faults)
+            reading = read_store(stored, Store.THRESHOLDS, faults)
+            fields = reading.values
             values = fields - (fields >> (stored.bits - 1) << stored.bits)
             values *= UNIT_GAIN if faults.noisy else 1
-            self.thresholds = {
-                layer: values[LAYER_ROW[layer], : model.size(layer)] for layer in model.layers
-            }
+            for layer in model.layers:
+                row, size = LAYER_ROW[layer], model.size(layer)
+                self.thresholds[layer] = values[row, :size]
+                self._errors[layer] |= reading.errors(np.s_[row, : ceil_div(size, TILE)])
 
     def _step(
         self, source: States, old: States, target: str, trace: bool

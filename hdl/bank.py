@@ -43,7 +43,8 @@ class Bank(wiring.Component):
     r_tag: Signal
 
     def __init__(self, layout: StoreLayout) -> None:
-        self.latency, self._depth, width = bank_latency(layout), layout.depth, layout.tile_bits
+        self.latency, self._depth = bank_latency(layout), layout.depth
+        width = layout.code.word_bits
         super().__init__(
             {
                 **dict.fromkeys(("read", "write", "tag"), In(1)),

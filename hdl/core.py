@@ -56,6 +56,9 @@ class Core(wiring.Component):
             wiring.connect(m, getattr(framing, name), getattr(engine, name))
         for name in [*map(str, config.stores), *["faults"] * config.faults]:
             wiring.connect(m, getattr(registers, name), getattr(engine, name))
+        if config.protected:
+            wiring.connect(m, registers.scrub, engine.scrub)
+            m.d.comb += [framing.errors.eq(engine.errors), registers.errors.eq(engine.errors)]
         if config.trace:
             wiring.connect(m, wiring.flipped(self.trace), engine.trace)
         return m

@@ -1,93 +1,86 @@
-"""The random fault map in hardware: a keyed hash of the site, for a whole tile every cycle.
+"""The random fault map in hardware: a keyed hash of the tile, with all its draws every cycle.
 
-Values here are bit-sliced. A *plane* holds one bit of every site's value, and a value is its planes
-side by side, the lowest first. A round of the hash is then six wide operations for the whole tile.
-That costs the same LUTs as a hash for each site, and simulates and exports many times faster.
+Hashing and comparing 28 bits for each stored bit would fill a large FPGA. So the draws form a grid
+in which only the rows and columns are hashed, and their low bits go into the level, once a tile.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux
+from amaranth import Cat, Module, Mux, Signal
 
-from assocore.hdl.pipeline import register, split, widen, wire
-from assocore.spec.faults import DRAW_ROUNDS, LEVEL_BITS, SITE_ROUNDS, Store, draw_constant
-from assocore.spec.layout import ceil_div, log2
+from assocore.hdl.pipeline import delay, register, widen, wire
+from assocore.spec.faults import (
+    OWN_BITS,
+    RING_BITS,
+    SHARED_BITS,
+    TILE_ROUNDS,
+    WORD_ROUNDS,
+    Store,
+    draw_recipe,
+    word_constant,
+)
+from assocore.spec.layout import ceil_div
 
 # Rounds between registers. A round is one level of four-input LUTs, but beyond two in a row
-# synthesis copies logic to save levels, and doubles it. A site has one hash and many draws.
-_SITE_STRIDE, _DRAW_STRIDE = 5, 2
-# From the tile's coordinates to its draws.
-DRAW_LATENCY = ceil_div(SITE_ROUNDS, _SITE_STRIDE) + ceil_div(DRAW_ROUNDS, _DRAW_STRIDE)
-# In this order, the upper half of the planes outranks the lower half at every halving.
-_FOLD_ORDER = [int(f"{plane:05b}"[::-1], 2) for plane in range(32)]
-
-
-def broadcast(value: Any, sites: int) -> Any:
-    """The planes of a value that all sites share."""
-    return Cat(Mux(bit, Const((1 << sites) - 1, sites), Const(0, sites)) for bit in value)
-
-
-def site_value(planes: Any, sites: int, site: int) -> Any:
-    return Cat(planes[site::sites])
-
-
-def hash_sites(m: Module, key: Any, tile_row: Any, tile_column: Any, shape: tuple[int, int]) -> Any:
-    """The hash of each site of a tile, the sites in row-major order. Sides are powers of two."""
-    rows, columns = shape
-    sites = rows * columns
-    corner = Cat(
-        widen(Cat(Const(0, log2(columns)), tile_column), 16),
-        widen(Cat(Const(0, log2(rows)), tile_row), 16),
-    )
-    offsets = _constant_planes([site // columns << 16 | site % columns for site in range(sites)])
-    keyed = wire(m, corner ^ key, "keyed_corner")
-    return _mix(m, broadcast(keyed, sites) ^ offsets, SITE_ROUNDS, _SITE_STRIDE, "site")
+# synthesis copies logic to save levels, and doubles it. A tile has one hash and many words.
+_TILE_STRIDE, _WORD_STRIDE = 5, 2
+_WORD_LATENCY = ceil_div(WORD_ROUNDS, _WORD_STRIDE)
+# From the tile's coordinates to its words and draws.
+DRAW_LATENCY = ceil_div(TILE_ROUNDS, _TILE_STRIDE) + _WORD_LATENCY
 
 
 class Draws:
-    """Some draws of each hashed site. A plane has the sites of the first draw, then the next's."""
+    """The words and draws of the tile at ``row`` and ``column``, built as they are asked for.
+
+    Unless ``active`` the hash rests, which saves power and speeds up simulation.
+    """
 
     def __init__(
-        self, m: Module, keyed: Any, store: Store, draws: Sequence[int], name: str
+        self, m: Module, keys: Any, store: Store, row: Any, column: Any, *, active: Any, name: str
     ) -> None:
-        sites = len(keyed) // 32
-        self._m, self._width = m, sites * len(draws)
-        copies = Cat(plane.replicate(len(draws)) for plane in split(keyed, sites))
-        constants = [draw_constant(store, draw) for draw in draws for _ in range(sites)]
-        mixed = _mix(m, copies ^ _constant_planes(constants), DRAW_ROUNDS, _DRAW_STRIDE, name)
-        self.lowest_bit = mixed[: self._width]
-        top = wire(m, ~mixed[-LEVEL_BITS * self._width :], f"{name}_inverted")
-        self._inverted = split(top, self._width)
+        self._m, self._store, self._name = m, store, name
+        place = Mux(active, Cat(widen(column, 16), widen(row, 16)), 0)
+        self._tile = _mix(m, place ^ keys.site_key, TILE_ROUNDS, _TILE_STRIDE, name)
+        self._keyed = wire(m, self._tile ^ keys.draw_key, f"{name}_keyed")
+        self._words: dict[int, Signal] = {}
+        self._draws: dict[int, Signal] = {}
+        self._shared: Signal | None = None
 
-    def below(self, level: Any, name: str) -> Any:
-        """A plane that says which draws are below the level: the carry out of level + ~draw."""
-        m, ones = self._m, Const((1 << self._width) - 1, self._width)
-        zeros = Const(0, self._width)
-        bits = list(zip(level, self._inverted, strict=False))
-        makes = [Mux(bit, plane, zeros) for bit, plane in bits] + [zeros] * (32 - LEVEL_BITS)
-        passes = [Mux(bit, ones, plane) for bit, plane in bits] + [ones] * (32 - LEVEL_BITS)
-        carry = wire(m, Cat(makes[at] for at in _FOLD_ORDER), f"{name}_carry")
-        through = wire(m, Cat(passes[at] for at in _FOLD_ORDER), f"{name}_through")
-        while len(carry) > self._width:
-            half = len(carry) // 2
-            carry = wire(m, carry[half:] | through[half:] & carry[:half], f"{name}_carry{half}")
-            through = wire(m, through[half:] & through[:half], f"{name}_through{half}")
-        return carry | Mux(level[LEVEL_BITS], ones, zeros)
+    def word(self, number: int) -> Signal:
+        if number not in self._words:
+            start = self._keyed ^ word_constant(self._store, number)
+            name = f"{self._name}_word{number}"
+            self._words[number] = _mix(self._m, start, WORD_ROUNDS, _WORD_STRIDE, name)
+        return self._words[number]
+
+    def below(self, numbers: Sequence[int], level: Any, name: str) -> Signal:
+        """Which of these draws are below the level: their own bits, against what the rest leave."""
+        m = self._m
+        if self._shared is None:
+            self._shared = delay(m, ~self._tile[-SHARED_BITS:], _WORD_LATENCY - 1, "shared_bits")
+        left = register(m, (level + self._shared)[SHARED_BITS : len(level)], f"{name}_level")
+        # The test for zero lets a simulator skip the comparisons of a kind that is not in use.
+        below = Cat(self._own_bits(number) < left[:OWN_BITS] for number in numbers)
+        found = Mux(register(m, level.any(), f"{name}_used"), below, 0)
+        return wire(m, found | left[OWN_BITS].replicate(len(numbers)), f"{name}_drawn")
+
+    def _own_bits(self, number: int) -> Signal:
+        if number not in self._draws:
+            first, second, turn = draw_recipe(number)
+            ring = self.word(second)[-RING_BITS:].rotate_left(turn)
+            own = self.word(first)[-OWN_BITS:] ^ ring[-OWN_BITS:]
+            self._draws[number] = wire(self._m, own, f"draw{number}")
+        return self._draws[number]
 
 
-def _constant_planes(values: list[int]) -> Const:
-    planes = "".join(f"{value >> bit & 1}" for bit in range(32) for value in values)
-    return Const(int(planes[::-1], 2), len(planes))
-
-
-def _mix(m: Module, planes: Any, rounds: int, stride: int, name: str) -> Any:
-    width = len(planes) // 32
-    low, high = split(wire(m, planes, f"{name}_in"), 16 * width)
+def _mix(m: Module, word: Any, rounds: int, stride: int, name: str) -> Signal:
+    mixed = wire(m, widen(word, 32), f"{name}_in")
+    low, high = mixed[:16], mixed[16:]
     for done in range(1, rounds + 1):
-        by1, by2, by8 = (high.rotate_left(by * width) for by in (1, 2, 8))
+        by1, by2, by8 = (high.rotate_left(by) for by in (1, 2, 8))
         high, low = wire(m, low ^ (by1 & by8) ^ by2, f"{name}_round{done}"), high
         if done % stride == 0 or done == rounds:
-            planes = register(m, Cat(low, high), f"{name}_after{done}")
-            low, high = split(planes, 16 * width)
-    return planes
+            mixed = register(m, Cat(low, high), f"{name}_after{done}")
+            low, high = mixed[:16], mixed[16:]
+    return mixed

@@ -9,6 +9,8 @@ from amaranth.lib.wiring import In, Out
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.faults import DeadNeurons, fault_settings
 from assocore.hdl.pipeline import Sweep, register
+from assocore.hdl.protection import ERRORS
+from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.states import StateRam, read_port, write_port
 from assocore.hdl.store import TileStore, host_port
 from assocore.spec.config import CoreConfig
@@ -35,7 +37,8 @@ def trace_port(config: CoreConfig) -> wiring.Signature:
 class Engine(wiring.Component):
     """Recalls the probe that ``load`` wrote, and leaves the result for ``fetch``.
 
-    There is a host port for each store, named after it.
+    There is a host port for each store, named after it. With protection, ``errors`` has what the
+    latest recall met, and ``scrub`` reaches all the scrubbers.
     """
 
     recall: Any
@@ -43,6 +46,8 @@ class Engine(wiring.Component):
     fetch: Any
     faults: Any
     trace: Any
+    errors: Any
+    scrub: Any
 
     def __init__(self, config: CoreConfig, update_bits: int) -> None:
         self._config = config
@@ -60,6 +65,8 @@ class Engine(wiring.Component):
             ports["faults"] = In(fault_settings(self._slots))
         if config.trace:
             ports["trace"] = Out(trace_port(config))
+        if config.protected:
+            ports |= {"errors": Out(ERRORS), "scrub": In(scrub_port(len(config.stores)))}
         super().__init__(ports)
 
     def _module(self) -> Module:
@@ -73,7 +80,18 @@ class Engine(wiring.Component):
             wiring.connect(m, wiring.flipped(getattr(self, str(name))), store.host)
             if self._slots:
                 wiring.connect(m, wiring.flipped(self.faults), store.faults)
+        if self._config.protected:
+            self._guard(m)
         return m
+
+    def _guard(self, m: Module) -> None:
+        met = self.errors.as_value()
+        for index, store in enumerate(self._stores.values()):
+            met |= store.errors.as_value()
+            for name, member in self.scrub.signature.members.items():
+                ours, theirs = getattr(self.scrub, name), getattr(store.scrub, name)
+                m.d.comb += theirs.eq(ours) if member.flow == In else ours[index].eq(theirs)
+        m.d.sync += self.errors.eq(Mux(self.recall.start, 0, met))
 
     def _follow(self, m: Module, sweep: Sweep, store: TileStore) -> None:
         m.d.comb += [

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from assocore.hdl.draws import DRAW_LATENCY, Draws, broadcast, hash_sites, site_value
-from assocore.hdl.pipeline import delay, register, widen, wire
+from assocore.hdl.draws import DRAW_LATENCY, Draws
+from assocore.hdl.pipeline import delay, register, select, widen, wire
 from assocore.spec import registers as regs
-from assocore.spec.faults import BIT_KINDS, GAIN_BITS, UNIT_GAIN, Store
+from assocore.spec.faults import BIT_KINDS, GAIN_BITS, LEVEL_BITS, UNIT_GAIN, Store, bit_draw
 from assocore.spec.layout import TILE, StoreLayout, log2
 
 SLOT = data.StructLayout(regs.SITE_PLACE.widths | regs.SITE_ADD.widths)
@@ -23,7 +23,7 @@ def fault_settings(slots: int) -> wiring.Signature:
 
 
 class _TileSites(wiring.Component):
-    """The sites of one tile: their hashes, and which of them the explicit sites name."""
+    """The sites of one tile: their draws, and which of them the explicit sites name."""
 
     settings: Any
     tile_row: Signal
@@ -36,17 +36,11 @@ class _TileSites(wiring.Component):
         place = {"tile_row": In(13), "tile_column": In(13)}
         super().__init__({"settings": In(fault_settings(slots)), **place, **ports})
 
-    def _hash(self, m: Module) -> Any:
-        return hash_sites(m, self.settings.site_key, self.tile_row, self.tile_column, self._shape)
-
-    def _draws(self, m: Module, hashed: Any, draws: range, wanted: list[Any], name: str) -> Draws:
-        """While all ``wanted`` settings are 0 the draws rest, which speeds up simulation."""
-        keyed = hashed ^ broadcast(self.settings.draw_key, self._sites)
-        active = register(m, Cat(wanted).any(), f"{name}_active")
-        return Draws(m, wire(m, Mux(active, keyed, 0), f"{name}_keyed"), self._store, draws, name)
+    def _active(self, m: Module, *names: str) -> Signal:
+        return register(m, Cat(getattr(self.settings, name) for name in names).any(), "active")
 
     def _named(self, m: Module) -> list[tuple[Any, Any]]:
-        """Each slot, oldest first, with the plane of the site it names; in step with the draws."""
+        """Each slot, oldest first, with the site that it names, one-hot; in step with the draws."""
         row_bits, column_bits = map(log2, self._shape)
         row = delay(m, self.tile_row, DRAW_LATENCY - 1, "tile_row")
         column = delay(m, self.tile_column, DRAW_LATENCY - 1, "tile_column")
@@ -59,91 +53,88 @@ class _TileSites(wiring.Component):
         return named
 
 
-def _of_kind(slot: Any, kind: str, planes: Any) -> Any:
-    return Mux(slot.kind == regs.SITE_KINDS.index(kind), planes, 0)
+def _of_kind(slot: Any, kind: str, flags: Any) -> Any:
+    return Mux(slot.kind == regs.SITE_KINDS.index(kind), flags, 0)
 
 
 def _with_named(random: Any, named: list[tuple[Any, Any]], kind: str) -> Any:
-    for slot, planes in named:
-        random |= _of_kind(slot, kind, planes)
+    for slot, flags in named:
+        random |= _of_kind(slot, kind, flags)
     return random
 
 
 class TileFaults(_TileSites):
-    """Faults on the tiles that one bank reads.
+    """Faults on the words that one bank reads, their check bits included.
 
-    ``stored`` follows ``tile_row`` and ``tile_column`` by ``stored_delay`` cycles, and ``fields``
-    and ``gains`` follow them by ``latency``. Thresholds have bit faults only, and no gains.
+    ``stored`` follows ``tile_row`` and ``tile_column`` by ``stored_delay`` cycles, and ``word`` and
+    ``gains`` follow them by ``latency``. An open weight has the gain 0, so that it comes after the
+    check. Thresholds have bit faults only, and no gains.
     """
 
     stored_delay = DRAW_LATENCY + 1
     latency = stored_delay + 1
 
     stored: Signal
-    fields: list[Signal]
+    word: Signal
     gains: list[Signal]
 
     def __init__(self, layout: StoreLayout, slots: int) -> None:
-        self._bits, self._weights = layout.bits, layout.store != Store.THRESHOLDS
+        self._code, self._weights = layout.code, layout.store != Store.THRESHOLDS
         ports = {
-            "stored": In(layout.tile_bits),
-            "fields": Out(layout.bits).array(layout.sites),
+            "stored": In(layout.code.word_bits),
+            "word": Out(layout.code.word_bits),
             "gains": Out(signed(GAIN_BITS)).array(layout.sites * self._weights),
         }
         super().__init__(layout.store, (layout.tile_rows, TILE), slots, ports)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        hashed, named = self._hash(m), self._named(m)
-        flip, stuck0, stuck1 = self._bit_masks(m, hashed, named)
-        planes: Any = Cat(self.stored[bit :: self._bits] for bit in range(self._bits))
-        planes = (planes ^ flip) & ~stuck0 | stuck1
+        active = self._active(m, *BIT_KINDS, *("open", "wide", "spread") * self._weights)
+        place = self._store, self.tile_row, self.tile_column
+        draws, named = Draws(m, self.settings, *place, active=active, name="tile"), self._named(m)
+        flip, stuck0, stuck1 = self._bit_masks(m, draws, named)
+        m.d.comb += self.word.eq(register(m, (self.stored ^ flip) & ~stuck0 | stuck1, "faulty"))
         if self._weights:
-            wanted = [self.settings.open, self.settings.wide, self.settings.spread]
-            draws = self._draws(m, hashed, range(1), wanted, "weight")
-            opened = _with_named(draws.below(self.settings.open, "open"), named, "open")
-            planes &= ~register(m, opened, "opened").replicate(self._bits)
-            gains = delay(m, self._gain_planes(m, draws, named), 2, "gain_planes")
-            m.d.comb += [g.eq(site_value(gains, self._sites, s)) for s, g in enumerate(self.gains)]
-        faulty = register(m, planes, "faulty")
-        m.d.comb += [f.eq(site_value(faulty, self._sites, s)) for s, f in enumerate(self.fields)]
+            self._gains(m, draws, named)
         return m
 
-    def _bit_masks(self, m: Module, hashed: Any, named: list[tuple[Any, Any]]) -> list[Signal]:
-        levels = {kind: getattr(self.settings, kind) for kind in BIT_KINDS}
-        draws = self._draws(m, hashed, range(1, 1 + self._bits), [*levels.values()], "bits")
+    def _bit_masks(self, m: Module, draws: Draws, named: list[tuple[Any, Any]]) -> list[Signal]:
+        places, bits = self._code.places, self._code.bits
         named_bits = []
-        for index, (slot, site) in enumerate(named):
-            plane = Cat(Mux(slot.value == bit, site, 0) for bit in range(self._bits))
-            named_bits.append((slot, wire(m, plane, f"named_bit{index}")))
-        return [
-            register(m, _with_named(draws.below(level, kind), named_bits, kind), f"{kind}_mask")
-            for kind, level in levels.items()
-        ]
-
-    def _gain_planes(self, m: Module, draws: Draws, named: list[tuple[Any, Any]]) -> Any:
-        def either(where: Any, chosen: Any, other: Any) -> Any:
-            mask = where.replicate(GAIN_BITS)
-            return chosen & mask | other & ~mask
-
-        def planes(gain: Any, name: str) -> Any:
-            return broadcast(register(m, gain, name, GAIN_BITS), self._sites)
-
-        wide = wire(m, draws.below(self.settings.wide, "wide"), "wide_sites")
-        spread = self.settings.spread
-        down, up = (
-            either(
-                wide,
-                planes(UNIT_GAIN + sign + outward, f"far_gain_{name}"),
-                planes(UNIT_GAIN + outward, f"near_gain_{name}"),
+        for index, (slot, sites) in enumerate(named):
+            chosen = Cat(slot.value == bit for bit in range(max(bit for _, bit in places) + 1))
+            chosen = wire(m, chosen, f"slot_bit{index}")
+            flags = Cat(
+                *(Mux(site, chosen[:bits], 0) for site in sites),
+                *(sites[site] & chosen[bit] for site, bit in places[self._code.data_bits :]),
             )
-            for sign, outward, name in ((-1, -spread, "down"), (1, spread, "up"))
-        )
-        gains = either(draws.lowest_bit, down, up)
-        for index, (slot, site) in enumerate(named):
-            where = wire(m, _of_kind(slot, "noise", site), f"named_gain{index}")
-            gains = either(where, broadcast(slot.value, self._sites), gains)
-        return gains
+            named_bits.append((slot, wire(m, flags, f"named_bit{index}")))
+        numbers = [bit_draw(self._sites, *place) for place in places]
+        masks = []
+        for kind in BIT_KINDS:
+            random = draws.below(numbers, getattr(self.settings, kind), kind)
+            masks.append(register(m, _with_named(random, named_bits, kind), f"{kind}_mask"))
+        return masks
+
+    def _gains(self, m: Module, draws: Draws, named: list[tuple[Any, Any]]) -> None:
+        sites, spread = range(self._sites), self.settings.spread
+        opened = _with_named(draws.below(sites, self.settings.open, "open"), named, "open")
+        opened = register(m, opened, "opened")
+        wide = register(m, draws.below(sites, self.settings.wide, "wide"), "wide_sites")
+        down = register(m, Cat(draws.word(site)[0] for site in sites), "down")
+        listed = [
+            (slot, register(m, _of_kind(slot, "noise", flags), f"named_gain{index}"))
+            for index, (slot, flags) in enumerate(named)
+        ]
+        choices = [
+            register(m, UNIT_GAIN + step, f"gain_choice{index}", GAIN_BITS)
+            for index, step in enumerate((spread, spread + 1, -spread, -spread - 1))
+        ]
+        for site, output in enumerate(self.gains):
+            gain = select(choices, [wide[site], down[site]])
+            for slot, flags in listed:
+                gain = Mux(flags[site], slot.value, gain)
+            m.d.comb += output.eq(register(m, Mux(opened[site], 0, gain), f"gain{site}"))
 
 
 class DeadNeurons(_TileSites):
@@ -158,7 +149,12 @@ class DeadNeurons(_TileSites):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        level = self.settings.dead
-        random = self._draws(m, self._hash(m), range(1), [level], "neuron").below(level, "dead")
+        active, flags = self._active(m, "dead"), []
+        for neuron in range(self._sites):
+            column = Cat(Const(neuron, log2(self._sites)), self.tile_column)
+            place = self._store, self.tile_row, column
+            draws = Draws(m, self.settings, *place, active=active, name=f"neuron{neuron}")
+            flags.append(draws.word(0)[-LEVEL_BITS:] < self.settings.dead)
+        random = Cat(flags)
         m.d.comb += self.dead.eq(register(m, _with_named(random, self._named(m), "dead"), "found"))
         return m

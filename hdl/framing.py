@@ -9,10 +9,12 @@ from amaranth.lib.wiring import In, Out
 from assocore.hdl.axi import AXI_STREAM
 from assocore.hdl.engine import RECALL
 from assocore.hdl.pipeline import index_bits, wire
+from assocore.hdl.protection import ERRORS
 from assocore.hdl.states import read_port, write_port
 from assocore.spec.config import CoreConfig
 from assocore.spec.faults import LAYER_ROW
-from assocore.spec.registers import COUNTERS, RESULT_STATUS
+from assocore.spec.protection import ERROR_FLAGS
+from assocore.spec.registers import COUNTERS, result_status
 
 # What the registers tell the streams and learn from them. Each counter has a pulse of its name.
 SUPERVISION = wiring.Signature(
@@ -39,6 +41,7 @@ class Framing(wiring.Component):
     recall: Any
     load: Any
     fetch: Any
+    errors: Any
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
@@ -51,6 +54,7 @@ class Framing(wiring.Component):
                 "recall": Out(RECALL),
                 "load": Out(write_port(size, 32)),
                 "fetch": Out(read_port(size, 32)),
+                **({"errors": In(ERRORS)} if config.protected else {}),
             }
         )
 
@@ -111,7 +115,10 @@ class Framing(wiring.Component):
             "early_last": early_last,
             "late_last": late_last,
         }
-        trailer = [Mux(bad, 0, cycles), Cat(status[field.name] for field in RESULT_STATUS.fields)]
+        if config.protected:
+            status |= {name: self.errors[name] & ~bad for name in ERROR_FLAGS}
+        fields = result_status(config).fields
+        trailer = [Mux(bad, 0, cycles), Cat(status[field.name] for field in fields)]
         with m.If(self._send(m, sending, bad, trailer)):
             m.d.sync += [sending.eq(0), receiving.eq(1), early_last.eq(0), late_last.eq(0)]
         return m

@@ -17,7 +17,8 @@ class Loader(wiring.Component):
     """Words go to and from the tile at ``cursor``, which moves on after the tile's last word.
 
     ``seek`` and ``write`` are pulses, at least three cycles apart, and take ``w_data``. ``read``
-    holds until ``read_done``. ``on_tile`` says that the cursor is on a tile.
+    holds until ``read_done``. ``on_tile`` says that the cursor is on a tile. Protected stores
+    get ``check_flips``.
     """
 
     seek: Signal
@@ -28,9 +29,11 @@ class Loader(wiring.Component):
     r_data: Signal
     on_tile: Signal
     cursor: Any
+    check_flips: Signal
 
     def __init__(self, stores: dict[Store, StoreLayout]) -> None:
         self._stores = stores
+        protected = any(layout.code.checks for layout in stores.values())
         super().__init__(
             {
                 **dict.fromkeys(("seek", "write", "read"), In(1)),
@@ -40,6 +43,7 @@ class Loader(wiring.Component):
                 "on_tile": Out(1),
                 "cursor": Out(data.StructLayout(CURSOR.widths)),
                 **{str(store): Out(host_port(layout)) for store, layout in stores.items()},
+                **({"check_flips": In(32)} if protected else {}),
             }
         )
 
@@ -74,6 +78,8 @@ class Loader(wiring.Component):
                 host.tile_column.eq(cursor.tile_column),
                 host.w_data.eq(Cat(draft)),
             ]
+            if layout.code.checks:
+                m.d.comb += host.check_flips.eq(self.check_flips)
             m.d.sync += [
                 host.write.eq(here & self.write & (word == layout.tile_words - 1)),
                 host.read.eq(here & self.read),

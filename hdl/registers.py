@@ -11,6 +11,8 @@ from assocore.hdl.faults import fault_settings
 from assocore.hdl.framing import SUPERVISION
 from assocore.hdl.loader import Loader
 from assocore.hdl.pipeline import wire
+from assocore.hdl.protection import ERRORS
+from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.store import host_port
 from assocore.spec import registers as regs
 from assocore.spec.config import CoreConfig
@@ -27,6 +29,8 @@ class Registers(wiring.Component):
     access: Any
     streams: Any
     faults: Any
+    scrub: Any
+    errors: Any
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
@@ -34,6 +38,8 @@ class Registers(wiring.Component):
         ports |= {str(store): Out(host_port(layout)) for store, layout in config.stores.items()}
         if config.faults:
             ports["faults"] = Out(fault_settings(config.fault_slots))
+        if config.protected:
+            ports |= {"scrub": Out(scrub_port(len(config.stores))), "errors": In(ERRORS)}
         super().__init__(ports)
 
     def elaborate(self, platform: Any) -> Module:
@@ -65,6 +71,8 @@ class Registers(wiring.Component):
             values[counter] = count = Signal(32, name=counter.name.lower())
             with m.If(getattr(streams, counter.name.lower())):
                 m.d.sync += count.eq(count + 1)
+        if config.protected:
+            values |= self._error_counts(m)
         fields: dict[str, Any] = {}
         for register in present:
             if register.access == "rw" and register not in values:
@@ -78,6 +86,9 @@ class Registers(wiring.Component):
             answer |= Mux(at[register], value, 0)
         m.d.comb += access.r_data.eq(answer)
 
+        if config.protected:
+            m.d.comb += loader.check_flips.eq(fields["check_flips"])
+            m.d.comb += [getattr(self.scrub, f.name).eq(fields[f.name]) for f in regs.SCRUB.fields]
         if config.faults:
             for name in filter(fields.__contains__, self.faults.signature.members):
                 m.d.comb += getattr(self.faults, name).eq(fields[name])
@@ -90,6 +101,21 @@ class Registers(wiring.Component):
             with m.If(writing & at[regs.SITE_CLEAR]):
                 m.d.sync += [slot.kind.eq(0) for slot in slots]
         return m
+
+    def _error_counts(self, m: Module) -> dict[regs.Register, Signal]:
+        # A pass is whole once every store has ended one.
+        ended = Signal.like(self.scrub.passes)
+        m.d.sync += ended.eq(Mux(ended.all(), 0, ended) | self.scrub.passes)
+        steps = {
+            regs.CORRECTED: self.streams.recalls & self.errors.corrected,
+            regs.DETECTED: self.streams.recalls & self.errors.detected,
+            regs.REPAIRED: sum(self.scrub.repaired),
+            regs.DAMAGED: sum(self.scrub.damaged),
+            regs.PASSES: ended.all(),
+        }
+        counts = {counter: Signal(32, name=counter.name.lower()) for counter in steps}
+        m.d.sync += [counts[counter].eq(counts[counter] + step) for counter, step in steps.items()]
+        return counts
 
     def _setting(
         self, m: Module, register: regs.Register, write: Any, fields: dict[str, Any]

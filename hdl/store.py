@@ -2,6 +2,7 @@
 
 from functools import reduce
 from operator import or_
+from types import SimpleNamespace
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, signed
@@ -10,7 +11,9 @@ from amaranth.lib.wiring import In, Out
 
 from assocore.hdl.bank import Bank, bank_latency
 from assocore.hdl.faults import TileFaults, fault_settings
-from assocore.hdl.pipeline import delay, index_bits, register, select, split, widen, wire
+from assocore.hdl.pipeline import delay, index_bits, register, select, split, stages, widen, wire
+from assocore.hdl.protection import ERRORS, Checker, check_bits
+from assocore.hdl.scrubber import Scrubber, scrub_port
 from assocore.spec.faults import GAIN_BITS, Store
 from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
 
@@ -23,8 +26,10 @@ def host_read_latency(layout: StoreLayout) -> int:
 def host_port(layout: StoreLayout) -> wiring.Signature:
     """Access to whole tiles. ``write`` is a pulse; the rest holds for the access's length.
 
-    The place must be set a cycle before the access begins.
+    The place must be set a cycle before the access begins. A protected store adds the check bits,
+    and inverts those of ``check_flips``; a read gives the data bits as they are, uncorrected.
     """
+    flips = {"check_flips": Out(layout.code.check_bits)} if layout.code.checks else {}
     return wiring.Signature(
         {
             "read": Out(1),
@@ -33,6 +38,7 @@ def host_port(layout: StoreLayout) -> wiring.Signature:
             "tile_column": Out(index_bits(layout.tiles_across)),
             "w_data": Out(layout.tile_bits),
             "r_data": In(layout.tile_bits),
+            **flips,
         }
     )
 
@@ -47,6 +53,8 @@ class TileStore(wiring.Component):
     Columns come in the order of the banks, four from each. A skewed store's window is therefore
     rotated up by 4 * ``row_group`` columns: rotating one state bit a column is cheaper than
     rotating the weights back. ``host`` must be idle during reads.
+
+    A protected store has a scrubber, and pulses ``errors`` for what its reads meet.
     """
 
     read: Signal
@@ -57,11 +65,14 @@ class TileStore(wiring.Component):
     gains: list[list[Signal]]
     host: Any
     faults: Any
+    scrub: Any
+    errors: Any
 
     def __init__(self, layout: StoreLayout, fault_slots: int = 0) -> None:
         self.layout, self._slots = layout, fault_slots
         self.has_gains = bool(fault_slots) and layout.store != Store.THRESHOLDS
         self.latency = 1 + (1 + TileFaults.latency if fault_slots else bank_latency(layout))
+        self.latency += layout.code.latency
         window = (layout.window_rows, layout.window_columns)
         group_bits = index_bits(max(layout.rows, layout.columns))
         ports = {
@@ -76,11 +87,14 @@ class TileStore(wiring.Component):
             ports["gains"] = Out(signed(GAIN_BITS)).array(*window)
         if fault_slots:
             ports["faults"] = In(fault_settings(fault_slots))
+        if layout.code.checks:
+            ports |= {"scrub": In(scrub_port()), "errors": Out(ERRORS)}
         super().__init__(ports)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        layout, host = self.layout, self.host
+        layout = self.layout
+        host = self._share(m) if layout.code.checks else self.host
         bank_bits, skew_bits = log2(layout.banks), log2(layout.skew)
         # A window narrower than a tile is picked from it by the low bits of the groups.
         row_part = log2(layout.tile_rows // layout.window_rows)
@@ -101,9 +115,9 @@ class TileStore(wiring.Component):
         else:
             block = sum((down.shift_left(bit) for bit in stride_bits), start=across)
         block = wire(m, block, "block")
-        host_bank = register(m, (host_row[:skew_bits] + host_column), "host_bank", bank_bits + 1)
+        host_bank = host.bank if layout.code.checks else self._bank_of(m, host, "host_bank")
 
-        stored, turns, fields, gains = [], [], [], []
+        stored, turns, fields, gains, errors = [], [], [], [], []
         for number in range(layout.banks):
             m.submodules[f"bank{number}"] = bank = Bank(layout)
             step = wire(m, number - widen(line[:skew_bits], bank_bits + 1), f"step{number}")
@@ -117,23 +131,18 @@ class TileStore(wiring.Component):
             ]
             stored.append(bank.r_data)
             turns.append(delay(m, bank.r_tag, self.latency - 1 - bank.latency, f"turned{number}"))
-            if not self._slots:
-                fields.append(split(bank.r_data, layout.bits))
-                continue
-            m.submodules[f"faults{number}"] = faults = TileFaults(layout, self._slots)
-            wiring.connect(m, wiring.flipped(self.faults), faults.settings)
-            spare = 1 + faults.stored_delay - bank.latency
-            along = Cat(step[:bank_bits], run)
-            m.d.comb += [
-                faults.tile_row.eq(register(m, Mux(turned, along, line), f"tile_row{number}")),
-                faults.tile_column.eq(
-                    register(m, Mux(turned, line, along), f"tile_column{number}")
-                ),
-                faults.stored.eq(delay(m, bank.r_data, spare, f"stored{number}")),
-            ]
-            fields.append(faults.fields)
-            gains.append(faults.gains)
-        m.d.comb += host.r_data.eq(_merged(m, stored))
+            word, along = bank.r_data, Cat(step[:bank_bits], run)
+            if self._slots:
+                place = Mux(turned, along, line), Mux(turned, line, along)
+                word, bank_gains = self._inject(m, number, word, *place)
+                gains.append(bank_gains)
+            if layout.code.checks:
+                word, found = self._check(m, number, word, turned, along)
+                errors.append(found)
+            fields.append(split(word, layout.bits))
+        m.d.comb += host.r_data.eq(_merged(m, stored, "merged"))
+        if errors:
+            m.d.comb += self.errors.eq(_merged(m, errors, "errors"))
 
         parts = Cat(row_group[:row_part], column_group[:column_part])
         parts = delay(m, parts, self.latency - 1, "parts") if len(parts) else parts
@@ -142,6 +151,75 @@ class TileStore(wiring.Component):
         if self.has_gains:
             self._window(m, self.gains, gains, choice, "gain")
         return m
+
+    def _bank_of(self, m: Module, port: Any, name: str) -> Signal:
+        """The bank of a port's tile, a cycle later."""
+        layout = self.layout
+        bits = len(self.row_group) + log2(layout.banks) + 2
+        place = widen(port.tile_row, bits)[: log2(layout.skew)] + widen(port.tile_column, bits)
+        return register(m, place, name, log2(layout.banks) + 1)
+
+    def _share(self, m: Module) -> SimpleNamespace:
+        """The host and a scrubber as one port, whose words have their check bits."""
+        layout, host = self.layout, self.host
+        m.submodules.scrubber = scrubber = Scrubber(layout, host_read_latency(layout))
+        wiring.connect(m, wiring.flipped(self.scrub), scrubber.control)
+        m.d.comb += [
+            scrubber.recalling.eq(self.read),
+            scrubber.host_read.eq(host.read),
+            scrubber.host_write.eq(host.write),
+            scrubber.host_row.eq(host.tile_row),
+            scrubber.host_column.eq(host.tile_column),
+            host.r_data.eq(scrubber.stored),
+        ]
+        hosting = wire(m, host.read | host.write, "hosting")
+        banks = self._bank_of(m, host, "host_bank"), self._bank_of(m, scrubber, "scrubbed_bank")
+        encoded = Cat(host.w_data, check_bits(layout.code, host.w_data) ^ host.check_flips)
+        return SimpleNamespace(
+            read=wire(m, host.read | scrubber.read, "tile_read"),
+            write=wire(m, host.write | scrubber.write, "tile_write"),
+            tile_row=wire(m, Mux(hosting, host.tile_row, scrubber.tile_row), "tile_row"),
+            tile_column=wire(
+                m, Mux(hosting, host.tile_column, scrubber.tile_column), "tile_column"
+            ),
+            bank=wire(m, Mux(hosting, *banks), "tile_bank"),
+            w_data=register(m, Mux(host.write, encoded, scrubber.w_data), "new_word"),
+            r_data=scrubber.stored,
+        )
+
+    def _inject(
+        self, m: Module, number: int, word: Signal, tile_row: Any, tile_column: Any
+    ) -> tuple[Signal, list[Signal]]:
+        """A bank's word under faults, and its gains as late as the word will be once checked."""
+        layout = self.layout
+        m.submodules[f"faults{number}"] = faults = TileFaults(layout, self._slots)
+        wiring.connect(m, wiring.flipped(self.faults), faults.settings)
+        spare = 1 + faults.stored_delay - bank_latency(layout)
+        m.d.comb += [
+            faults.tile_row.eq(register(m, tile_row, f"tile_row{number}")),
+            faults.tile_column.eq(register(m, tile_column, f"tile_column{number}")),
+            faults.stored.eq(delay(m, word, spare, f"stored{number}")),
+        ]
+        return faults.word, [
+            delay(m, gain, layout.code.latency, f"bank{number}_gain{site}")
+            for site, gain in enumerate(faults.gains)
+        ]
+
+    def _check(
+        self, m: Module, number: int, word: Signal, turned: Signal, along: Any
+    ) -> tuple[Signal, Signal]:
+        """A bank's checked fields, and its errors. A window may reach past the last tile."""
+        layout = self.layout
+        m.submodules[f"checker{number}"] = checker = Checker(layout.code)
+        m.d.comb += checker.word.eq(word)
+        tiles = Mux(
+            register(m, turned, f"downward{number}"), layout.tiles_down, layout.tiles_across
+        )
+        inside = register(m, along, f"along{number}") < tiles
+        used = wire(m, register(m, self.read, f"was_read{number}") & inside, f"used{number}")
+        used = stages(m, used, self.latency - 2, f"used{number}")[-1]
+        found = register(m, Mux(used, checker.errors.as_value(), 0), f"found{number}")
+        return checker.fields, found
 
     def _window(
         self, m: Module, window: list[list[Signal]], tiles: list[list[Any]], choice: Any, name: str
@@ -165,11 +243,11 @@ class TileStore(wiring.Component):
                 m.d.comb += output.eq(register(m, picked, f"{name}{row}_{column}"))
 
 
-def _merged(m: Module, words: list[Signal]) -> Signal:
-    """The OR of the banks' words, four to a register: all but the one that is read give 0."""
+def _merged(m: Module, words: list[Signal], name: str) -> Signal:
+    """The OR of the banks' words, four to a register. A bank that is not read gives 0."""
     while len(words) > 1:
         words = [
-            register(m, reduce(or_, words[at : at + 4]), f"merged{len(words)}_{at // 4}")
+            register(m, reduce(or_, words[at : at + 4]), f"{name}{len(words)}_{at // 4}")
             for at in range(0, len(words), 4)
         ]
     return words[0]

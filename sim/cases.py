@@ -15,7 +15,7 @@ from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW, Faults, Site, Store
 from assocore.spec.model import HopfieldModel, Model, ProductModel
 from assocore.spec.recalls import Request
-from assocore.spec.stores import store_contents
+from assocore.spec.stores import store_contents, tilings
 
 _RATES = {"flip": 0.05, "stuck0": 0.1, "stuck1": 0.05, "open": 0.2, "noise": 0.2, "dead": 0.3}
 _FAULT_SLOTS = 8
@@ -38,10 +38,12 @@ class Case:
     hidden: int = 0
     exponent_format: str = "e3m2"
     table_bits: int = 5
+    protection: str = "none"
     large: bool = False
 
     def __str__(self) -> str:
         extras = ["thresholds"] * self.thresholds + ["faults"] * self.faults
+        extras += [self.protection] * (self.protection != "none")
         if self.hidden:
             core = f"product {self.exponent_format}/{self.format} {self.n}x{self.hidden}x{self.p}"
         elif self.hopfield:
@@ -53,6 +55,7 @@ class Case:
     def build(self, seed: int) -> tuple[CoreConfig, list[Scenario]]:
         rng = np.random.default_rng(seed)
         model = self._product(rng) if self.hidden else self._hebb(rng)
+        model = model.protected(self.protection)
         scenarios = []
         for start in model.starts:
             probes = default_probes(model, start, 30 if self.large else 4, seed=seed)
@@ -60,6 +63,10 @@ class Case:
             if self.faults:
                 for name, faults in _fault_sets(model, rng, seed).items():
                     request = Request(probes[:2], start, 2, faults)
+                    scenarios.append(Scenario(f"{name}, from {start}", model, request))
+            if self.protection != "none":
+                for name, faults in _upset_sets(model, rng).items():
+                    request = Request(probes[:1], start, 1 + (name != "one upset"), faults)
                     scenarios.append(Scenario(f"{name}, from {start}", model, request))
         scenarios += corner_scenarios(model, seed)
         if self.faults:
@@ -105,18 +112,21 @@ CASES = (
     Case("e5m10", 35, 21, 32, faults=True, thresholds=True, large=True),
     Case("e2m0", 9, 6, 4, faults=True, thresholds=True),
     Case("e4m1", 13, 10, 32, faults=True),
-    Case("e3m2", 7, 5, 8, faults=True),
-    Case("e2m3", 6, 11, 16, faults=True),
+    Case("e3m2", 7, 5, 8, faults=True, thresholds=True, protection="parity"),
+    Case("e2m3", 6, 11, 16, faults=True, protection="secded"),
     Case("e1m4", 5, 3, 2, faults=True),
     Case("e1m0", 1, 7, 1),
     Case("e2m1", 70, 33, 256),
     Case("e5m2", 37, 45, 64, thresholds=True),
     Case("e3m4", 32, 16, 16),
+    Case("e2m1", 21, 38, 64, thresholds=True, protection="secded"),
     Case("e2m1", 7, 7, 8, faults=True, thresholds=True, hopfield=True),
     Case("e3m2", 37, 37, 64, hopfield=True),
+    Case("e2m0", 11, 11, 32, thresholds=True, hopfield=True, protection="parity"),
     Case("e3m0", 7, 9, 4, faults=True, hidden=5, exponent_format="e2m0"),
     Case("e4m1", 10, 6, 16, faults=True, hidden=7, exponent_format="e2m4", table_bits=3),
     Case("e2m2", 30, 30, 32, hidden=16),
+    Case("e2m1", 13, 6, 32, hidden=6, protection="secded"),
     Case("e2m3", 19, 41, 8, hidden=3, exponent_format="e4m1", table_bits=7),
     Case("e1m4", 70, 35, 256, hidden=9, exponent_format="e3m3"),
 )
@@ -134,6 +144,18 @@ def cases_for(formats: list[Format] | None) -> list[Case]:
             Case(name, 9, 6, 16, faults=True, hidden=5),
         ]
     return chosen
+
+
+def _upset_sets(model: Model, rng: np.random.Generator) -> dict[str, Faults]:
+    """Bits inverted in the RAM: one in the last store, and up to three in every word."""
+    stores = tilings(model)
+    many = {}
+    for store, tiling in stores.items():
+        bits = tiling.code.word_bits
+        ranks = rng.permuted(np.tile(np.arange(bits), (tiling.tiles, 1)), axis=1)
+        many[store] = np.flatnonzero(ranks < rng.integers(4, size=(tiling.tiles, 1)))
+    one = {max(stores): rng.integers(stores[max(stores)].stored_bits, size=1)}
+    return {"one upset": Faults(upsets=one), "many upsets": Faults(upsets=many)}
 
 
 def _fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, Faults]:
@@ -160,6 +182,11 @@ def _fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, 
     if isinstance(model, HopfieldModel):
         sites.append(Site("stuck1", Store.WEIGHTS, 0, 0, model.format.bits - 2))
     sets = {kind: Faults.parse([f"{kind}={rate}"]) for kind, rate in _RATES.items()}
+    if model.protection != "none":
+        # Check bits; and a rate at which words with one error and with two are both common.
+        sites[0] = Site("flip", Store.WEIGHTS, 0, 1, model.format.bits)
+        sites[5] = Site("stuck1", second, 0, 0, contents[second].bits)
+        sets["few flips"] = Faults(flip=0.01)
     sets["sites"] = Faults(sites=tuple(sites))
     sets["all faults"] = replace(
         Faults.parse(f"{k}={r}" for k, r in _RATES.items()), sites=tuple(sites)

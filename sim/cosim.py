@@ -21,6 +21,7 @@ from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.limits import DEFAULT_FAILURES, DEFAULT_HALF_STEPS, DEFAULT_PROBES
 from assocore.spec.model import Model
+from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.recalls import Request
 
 
@@ -56,6 +57,7 @@ class Report:
             "final states",
             "converged",
             "half_steps",
+            *ERROR_FLAGS * self.config.protected,
             *["cycles"] * self.job.check_cycles,
         ]
 

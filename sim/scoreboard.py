@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from assocore.golden.recall import memory
 from assocore.spec.config import CoreConfig
 from assocore.spec.model import Model
+from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.recalls import Recalls, Request
 
 # Only this many are described; all are counted.
@@ -58,8 +59,8 @@ class Tally:
 class Scoreboard:
     """Checks batches of recalls on one model, with equality, and keeps a ``tally``.
 
-    It compares final states, convergence and half-step counts; every value of the trace, if the
-    recalls have one; and cycle counts, if it is given the ``timing`` of a core.
+    It compares final states, convergence, half-step counts and error flags; every value of the
+    trace, if the recalls have one; and cycle counts, if it is given the ``timing`` of a core.
     """
 
     def __init__(self, model: Model, timing: CoreConfig | None = None) -> None:
@@ -69,7 +70,7 @@ class Scoreboard:
 
     def check(self, request: Request, hardware: Recalls) -> None:
         """Compare one batch. Its probes are numbered after those of earlier batches."""
-        if self._golden is None or self._golden[0] != request.faults:
+        if self._golden is None or self._golden[0] is not request.faults:
             self._golden = request.faults, memory(self.model, request.faults)
         golden = self._golden[1].recall(
             request.probes, request.start, request.max_half_steps, hardware.trace is not None
@@ -91,6 +92,10 @@ class Scoreboard:
             "converged": (golden.converged, hardware.converged),
             "half_steps": (golden.half_steps, hardware.half_steps),
         }
+        if self.model.protection != "none":
+            counts |= {
+                flag: (getattr(golden, flag), getattr(hardware, flag)) for flag in ERROR_FLAGS
+            }
         if self.timing is not None:
             steps, which = np.unique(golden.half_steps, return_inverse=True)
             cycles = [self.timing.cycles(int(count), request.start) % 2**32 for count in steps]

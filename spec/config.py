@@ -1,21 +1,25 @@
 """The parameters of a core, and the widths and cycle counts that follow from them."""
 
+import math
 import zlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from assocore.base.errors import AssocoreError, check_range
+from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.quant import Format
 from assocore.quant.packing import word_count
 from assocore.spec.faults import GAIN_BITS, GAIN_SHIFT, Store
 from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS, MAX_LANES, check_neurons
 from assocore.spec.model import BamModel, Model, ProductModel
+from assocore.spec.protection import PROTECTIONS
 from assocore.spec.stores import threshold_bits
 
 # Fault logic makes a lane some twenty times as large.
 DEFAULT_LANES, DEFAULT_LANES_WITH_FAULTS = 128, 16
+# More than a scrubber takes for a tile, and may have to wait for a host's read, at any lanes.
+_SCRUB_SLACK = 32
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class _Core(ABC):
     faults: bool = False
     fault_slots: int = DEFAULT_FAULT_SLOTS
     trace: bool = False
+    protection: str = "none"
 
     def __post_init__(self) -> None:
         check_neurons(self.n)
@@ -61,6 +66,25 @@ class _Core(ABC):
                 f"lanes must be a power of two from 1 to {MAX_LANES}, not {self.lanes}"
             )
         check_range("the number of fault sites in hardware", self.fault_slots, 1, MAX_FAULT_SLOTS)
+        check_choice("the protection", self.protection, PROTECTIONS)
+
+    @property
+    def protected(self) -> bool:
+        return self.protection != "none"
+
+    @property
+    def check_cycles(self) -> int:
+        """What checking the weights adds to each pass over them."""
+        return self.stores[Store.WEIGHTS].code.latency
+
+    @property
+    def scrub_period(self) -> int:
+        """The most cycles between two visits of the scrubber to a word, however busy the core is.
+
+        At worst its read of each tile, and its repair of each, waits for a whole pass of a recall.
+        """
+        accesses = max(s.tiles * (1 + (s.code.kind == "secded")) for s in self.stores.values())
+        return accesses * (self._longest_pass + _SCRUB_SLACK)
 
     @property
     def ins(self) -> int:
@@ -90,7 +114,8 @@ class _Core(ABC):
     def fingerprint(self) -> int:
         """A 32-bit digest of all that a model must match. The lanes and options are not in it."""
         stores = [(int(s.store), s.rows, s.columns, s.bits) for s in self.stores.values()]
-        return zlib.crc32(repr((self.kind, str(self.format), stores, self._baked())).encode())
+        baked = self._baked() + (self.protection,) * self.protected
+        return zlib.crc32(repr((self.kind, str(self.format), stores, baked)).encode())
 
     @property
     @abstractmethod
@@ -113,8 +138,22 @@ class _Core(ABC):
     @abstractmethod
     def describe(self) -> str: ...
 
+    @property
+    @abstractmethod
+    def _longest_pass(self) -> int:
+        """The most cycles in a row in which a recall reads a store."""
+
     def _baked(self) -> tuple[Any, ...]:
         return ()
+
+    def _layout(self, store: Store, *shape: int, transposable: bool = False) -> StoreLayout:
+        rows, columns, bits, high, wide = shape
+        return StoreLayout(
+            store, rows, columns, bits, high, wide, transposable, protection=self.protection
+        )
+
+    def _described(self, text: str) -> str:
+        return f"{text}, under {self.protection}" if self.protected else text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,10 +168,10 @@ class RecurrentConfig(_Core):
     def stores(self) -> dict[Store, StoreLayout]:
         shape = (self.p, self.n, self.format.bits, self.outs, self.ins)
         layers = len(self.result_layers)
-        layouts = [StoreLayout(Store.WEIGHTS, *shape, transposable=layers == 2)]
+        layouts = [self._layout(Store.WEIGHTS, *shape, transposable=layers == 2)]
         if self.thresholds:
             shape = (layers, max(self.n, self.p), self.threshold_bits, 1, self.outs)
-            layouts.append(StoreLayout(Store.THRESHOLDS, *shape, tile_rows=1))
+            layouts.append(self._layout(Store.THRESHOLDS, *shape))
         return {layout.store: layout for layout in layouts}
 
     @property
@@ -161,7 +200,11 @@ class RecurrentConfig(_Core):
         groups, reads = self.groups(target)
         # Transposing takes a cycle, which the fault logic's five hide.
         extra = 5 if self.faults else int("x" in self.result_layers)
-        return groups * reads + 10 + log2(self.ins) + extra
+        return groups * reads + 10 + log2(self.ins) + extra + self.check_cycles
+
+    @property
+    def _longest_pass(self) -> int:
+        return max(math.prod(self.groups(layer)) for layer in self.result_layers)
 
     def cycles(self, half_steps: int, start: str = "x") -> int:
         away, back = (self.half_step_cycles(layer) for layer in ("yx" if start == "x" else "xy"))
@@ -169,7 +212,7 @@ class RecurrentConfig(_Core):
 
     def describe(self) -> str:
         thresholds = " with thresholds" if self.thresholds else ""
-        return f"{self.n} x {self.p} {self.format} {self.title}{thresholds}"
+        return self._described(f"{self.n} x {self.p} {self.format} {self.title}{thresholds}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,7 +262,7 @@ class ProductConfig(_Core):
     @property
     def stores(self) -> dict[Store, StoreLayout]:
         return {
-            store: StoreLayout(store, self.hidden, columns, fmt.bits, self.outs, self.ins)
+            store: self._layout(store, self.hidden, columns, fmt.bits, self.outs, self.ins)
             for store, columns, fmt in (
                 (Store.WEIGHTS, self.p, self.format),
                 (Store.EXPONENTS, self.n, self.exponent_format),
@@ -257,10 +300,15 @@ class ProductConfig(_Core):
 
     def cycles(self, half_steps: int = 1, start: str = "x") -> int:
         groups, reads = self.groups
-        return (groups + 1) * reads + 14 + log2(self.lanes) + (5 if self.faults else 0)
+        extra = 5 * self.faults + self.check_cycles
+        return (groups + 1) * reads + 14 + log2(self.lanes) + extra
+
+    @property
+    def _longest_pass(self) -> int:
+        return math.prod(self.groups)
 
     def describe(self) -> str:
-        return (
+        return self._described(
             f"{self.n} x {self.hidden} x {self.p} product-unit memory "
             f"({self.exponent_format} exponents, {self.format} weights)"
         )
@@ -297,6 +345,7 @@ def core_config(
         "faults": faults,
         "fault_slots": DEFAULT_FAULT_SLOTS if fault_slots is None else fault_slots,
         "trace": trace,
+        "protection": model.protection,
     }
     if isinstance(model, ProductModel):
         return ProductConfig(

@@ -4,9 +4,11 @@ import enum
 import hashlib
 import math
 import struct
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.base.files import StrPath
@@ -16,10 +18,16 @@ from assocore.spec.tables import read_rows
 KINDS = ("flip", "stuck0", "stuck1", "open", "noise", "dead")
 BIT_KINDS = KINDS[:3]
 
-# A site is faulty when the top LEVEL_BITS of its 32-bit draw are below a level.
-LEVEL_BITS = 28
-SITE_ROUNDS = 10
-DRAW_ROUNDS = 6
+# A site is faulty when its draw is below a level. Its top bits are its own, and it shares the rest
+# with its tile, which shortens every comparator.
+OWN_BITS, SHARED_BITS = 20, 8
+LEVEL_BITS = OWN_BITS + SHARED_BITS
+TILE_ROUNDS = 10
+WORD_ROUNDS = 6
+# A tile's draws form a grid this wide, with a hashed word for each column and for each row.
+GRID = 16
+# A prime, so that no two columns and two rows of the grid line up under their rotations.
+RING_BITS = 31
 # The smallest rate that a level represents to within 1%.
 MIN_RATE = 2e-7
 MAX_NOISE = 4.0
@@ -45,9 +53,20 @@ LAYER_ROW = {"y": 0, "x": 1}
 HIDDEN_ROW = 2
 
 
-def draw_constant(store: Store, draw: int) -> int:
-    """What sets one site's draws apart. Draw 0 is for the whole value, and draw 1 + b for bit b."""
-    return 0x9E3779B9 * (1 + 128 * store + draw) % (1 << 32)
+def word_constant(store: Store, word: int) -> int:
+    """What sets one tile's hashed words apart."""
+    return 0x9E3779B9 * (1 + 128 * store + word) % (1 << 32)
+
+
+def bit_draw(sites: int, site: int, bit: int) -> int:
+    """The number of a bit's draw in a tile of ``sites``. Draw s is for the weight at site s."""
+    return GRID + bit * sites + site
+
+
+def draw_recipe(number: int) -> tuple[int, int, int]:
+    """The two words whose XOR makes a draw, and how far the second is rotated."""
+    row, column = divmod(number, GRID)
+    return column, GRID + row, row * column % RING_BITS
 
 
 @dataclass(frozen=True)
@@ -100,6 +119,9 @@ class Levels:
 class Faults:
     """Rates of random faults, the seed of their map, and explicit sites. ``noise`` is a variance.
 
+    Those act on the read path. ``upsets`` are bits inverted in the RAM itself, and need no fault
+    logic: by store, distinct numbers ``tile * word_bits + bit``, as ``layout.Tiling`` counts them.
+
     >>> Faults.parse(["open=0.1", "flip=1e-4"], seed=3).options()
     ['flip=0.0001', 'open=0.1']
     """
@@ -112,6 +134,7 @@ class Faults:
     dead: float = 0.0
     sites: tuple[Site, ...] = ()
     seed: int = 0
+    upsets: Mapping[Store, ArrayLike] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
@@ -126,7 +149,7 @@ class Faults:
     @classmethod
     def parse(cls, options: Iterable[str], seed: int = 0) -> Self:
         """From ``KIND=VALUE`` texts, as ``--fault`` takes them. ``sites=FILE`` reads a list."""
-        rates: dict[str, float] = {}
+        rates: dict[str, Any] = {}
         sites: list[Site] = []
         for option in options:
             kind, _, value = option.partition("=")
@@ -149,6 +172,7 @@ class Faults:
         return [f"{kind}={getattr(self, kind)}" for kind in KINDS if getattr(self, kind)]
 
     def __bool__(self) -> bool:
+        """Whether there are faults on the read path."""
         return bool(self.options() or self.sites)
 
     @property

@@ -1,15 +1,19 @@
 """How a store is cut into tiles and spread over banks of RAM."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.quant.packing import Words, pack, unpack, word_count
+from assocore.quant.packing import Words, pack, pack_bits, unpack, unpack_bits, word_count
 from assocore.spec.faults import Store
+from assocore.spec.protection import Code
 
 TILE = 4
+
+_Field = TypeVar("_Field", bound=np.generic)
 
 
 def ceil_div(count: int, size: int) -> int:
@@ -21,23 +25,30 @@ def log2(power_of_two: int) -> int:
 
 
 @dataclass(frozen=True)
-class StoreLayout:
-    """A ``rows`` x ``columns`` matrix of ``bits``-wide fields, read a window at a time.
+class Tiling:
+    """A ``rows`` x ``columns`` matrix of ``bits``-wide fields, as RAM words.
 
-    A RAM word is one tile of ``tile_rows`` x 4 fields in row-major order, whatever the window. A
-    window wider than a tile takes one tile from each of several banks. If the store is
-    ``transposable``, tile (i, j) lies in bank (i + j) mod ``banks``, so that neighbouring tiles
-    are in different banks along rows and along columns alike; otherwise in bank j mod ``banks``.
+    A word is one tile of ``tile_rows`` x 4 fields, with the check bits of its ``code``. Tiles, and
+    the sites in a tile, count in row-major order. Tiles at the edges are filled up with zeros.
     """
 
     store: Store
     rows: int
     columns: int
     bits: int
-    window_rows: int
-    window_columns: int
-    tile_rows: int = TILE
-    transposable: bool = False
+    protection: str = field(default="none", kw_only=True)
+
+    @property
+    def tile_rows(self) -> int:
+        return 1 if self.store == Store.THRESHOLDS else TILE
+
+    @cached_property
+    def code(self) -> Code:
+        """One wrong threshold can spoil every recall, so under any protection each has SECDED."""
+        if self.protection != "none" and self.store == Store.THRESHOLDS:
+            return Code("secded", self.sites, self.bits, self.sites)
+        codewords = self.sites if self.protection == "parity" else 1
+        return Code(self.protection, self.sites, self.bits, codewords)
 
     @property
     def sites(self) -> int:
@@ -46,6 +57,7 @@ class StoreLayout:
 
     @property
     def tile_bits(self) -> int:
+        """Without the check bits."""
         return self.sites * self.bits
 
     @property
@@ -60,6 +72,52 @@ class StoreLayout:
     @property
     def tiles_across(self) -> int:
         return ceil_div(self.columns, TILE)
+
+    @property
+    def tiles(self) -> int:
+        return self.tiles_down * self.tiles_across
+
+    @property
+    def stored_bits(self) -> int:
+        """All that faults can hit, with the check bits and the filling."""
+        return self.tiles * self.code.word_bits
+
+    def locate(self, row: int, column: int) -> tuple[int, int]:
+        """A field's tile, and its site there."""
+        (down, row), (across, column) = divmod(row, self.tile_rows), divmod(column, TILE)
+        return down * self.tiles_across + across, row * TILE + column
+
+    def cut(self, fields: NDArray[_Field]) -> NDArray[_Field]:
+        """A copy of the matrix with a row for each tile."""
+        padded = np.pad(fields, ((0, -self.rows % self.tile_rows), (0, -self.columns % TILE)))
+        tiles = padded.reshape(self.tiles_down, self.tile_rows, self.tiles_across, TILE)
+        return tiles.swapaxes(1, 2).reshape(-1, self.sites)
+
+    def join(self, tiles: NDArray[_Field]) -> NDArray[_Field]:
+        grid = tiles.reshape(self.tiles_down, self.tiles_across, self.tile_rows, TILE)
+        padded = grid.swapaxes(1, 2).reshape(-1, self.tiles_across * TILE)
+        return padded[: self.rows, : self.columns]
+
+    def to_tiles(self, fields: NDArray[np.integer[Any]]) -> Words:
+        """The matrix as a row of bus words for each tile. The core adds the check bits."""
+        return pack(self.cut(fields), self.bits)
+
+    def from_tiles(self, words: Words) -> NDArray[np.int64]:
+        return self.join(unpack(words.reshape(-1, self.tile_words), self.bits, self.sites))
+
+
+@dataclass(frozen=True)
+class StoreLayout(Tiling):
+    """Tiles in banks of RAM, read a window at a time.
+
+    A window wider than a tile takes one tile from each of several banks. If the store is
+    ``transposable``, tile (i, j) lies in bank (i + j) mod ``banks``, so that neighbouring tiles
+    are in different banks along rows and along columns alike; otherwise in bank j mod ``banks``.
+    """
+
+    window_rows: int
+    window_columns: int
+    transposable: bool = False
 
     @property
     def banks(self) -> int:
@@ -80,22 +138,13 @@ class StoreLayout:
         """Words in each bank: two or more, since an address has at least one bit."""
         return max(ceil_div(self.tiles_down, self.skew) * self.skew * self.stride, 2)
 
-    def to_tiles(self, fields: NDArray[np.integer[Any]]) -> Words:
-        """The matrix as a row of bus words for each tile, the tiles in row-major order."""
-        padded = np.pad(fields, ((0, -self.rows % self.tile_rows), (0, -self.columns % TILE)))
-        tiles = padded.reshape(self.tiles_down, self.tile_rows, self.tiles_across, TILE)
-        return pack(tiles.swapaxes(1, 2).reshape(-1, self.sites), self.bits)
-
-    def from_tiles(self, words: Words) -> NDArray[np.int64]:
-        fields = unpack(words.reshape(-1, self.tile_words), self.bits, self.sites)
-        tiles = fields.reshape(self.tiles_down, self.tiles_across, self.tile_rows, TILE)
-        padded = tiles.swapaxes(1, 2).reshape(-1, self.tiles_across * TILE)
-        return padded[: self.rows, : self.columns]
-
     def to_banks(self, tiles: Words) -> list[Words]:
-        """The tiles of ``to_tiles`` as each bank holds them."""
+        """The tiles of ``to_tiles`` as each bank holds them, with their check bits."""
+        if self.code.checks:
+            data = unpack_bits(tiles)[:, : self.tile_bits].view(np.bool_)
+            tiles = pack_bits(np.hstack([data, self.code.check(data.T).T]))
         i, j = np.divmod(np.arange(len(tiles)), self.tiles_across)
-        banks = np.zeros((self.banks, self.depth, self.tile_words), np.uint32)
+        banks = np.zeros((self.banks, self.depth, tiles.shape[1]), np.uint32)
         address = (i // self.skew * self.stride + j // self.banks) * self.skew + i % self.skew
         banks[(i % self.skew + j) % self.banks, address] = tiles
         return list(banks)

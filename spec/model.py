@@ -3,9 +3,9 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,7 @@ from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.quant import Codes, Format
 from assocore.spec.limits import MAX_COSINE_BITS, MAX_NEURONS, MAX_TABLE_BITS, check_neurons
+from assocore.spec.protection import PROTECTIONS
 from assocore.spec.states import States, as_states
 
 Integers = NDArray[np.int64]
@@ -26,6 +27,7 @@ class _Memory(ABC):
     ``x`` and ``y`` are the stored pairs, if known, and ``training`` records how they were learnt.
     If the states of y are codes for text, ``labels`` has that text for each pair.
     ``layers`` are those that a recall computes, and ``starts`` those that take a probe.
+    ``protection`` is the code that guards every store.
     """
 
     kind: ClassVar[str]
@@ -38,6 +40,7 @@ class _Memory(ABC):
     x: States | None = None
     y: States | None = None
     labels: tuple[str, ...] | None = None
+    protection: str = "none"
     training: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -47,6 +50,7 @@ class _Memory(ABC):
         if isinstance(self.scale, bool) or not 0 < self.scale < np.inf:
             raise AssocoreError(f"the scale must be a positive number, not {self.scale}")
         self._set("scale", float(self.scale))
+        check_choice("the protection", self.protection, PROTECTIONS)
         self._check_pairs()
         self._check_labels()
 
@@ -67,9 +71,15 @@ class _Memory(ABC):
     def patterns(self, layer: str) -> States | None:
         return self.x if layer == "x" else self.y
 
+    def protected(self, protection: str | None) -> Self:
+        """The model with another protection; None keeps its own."""
+        return self if protection is None else replace(self, protection=protection)
+
     def parts(self) -> tuple[str, dict[str, NDArray[Any]]]:
         """The model as a JSON text of its settings, and its arrays by name."""
         values = {item.name: getattr(self, item.name) for item in fields(self)}
+        if self.protection == "none":
+            del values["protection"]
         # One layout and byte order, so that equal models have equal bytes.
         arrays = {
             name: np.ascontiguousarray(value, value.dtype.newbyteorder("<"))

@@ -10,8 +10,9 @@ from assocore.base.errors import AssocoreError, check_range
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_HALF_STEPS
 from assocore.spec.model import Integers, Model, ProductModel
+from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.states import States, as_states, state_string
-from assocore.spec.stores import check_sites
+from assocore.spec.stores import check_sites, check_upsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class Request:
             )
         check_range("the limit on half-steps", max_half_steps, 1, MAX_HALF_STEPS)
         check_sites(faults.sites, model)
+        check_upsets(faults.upsets, model)
         return cls(states, start, max_half_steps, faults)
 
 
@@ -69,7 +71,11 @@ class HalfStep:
 
 @dataclass(frozen=True, eq=False)
 class Recalls:
-    """Final states and counts, a row a probe. Only hardware has ``cycles``."""
+    """Final states and counts, a row a probe. Only hardware has ``cycles``.
+
+    With protection, ``corrected`` says that the recall read a word whose error was corrected, and
+    ``detected`` one whose error was found and not corrected.
+    """
 
     x: States
     y: States
@@ -77,6 +83,8 @@ class Recalls:
     half_steps: Integers
     cycles: Integers | None = None
     trace: list[HalfStep] | None = None
+    corrected: NDArray[np.bool_] | None = None
+    detected: NDArray[np.bool_] | None = None
 
     def __len__(self) -> int:
         return len(self.converged)
@@ -91,6 +99,9 @@ class Recalls:
         }
         if self.cycles is not None:
             result["cycles"] = int(self.cycles[probe])
+        for name in ERROR_FLAGS:
+            if (flags := getattr(self, name)) is not None:
+                result[name] = bool(flags[probe])
         if self.trace is not None:
             result["trace"] = [
                 _entry(step, step.row(probe)) for step in self.trace[: self.half_steps[probe]]

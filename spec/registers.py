@@ -6,6 +6,7 @@ from assocore.spec.config import CoreConfig
 from assocore.spec.faults import GAIN_BITS, KINDS, LEVEL_BITS, Store
 from assocore.spec.layout import log2
 from assocore.spec.limits import DEFAULT_HALF_STEPS
+from assocore.spec.protection import PROTECTIONS
 
 ADDRESS_BITS = 7
 # "ASC" and the version of this map.
@@ -82,9 +83,7 @@ def _numbered(names: tuple[str, ...]) -> str:
 _STORE = Field("store", 2, _numbered(tuple(map(str, Store))))
 
 ID = _plain(0x00, "ID", "r", f"0x{MAGIC:08X}: an assocore core with this register map")
-FINGERPRINT = _plain(
-    0x04, "FINGERPRINT", "r", "digest of the kind, sizes and formats; a model's must equal it"
-)
+FINGERPRINT = _plain(0x04, "FINGERPRINT", "r", "digest of the kind, sizes, formats and protection")
 SHAPE = _register(
     0x08, "SHAPE", "r", Field("n", 16, "neurons in layer x"), Field("p", 16, "neurons in layer y")
 )
@@ -97,6 +96,7 @@ BUILD = _register(
     Field("mantissa_bits", 4, "of a weight"),
     Field("lanes_log2", 4, "log2 of the lanes"),
     Field("fault_slots", 9, "room for explicit fault sites; 0 without fault logic"),
+    Field("protection", 2, _numbered(PROTECTIONS)),
 )
 CONTROL = _register(
     0x10,
@@ -118,6 +118,12 @@ CURSOR = _register(
     _STORE,
 )
 DATA = _plain(0x28, "DATA", "rw", "the next word of the tile; its last word stores the whole tile")
+
+CORRECTED = _plain(0x2C, "CORRECTED", "r", "recalls that read a word whose error was corrected")
+DETECTED = _plain(0x30, "DETECTED", "r", "recalls that read a word whose error was not corrected")
+REPAIRED = _plain(0x34, "REPAIRED", "r", "words that the scrubbers corrected in the RAM")
+DAMAGED = _plain(0x38, "DAMAGED", "r", "words found beyond repair, in each pass again; reload")
+PASSES = _plain(0x3C, "PASSES", "r", "passes of the scrubbers over all the stores")
 
 SITE_KEY = _plain(0x40, "SITE_KEY", "rw", "first key of the random fault map")
 DRAW_KEY = _plain(0x44, "DRAW_KEY", "rw", "second key of the random fault map")
@@ -151,10 +157,24 @@ SITE_ADD = _register(
 )
 SITE_CLEAR = _plain(0x6C, "SITE_CLEAR", "w", "any write empties the list of explicit sites", 1)
 
+SCRUB = _register(
+    0x70,
+    "SCRUB",
+    "rw",
+    Field("pause", 1, "the scrubbers stop"),
+    Field("start", 1, "they start without waiting for a store's last tile or for a recall"),
+)
+CHECK_FLIPS = _plain(
+    0x74, "CHECK_FLIPS", "rw", "for tests: check bits to invert in each tile that is written"
+)
+
 # Each holds the field of `Levels` that has its name.
 LEVEL_REGISTERS = (SITE_KEY, DRAW_KEY, STUCK1, STUCK0, FLIP, OPEN, WIDE, DEAD)
 FAULT_REGISTERS = (*LEVEL_REGISTERS, NOISE, SITE_PLACE, SITE_ADD, SITE_CLEAR)
 COUNTERS = (RECALLS, UNCONVERGED, BAD_FRAMES)
+SCRUB_COUNTERS = (REPAIRED, DAMAGED, PASSES)
+ERROR_COUNTERS = (CORRECTED, DETECTED, *SCRUB_COUNTERS)
+PROTECTION_REGISTERS = (*ERROR_COUNTERS, SCRUB, CHECK_FLIPS)
 BASE_REGISTERS = (ID, FINGERPRINT, SHAPE, BUILD, CONTROL, STATUS, *COUNTERS, CURSOR, DATA)
 
 RESULT_STATUS = Word(
@@ -166,10 +186,28 @@ RESULT_STATUS = Word(
         Field("late_last", 1, "the probe was too long and was not recalled"),
     ),
 )
+_PROTECTED_STATUS = Word(
+    "RESULT",
+    (
+        *RESULT_STATUS.fields,
+        Field("corrected", 1, "the recall read a word whose error was corrected"),
+        Field("detected", 1, "it read a word whose error was not corrected, and took zeros"),
+    ),
+)
+
+
+def result_status(config: CoreConfig) -> Word:
+    return _PROTECTED_STATUS if config.protected else RESULT_STATUS
+
+
+def counters(config: CoreConfig) -> tuple[Register, ...]:
+    return COUNTERS + ERROR_COUNTERS * config.protected
 
 
 def registers(config: CoreConfig) -> tuple[Register, ...]:
-    return BASE_REGISTERS + (FAULT_REGISTERS if config.faults else ())
+    present = BASE_REGISTERS + FAULT_REGISTERS * config.faults
+    present += PROTECTION_REGISTERS * config.protected
+    return tuple(sorted(present, key=lambda register: register.address))
 
 
 def constants(config: CoreConfig) -> dict[Register, int]:
@@ -180,6 +218,7 @@ def constants(config: CoreConfig) -> dict[Register, int]:
         mantissa_bits=config.format.mantissa_bits,
         lanes_log2=log2(config.lanes),
         fault_slots=config.fault_slots * config.faults,
+        protection=PROTECTIONS.index(config.protection),
     )
     shape = SHAPE.encode(n=config.n, p=config.p)
     return {ID: MAGIC, FINGERPRINT: config.fingerprint, SHAPE: shape, BUILD: build}

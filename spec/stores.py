@@ -1,15 +1,16 @@
 """What a model keeps in each store: the values that are loaded, and that faults can hit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_range
 from assocore.quant import Format
 from assocore.spec.faults import BIT_KINDS, HIDDEN_ROW, LAYER_ROW, Site, Store
+from assocore.spec.layout import TILE, Tiling
 from assocore.spec.model import Model, ProductModel, threshold_limit
 
 
@@ -19,6 +20,11 @@ class Contents:
 
     fields: NDArray[np.integer[Any]]
     bits: int
+    protection: str = "none"
+
+    def tiling(self, store: Store) -> Tiling:
+        rows, columns = self.fields.shape
+        return Tiling(store, rows, columns, self.bits, protection=self.protection)
 
 
 def threshold_bits(n: int, p: int, fmt: Format) -> int:
@@ -27,36 +33,69 @@ def threshold_bits(n: int, p: int, fmt: Format) -> int:
 
 
 def store_contents(model: Model) -> dict[Store, Contents]:
-    contents = {Store.WEIGHTS: Contents(model.codes, model.format.bits)}
+    stores: dict[Store, tuple[Any, int]] = {Store.WEIGHTS: (model.codes, model.format.bits)}
     if isinstance(model, ProductModel):
-        contents[Store.EXPONENTS] = Contents(model.exponent_codes, model.exponent_format.bits)
+        stores[Store.EXPONENTS] = model.exponent_codes, model.exponent_format.bits
     elif model.y_thresholds is not None:
         bits = threshold_bits(model.n, model.p, model.format)
         fields = np.zeros((len(model.layers), max(model.n, model.p)), np.int64)
         for layer in model.layers:
             fields[LAYER_ROW[layer], : model.size(layer)] = np.asarray(model.thresholds(layer))
-        contents[Store.THRESHOLDS] = Contents(fields & ((1 << bits) - 1), bits)
-    return contents
+        stores[Store.THRESHOLDS] = fields & ((1 << bits) - 1), bits
+    return {store: Contents(*held, model.protection) for store, held in stores.items()}
+
+
+def tilings(model: Model) -> dict[Store, Tiling]:
+    return {store: contents.tiling(store) for store, contents in store_contents(model).items()}
+
+
+def stored_bits(model: Model) -> dict[Store, int]:
+    """The bits of RAM that each store fills, check bits included."""
+    return {store: tiling.stored_bits for store, tiling in tilings(model).items()}
 
 
 def check_sites(sites: Iterable[Site], model: Model) -> None:
     """Refuse a site that the model does not have."""
-    contents = store_contents(model)
-    layers = (
-        {HIDDEN_ROW: model.hidden}
-        if isinstance(model, ProductModel)
-        else {LAYER_ROW[layer]: model.size(layer) for layer in model.layers}
-    )
+    stores = tilings(model)
     for site in sites:
-        name = f"fault site {site}"
-        if site.store not in (*contents, Store.NEURONS):
-            raise AssocoreError(f"{name}: this model has no {site.store}")
-        if site.store in (Store.THRESHOLDS, Store.NEURONS):
-            check_range(f"{name}: the row", site.row, min(layers), max(layers))
-            columns = layers[site.row]
-        else:
-            rows, columns = contents[site.store].fields.shape
-            check_range(f"{name}: the row", site.row, 0, rows - 1)
-        check_range(f"{name}: the column", site.column, 0, columns - 1)
-        if site.kind in BIT_KINDS:
-            check_range(f"{name}: the bit", site.value, 0, contents[site.store].bits - 1)
+        _check_site(site, model, stores)
+
+
+def check_upsets(by_store: Mapping[Store, ArrayLike], model: Model) -> None:
+    """Refuse an upset outside the model's RAM."""
+    stores = tilings(model)
+    for store, upsets in by_store.items():
+        if store not in stores:
+            raise AssocoreError(f"this model has no {store} to upset")
+        numbers = np.asarray(upsets)
+        if not numbers.size:
+            continue
+        if numbers.dtype.kind not in "iu" or numbers.ndim != 1:
+            raise AssocoreError("upsets must be a list of whole numbers")
+        for number in (numbers.min(), numbers.max()):
+            check_range(f"an upset of the {store}", int(number), 0, stores[store].stored_bits - 1)
+
+
+def _check_site(site: Site, model: Model, stores: dict[Store, Tiling]) -> None:
+    name = f"fault site {site}"
+    if site.store not in (*stores, Store.NEURONS):
+        raise AssocoreError(f"{name}: this model has no {site.store}")
+    if site.store in (Store.THRESHOLDS, Store.NEURONS):
+        widths = (
+            {HIDDEN_ROW: model.hidden}
+            if isinstance(model, ProductModel)
+            else {LAYER_ROW[layer]: model.size(layer) for layer in model.layers}
+        )
+        check_range(f"{name}: the row", site.row, min(widths), max(widths))
+        rows, columns = max(widths) + 1, widths[site.row]
+    else:
+        rows, columns = stores[site.store].rows, stores[site.store].columns
+    if site.kind in BIT_KINDS and model.protection != "none":
+        # The filling of a tile at the edge is checked too, and holds some of the check bits.
+        rows, columns = rows + -rows % stores[site.store].tile_rows, columns + -columns % TILE
+    check_range(f"{name}: the row", site.row, 0, rows - 1)
+    check_range(f"{name}: the column", site.column, 0, columns - 1)
+    if site.kind in BIT_KINDS:
+        _, within = stores[site.store].locate(site.row, site.column)
+        top = max(bit for at, bit in stores[site.store].code.places if at == within)
+        check_range(f"{name}: the bit", site.value, 0, top)

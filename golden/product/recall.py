@@ -3,7 +3,7 @@
 import numpy as np
 
 from assocore.golden.exact import ExactMatrix
-from assocore.golden.faults import alive, read_weights
+from assocore.golden.faults import alive, flagged, read_weights
 from assocore.spec.faults import GAIN_SHIFT, HIDDEN_ROW, NO_FAULTS, Faults, Store
 from assocore.spec.model import Integers, ProductModel
 from assocore.spec.recalls import HalfStep, Recalls
@@ -21,10 +21,11 @@ class Product:
             contents[Store.EXPONENTS], model.exponent_format, Store.EXPONENTS, faults
         )
         weights = read_weights(contents[Store.WEIGHTS], model.format, Store.WEIGHTS, faults)
-        weights[~alive(HIDDEN_ROW, model.hidden, faults)] = 0
-        self.exponents, self.weights = exponents, weights
-        self._exponents = ExactMatrix(exponents)
-        self._weights = ExactMatrix(weights, int(np.abs(model.cosine).max()))
+        self._errors = exponents.errors() | weights.errors()
+        weights.values[~alive(HIDDEN_ROW, model.hidden, faults)] = 0
+        self.exponents, self.weights = exponents.values, weights.values
+        self._exponents = ExactMatrix(exponents.values)
+        self._weights = ExactMatrix(weights.values, int(np.abs(model.cosine).max()))
         self._phase_bits = model.phase_bits + (GAIN_SHIFT if faults.noisy else 0)
 
     def phases(self, probes: States) -> Integers:
@@ -45,4 +46,6 @@ class Product:
         steps = None
         if trace:
             steps = [HalfStep("y", np.arange(count), sums.astype(np.int64), y, phases, activations)]
-        return Recalls(probes, y, np.ones(count, np.bool_), np.ones(count, np.int64), trace=steps)
+        converged, half_steps = np.ones(count, np.bool_), np.ones(count, np.int64)
+        recalls = Recalls(probes, y, converged, half_steps, trace=steps)
+        return flagged(recalls, self.model, self._errors)

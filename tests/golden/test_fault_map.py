@@ -2,9 +2,13 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from assocore.golden.fault_map import SiteDraws, below
-from assocore.spec.faults import LEVEL_BITS, MIN_RATE, Faults, Store
+from assocore.golden.fault_map import TileDraws, neuron_draws
+from assocore.golden.faults import read_store
+from assocore.spec.faults import LEVEL_BITS, MIN_RATE, Faults, Store, bit_draw
+from assocore.spec.layout import Tiling
+from assocore.spec.stores import Contents
 
 SIDE = 1024
 INDEX = np.arange(SIDE)
@@ -12,8 +16,17 @@ STRIDES = [1, 2, 3, *(1 << bit for bit in range(2, 10))]
 
 
 def top_bytes(seed=0, store=Store.WEIGHTS, draws=(1,), side=SIDE):
-    sites = SiteDraws(Faults(seed=seed).levels, store, range(side), side)
-    return [(sites.draw(draw) >> 24).astype(np.uint8) for draw in draws]
+    """A matrix for each of ``draws``: 0 is that of the whole weight, and 1 + b that of bit b."""
+    levels, tiling = Faults(seed=seed).levels, Tiling(store, side, side, 1)
+    if store == Store.NEURONS:
+        return [np.array([neuron_draws(levels, row, side) >> 20 for row in range(side)], np.uint8)]
+    tiles = TileDraws(levels, store, range(tiling.tiles_down), tiling.tiles_across)
+
+    def table(draw):
+        numbers = [bit_draw(tiling.sites, s, draw - 1) if draw else s for s in range(tiling.sites)]
+        return tiling.join(np.array([tiles.draw(n) >> 20 for n in numbers], np.uint8).T)
+
+    return [table(draw) for draw in draws]
 
 
 def uniform(octets):
@@ -33,10 +46,10 @@ def test_rates_are_honoured_down_to_one_in_a_million():
     levels = [Faults(flip=rate).levels.flip for rate in rates]
     hits, trials = np.zeros(len(rates)), 0
     for seed in range(128):
-        sites = SiteDraws(Faults(seed=seed).levels, Store.WEIGHTS, range(256), 512)
-        for bit in range(12):
-            draws = sites.draw(1 + bit)
-            hits += [np.count_nonzero(below(draws, level)) for level in levels]
+        tiles = TileDraws(Faults(seed=seed).levels, Store.WEIGHTS, range(128), 128)
+        for number in range(96):
+            draws = tiles.draw(number)
+            hits += [np.count_nonzero(draws < level) for level in levels]
             trials += draws.size
     assert (abs(hits - rates * trials) <= 4 * np.sqrt(rates * (1 - rates) * trials)).all()
 
@@ -66,9 +79,35 @@ def test_faults_do_not_gather_in_rows_or_columns():
 
 
 def test_the_bits_of_a_value_are_independent():
-    tables = top_bytes(draws=range(17), side=2 * SIDE)
+    tables = top_bytes(draws=range(17))
     for first, second in combinations(range(17), 2):
         assert uniform(tables[first] ^ tables[second]), (first, second)
+
+
+def test_any_two_rows_and_columns_of_the_grid_of_draws_are_independent():
+    """Draws share hashed words; without the rotations, such four would cancel in every bit."""
+    tiles = TileDraws(Faults().levels, Store.WEIGHTS, range(16), 256)
+    grid = np.array([tiles.draw(number) >> 8 for number in range(16 * 19)]).reshape(19, 16, -1)
+    first, second = np.triu_indices(16, 1)
+    for one, other in combinations(grid, 2):
+        rows = one ^ other
+        corners = rows[first] ^ rows[second]
+        assert uniform(corners >> 12)
+        assert uniform(corners & 255)
+        assert (corners == 0).sum(axis=1).max() <= 2
+
+
+@pytest.mark.parametrize("rate", [1e-4, 1e-3, 1e-2, 0.1])
+def test_the_errors_in_a_word_are_binomial(rate):
+    """What protection achieves rests on how often two or three errors share a word."""
+    zeros, found = Contents(np.zeros((2048, 2048), np.uint8), 4), []
+    for seed in range(4):
+        flipped = read_store(zeros, Store.WEIGHTS, Faults(flip=rate, seed=seed)).values
+        tiles = zeros.tiling(Store.WEIGHTS).cut(flipped.astype(np.uint8))
+        found.append(np.bitwise_count(tiles).sum(axis=1, dtype=np.int64))
+    counts = np.bincount(np.concatenate(found), minlength=65)
+    law = stats.binom(counts.sum(), stats.binom.pmf(np.arange(65), 64, rate))
+    assert np.minimum(law.cdf(counts), law.sf(counts - 1)).min() > 1e-4
 
 
 def test_stores_and_seeds_are_independent():

@@ -3,7 +3,7 @@ import pytest
 
 from assocore.base.errors import AssocoreError
 from assocore.golden.bam import Bam
-from assocore.golden.faults import alive, read_fields, read_weights
+from assocore.golden.faults import alive, read_store, read_weights
 from assocore.golden.recall import recall
 from assocore.quant import Format
 from assocore.spec.faults import Faults, Site, Store
@@ -22,7 +22,7 @@ def filled(code, shape=(512, 512)):
 
 
 def weights_of(code, faults):
-    return read_weights(filled(code), E2M1, Store.WEIGHTS, faults)
+    return read_weights(filled(code), E2M1, Store.WEIGHTS, faults).values
 
 
 def near(flags, rate):
@@ -79,7 +79,7 @@ def test_bit_faults_reach_thresholds_in_twos_complement():
     [(0.1, 0, 0), (0, 0.1, 0), (0, 0, 0.1), (0.3, 0, 0.2), (0.3, 0.4, 0.2), (1, 1, 0), (1, 1, 1)],
 )
 def test_random_bit_faults_act_in_order(flip, stuck0, stuck1):
-    fields = read_fields(filled(0b0101), Store.WEIGHTS, Faults(flip, stuck0, stuck1))
+    fields = read_store(filled(0b0101), Store.WEIGHTS, Faults(flip, stuck0, stuck1)).values
     assert fields.max() < 16
     for bit in range(4):
         high = flip if bit % 2 else 1 - flip
@@ -111,7 +111,7 @@ def test_open_and_dead_rates():
 
 def test_a_map_depends_on_the_site_and_not_on_the_shape():
     faults = Faults(flip=0.05, stuck0=0.05, stuck1=0.05, open=0.1, noise=0.2, seed=9)
-    small = read_weights(filled(5, (300, 7)), E2M1, Store.WEIGHTS, faults)
+    small = read_weights(filled(5, (300, 7)), E2M1, Store.WEIGHTS, faults).values
     assert np.array_equal(small, weights_of(5, faults)[:300, :7])
 
 

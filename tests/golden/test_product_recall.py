@@ -37,7 +37,7 @@ def entry(model, probe, *sites):
 def reference(model, probe, faults):
     """The trace entry of one probe, in rational arithmetic."""
     exponents, weights = (
-        read_weights(Contents(codes, fmt.bits), fmt, store, faults).tolist()
+        read_weights(Contents(codes, fmt.bits), fmt, store, faults).values.tolist()
         for codes, fmt, store in [
             (model.exponent_codes, model.exponent_format, Store.EXPONENTS),
             (model.codes, model.format, Store.WEIGHTS),

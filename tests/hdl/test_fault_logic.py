@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from amaranth.sim import Simulator
 
-from assocore.golden.fault_map import SiteDraws, below
+from assocore.golden.fault_map import TileDraws
 from assocore.golden.faults import alive
 from assocore.hdl.faults import DeadNeurons, TileFaults
-from assocore.spec.faults import Faults, Store
+from assocore.hdl.pipeline import split
+from assocore.spec.faults import Faults, Store, bit_draw
 from assocore.spec.layout import TILE, StoreLayout
 
 BITS = 3
@@ -52,29 +53,39 @@ def stream(block, fault_sets, places, outputs, stored=None):
 
 
 def golden_tile(faults, store, place, stored):
-    levels, (row, column) = faults.levels, (TILE * at for at in place)
-    sites = SiteDraws(levels, store, range(row, row + TILE), column + TILE)
-    whole, *bits = (sites.draw(index)[:, column:] for index in range(1 + BITS))
+    levels, (row, column), sites = faults.levels, place, range(TILE * TILE)
+    tiles = TileDraws(levels, store, range(row, row + 1), column + 1)
+    whole = np.array([tiles.draw(site)[-1] for site in sites])
+    bits = np.array([[tiles.draw(bit_draw(16, s, bit))[-1] for bit in range(BITS)] for s in sites])
     flip, stuck0, stuck1 = (
-        sum(below(draws, level) << bit for bit, draws in enumerate(bits))
+        (bits < level) @ (1 << np.arange(BITS))
         for level in (levels.flip, levels.stuck0, levels.stuck1)
     )
-    fields = ((stored ^ flip) & ~stuck0 | stuck1) * ~below(whole, levels.open)
-    spread = levels.spread + below(whole, levels.wide)
-    return [*fields.ravel(), *(16 + np.where(whole & 1, -spread, spread)).ravel()]
+    spread = levels.spread + (whole < levels.wide)
+    gains = 16 + np.where([tiles.word(site)[-1] & 1 for site in sites], -spread, spread)
+    return [*((stored.ravel() ^ flip) & ~stuck0 | stuck1), *(gains * (whole >= levels.open))]
 
 
 @pytest.mark.parametrize("store", [Store.WEIGHTS, Store.EXPONENTS], ids=str)
 def test_the_far_corners_of_a_store_get_the_golden_faults(store):
     block = TileFaults(StoreLayout(store, SIDE, SIDE, BITS, TILE, TILE), slots=1)
     stored = np.random.default_rng(0).integers(1 << BITS, size=(len(TILES), TILE, TILE))
-    seen = stream(block, FAULTS, TILES, [*block.fields, *block.gains], stored)
+    seen = stream(block, FAULTS, TILES, [*split(block.word, BITS), *block.gains], stored)
     for faults, tiles in zip(FAULTS, seen, strict=True):
         pairs = zip(TILES, stored, strict=True)
         assert tiles == [golden_tile(faults, store, *pair) for pair in pairs], faults
-    clean, flipped, low, high, opened = np.array(seen)[:5, :, : TILE * TILE]
+    clean, flipped, low, high = np.array(seen)[:4, :, : TILE * TILE]
     assert clean.ravel().tolist() == stored.ravel().tolist() == (7 - flipped).ravel().tolist()
-    assert [set(fields.ravel()) for fields in (low, high, opened)] == [{0}, {7}, {0}]
+    opened = np.array(seen)[4, :, TILE * TILE :]
+    assert [set(values.ravel()) for values in (low, high, opened)] == [{0}, {7}, {0}]
+
+
+def test_a_draw_is_below_a_level_by_its_last_bit_too():
+    """Hardware folds a draw's low bits into the level, which random levels would seldom test."""
+    block = TileFaults(StoreLayout(Store.WEIGHTS, SIDE, SIDE, BITS, TILE, TILE), slots=1)
+    draw = int(TileDraws(Faults().levels, Store.WEIGHTS, range(1), 1).draw(bit_draw(16, 0, 0))[0])
+    fault_sets = [Faults(flip=level / 2**28) for level in (draw, draw + 1)]
+    assert stream(block, fault_sets, [(0, 0)], [block.word[0]]) == [[[0]], [[1]]]
 
 
 def test_the_last_neurons_of_a_layer_die_as_in_the_golden_model():
