@@ -14,6 +14,7 @@ from assocore.quant import Format
 from assocore.spec.faults import NO_FAULTS, Faults, Site, Store
 from assocore.spec.model_file import load_model, save_model
 from assocore.spec.patterns import read_patterns
+from assocore.studies.training import report
 
 UPPER, LOWER = (read_patterns(EXAMPLES / f"{name}.csv") for name in ("upper", "lower"))
 X, Y = random_states(16, 64, 1), random_states(16, 48, 2)
@@ -77,6 +78,13 @@ def test_a_class_of_unlike_patterns_gives_its_label():
     assert success(model, 0.05) > 0.9
 
 
+def test_a_blank_probe_gets_no_label():
+    model = train(UPPER[6:12], labels="GHIJKL")
+    found = report(model, 0.05)
+    assert (found.held, found.strangers.blank) == (6, None)
+    assert found.strangers.noisy_blank < 0.05
+
+
 def test_training_under_bit_flips_withstands_them():
     flips = Faults(flip=0.02)
     x, y = random_states(25, 128, 1), random_states(25, 128, 2)
@@ -109,7 +117,7 @@ def test_added_patterns_give_the_model_of_all_at_once(tmp_path):
         ({"probe_errors": 2}, "probe errors"),
         ({"labels": ["a"]}, "one for each"),
         ({"initial": train(Y, X, rule="hebb")}, "same kind and size"),
-        ({"faults": Faults(sites=(Site("open", Store.WEIGHTS, 48, 0),))}, "row"),
+        ({"faults": Faults(flip=0.1, sites=(Site("open", Store.WEIGHTS, 48, 0),))}, "row"),
     ],
 )
 def test_refusals(options, cause):
