@@ -40,6 +40,7 @@ def import_matrix(
     format_name: Annotated[str, Option("--format", metavar="eXmY")] = "e4m1",
     scale: new_model.ScaleText = "auto",
     rounding: new_model.Rounding = "nearest-even",
+    protect: options.Protect = None,
     probe_errors: options.ProbeErrors = None,
     seed: options.Seed = 0,
     json: options.Json = False,
@@ -74,7 +75,7 @@ def import_matrix(
         scale=new_model.parse_scale(scale),
         rounding=rounding,
         seed=seed,
-    )
+    ).protected(protect)
     found = report(model, probe_errors, seed=seed) if data else None
     save_model(model, output)
     new_model.announce(model, output, found, data.names if data else (), json)

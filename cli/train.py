@@ -11,7 +11,7 @@ from assocore.cli.output import check_writable, progress
 
 _PRODUCT = "Product units only. "
 # The options whose names differ from the arguments of `golden.train.train`.
-_OPTIONS = {"fmt": "format", "target": "min-success", "faults": "fault"}
+_OPTIONS = {"fmt": "format", "target": "min-success", "faults": "fault", "protection": "protect"}
 
 
 def train(
@@ -49,6 +49,7 @@ def train(
         ),
     ] = None,
     fault: options.Fault = None,
+    protect: options.Protect = None,
     thresholds: Annotated[
         bool | None,
         Option(
@@ -108,6 +109,7 @@ def train(
         rounding=None if rounding == "nearest-even" else rounding,
         probe_errors=probe_errors,
         faults=faults or None,
+        protection=protect,
         thresholds=thresholds,
         seed=seed or None,
     )

@@ -16,6 +16,7 @@ from assocore.quant.scale import Scale
 from assocore.spec.faults import NO_FAULTS, Faults, Site, Store
 from assocore.spec.labels import LabelTable, label_codes
 from assocore.spec.model import Model, as_pairs
+from assocore.spec.protection import PROTECTIONS
 from assocore.spec.states import States, as_states
 
 # Each kind's first rule is its default.
@@ -36,6 +37,7 @@ def train(
     rounding: str = "nearest-even",
     probe_errors: float | None = None,
     faults: Faults = NO_FAULTS,
+    protection: str = "none",
     labels: Sequence[str] | None = None,
     thresholds: bool | None = None,
     initial: Model | None = None,
@@ -50,9 +52,10 @@ def train(
     a text for each row, get codes of their own unless ``y`` has them. ``record`` is added to the
     model's record of training, and ``product_options`` are those of ``train_product``.
 
-    The margin rule learns on probes with ``probe_errors`` and under fresh maps of ``faults``; the
-    Hebb rule takes no notice of either. ``thresholds`` forces or forbids them. With ``initial``,
-    a model of the same patterns in a wide format, the margin rule only adapts that to ``fmt``.
+    The margin rule learns on probes with ``probe_errors`` and under fresh maps of ``faults``, as
+    the model's ``protection`` lets them through; the Hebb rule takes no notice of either.
+    ``thresholds`` forces or forbids them. With ``initial``, a model of the same patterns in a wide
+    format, the margin rule only adapts that to ``fmt``.
 
     >>> model = train([[1, 0, 1, 0, 1, 0], [1, 1, 1, 0, 0, 0]], labels=["even", "left"])
     >>> model.kind, model.training["rule"], str(model.format)
@@ -61,6 +64,7 @@ def train(
     kind = choose_kind(kind, y is not None or labels is not None)
     rule = RULES[kind][0] if rule is None else rule
     check_choice(f"the rule for kind {kind}", rule, RULES[kind])
+    check_choice("the protection", protection, PROTECTIONS)
     if product_options and kind != "product":
         raise AssocoreError(f"{next(iter(product_options))} is for product units only")
     if rule != "margin" and (thresholds or initial is not None):
@@ -79,10 +83,12 @@ def train(
         model = product.train_product(x, y, rule=rule, **noisy, **product_options).model
     elif rule == "margin":
         noisy |= {"faults": faults, "thresholds": thresholds, "initial": initial}
+        noisy["protection"] = protection
         model = train_margin(x, y if kind == "bam" else None, labels=texts, **noisy)
     else:
         model = train_hebb(x, y, **common) if kind == "bam" else train_hopfield_hebb(x, **common)
-    return replace(model, labels=texts, training={**(record or {}), **model.training})
+    training = {**(record or {}), **model.training}
+    return replace(model, labels=texts, protection=protection, training=training)
 
 
 def choose_kind(kind: str | None, paired: bool) -> str:
@@ -125,6 +131,7 @@ def add_patterns(
         kind=model.kind,
         fmt=model.format,
         faults=recorded_faults(model),
+        protection=model.protection,
         labels=None if model.labels is None or labels is None else (*model.labels, *labels),
         record={**earlier, **(record or {})},
         progress=progress,
@@ -144,8 +151,8 @@ def _partners(
     model: Model, x: States, y: ArrayLike | None, labels: Sequence[str] | None
 ) -> ArrayLike:
     if (labels is None) != (model.labels is None):
-        having = "has no labels" if model.labels is None else "has labels"
-        raise AssocoreError(f"the model {having}, so the new patterns must be the same in that")
+        need = "takes no labels" if model.labels is None else "needs a label for each new pattern"
+        raise AssocoreError(f"this model {need}")
     if labels is not None:
         table = LabelTable.of(model).extended(labels, model.training.get("seed", 0))
         return table.encode(labels)

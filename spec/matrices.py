@@ -93,6 +93,8 @@ def _read_rows(path: StrPath, most: int) -> list[Row]:
         if not rows and len(heading) > 1 and heading[0].strip().lower() in _INDEX_NAMES:
             log.info("%s: column 1 is taken as the names of the rows", path)
             skipped = 1
+        if not rows and table.separator != " " and len(heading) > 1:
+            _check_heading(len(heading), len(cells), text.count(table.separator) + 1, place)
         if len(rows) == most or len(cells) - skipped > most:
             raise AssocoreError(f"{place}: too many values; a layer has at most {MAX_NEURONS:,}")
         if table.separator not in ", " and "," in text:
@@ -101,6 +103,16 @@ def _read_rows(path: StrPath, most: int) -> list[Row]:
     if not any(len(row) for _, row in rows):
         raise AssocoreError(f"{path} holds no numbers")
     return rows
+
+
+def _check_heading(names: int, values: int, cells: int, place: str) -> None:
+    if values < names <= cells:
+        raise AssocoreError(f"{place}, column {values + 1}: a named column is empty")
+    if values == names + 1:
+        raise AssocoreError(
+            f"{place} has one value more than the heading has names; "
+            "if the first column names the rows, remove it, or else remove the heading"
+        )
 
 
 def _numbers(cells: list[str], skipped: int, place: str) -> NDArray[np.float64]:

@@ -34,6 +34,7 @@ def train_margin(
     rounding: str,
     probe_errors: float | None,
     faults: Faults,
+    protection: str,
     labels: tuple[str, ...] | None,
     thresholds: bool | None,
     initial: Model | None,
@@ -50,7 +51,7 @@ def train_margin(
     codes, _ = quantise(np.zeros((1, 1)), fmt, scale, rounding)
     codes = np.broadcast_to(codes, ((x if y is None else y).shape[1], x.shape[1]))
     kind = HopfieldModel if y is None else BamModel
-    whole = kind(format=fmt, codes=codes, x=x, y=y, labels=labels)
+    whole = kind(format=fmt, codes=codes, x=x, y=y, labels=labels, protection=protection)
     if initial is not None and (
         not isinstance(initial, kind) or initial.codes.shape != codes.shape
     ):

@@ -18,9 +18,11 @@ def test_a_matrix_with_its_thresholds_and_patterns():
     Path("x.csv").write_text("0\n0\n0\n0\n0\n1.5\n")
     files = ["w.csv", "--transpose", "--thresholds", "y.npy", "--thresholds", "x.csv"]
     options = ["--patterns", "x.txt", "y.txt", "--format", "e2m1", "--scale", 1, "--json"]
+    options += ["--protect", "secded"]
     summary = json.loads(assocore("import", *files, *options, "-o", "m.npz").stdout)
     model = load_model("m.npz")
     assert (summary["held"], summary["model_hash"]) == (2, model.hash)
+    assert model.protection == "secded"
     assert np.array_equal(model.codes, textbook().codes)
     assert (model.y_thresholds.tolist(), model.x_thresholds[5]) == ([1, 0, 0, -2], 3)
 

@@ -101,8 +101,10 @@ def test_known_faulty_sites_are_trained_round():
 
 def test_added_patterns_give_the_model_of_all_at_once(tmp_path):
     settings = {"fmt": E2M1, "probe_errors": 0.1, "faults": Faults(open=0.01), "seed": 3}
+    settings["protection"] = "parity"
     save_model(train(X[:5], **settings), tmp_path / "first.npz")
     added = add_patterns(load_model(tmp_path / "first.npz"), X[5:])
+    assert added.protection == "parity"
     assert added.hash == train(X, **settings).hash != train(X, **settings | {"seed": 4}).hash
 
 

@@ -51,6 +51,8 @@ def test_a_vector_in_any_direction(saved, content):
         ("", "no numbers"),
         ("1,2,3\n3,4\n", "line 2, column 3: the row has 2"),
         ("1,2\n3\n", "line 1, column 1"),
+        ("a,b,c\n1,2,\n", "line 2, column 3: a named column"),
+        ('"V1","V2"\n"1",0.5,2\n', "names the rows"),
         ("1,,2\n", "line 1, column 2: an empty cell"),
         (",1.5,2\n3,4,5\n", "line 1, column 1: an empty cell"),
         (",1,2\n3,4,5\n", "line 1, column 1: an empty cell"),
