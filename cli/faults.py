@@ -14,6 +14,7 @@ def faults(
     output: options.OutputFolder,
     on: Annotated[str, Option(metavar="golden|verilator|icarus|amaranth|serial:PORT")] = "golden",
     fault: options.Fault = None,
+    protect: options.Protect = None,
     probe_errors: Annotated[
         str, Option(metavar="LIST", help="Shares of wrong bits. With 0, count fixed points.")
     ] = "0",
@@ -99,7 +100,7 @@ def faults(
         mission=mission,
         register_upsets=register_upsets,
     )
-    model = load_model(model_file)
+    model = load_model(model_file).protected(protect)
     subject = Subject(model, on, lanes, start, max_half_steps, count, sites, by_label, seed)
     sites_name = " ".join(option for option in fault or () if option.startswith("sites="))
     with progress() as show:

@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from scipy.special import gammainc, gammaln
 
 from assocore.base.errors import AssocoreError, check_range
-from assocore.spec.faults import Store
+from assocore.spec.faults import Faults
 from assocore.spec.model import Model
 from assocore.studies.campaign.measure import measure
 from assocore.studies.campaign.outcomes import Flags
 from assocore.studies.campaign.points import Rates, Stored
-from assocore.studies.campaign.ram import Mask, Ram, rams
+from assocore.studies.campaign.ram import Ram, rams
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.engine import Engine
 
@@ -72,26 +72,26 @@ class Exposure(Stored):
 
     def hazard(self, model: Model) -> float:
         """Minus the logarithm of the chance that no word is beyond correction."""
-        return sum(ram.words * self._word_hazard(model, ram) for ram in rams(model).values())
+        return sum(ram.words * self._word_hazard(ram) for ram in rams(model).values())
 
-    def upsets(self, subject: Subject, number: int) -> dict[Store, Mask]:
+    def faults(self, subject: Subject, number: int) -> Faults:
         model, random = subject.model, subject.random(number, 1)
         # Words are bad where a Poisson process on their summed hazards has a point. Its first
         # point is drawn given that there is one; from there on it runs freely.
         first = -math.log1p(random.random() * math.expm1(-self.hazard(model)))
-        masks = {}
+        upsets = {}
         for store, ram in rams(model).items():
-            each = self._word_hazard(model, ram)
+            each = self._word_hazard(ram)
             bad = random.random(ram.words) < -math.expm1(-each)
             if first >= 0:
                 at = int(min(first / each, ram.words))
                 bad[:at], bad[at : at + 1] = False, True
             first -= ram.words * each
             words = np.flatnonzero(bad)
-            counts, chances = self._counts(model, ram)
+            counts, chances = self._counts(ram)
             hits = np.repeat(words, random.choice(counts, len(words), p=chances))
-            masks[store] = ram.runs(hits, self.adjacent, random)
-        return masks
+            upsets[store] = ram.runs(hits, self.adjacent, random)
+        return Faults(upsets=upsets)
 
     def run(self, subject: Subject, numbers: range) -> Iterator[dict[str, Flags]]:
         clean = Rates(self.probe_errors).run(replace(subject, on="golden"), numbers)
@@ -100,21 +100,21 @@ class Exposure(Stored):
             whole = {"failed": lost, "failed_silently": lost & after["silent"]}
             yield {**after, **{name: np.array([flags.any()]) for name, flags in whole.items()}}
 
-    def _harmless(self, model: Model) -> int:
+    def _harmless(self, ram: Ram) -> int:
         """The most strikes that a word is sure to survive."""
-        return int(getattr(model, "protection", "") == "secded" and self.adjacent == 1)
+        return int(ram.corrects and self.adjacent == 1)
 
     def _strikes(self, ram: Ram) -> float:
         return self.dose * ram.width / min(self.adjacent, ram.width)
 
-    def _word_hazard(self, model: Model, ram: Ram) -> float:
-        bad = float(gammainc(self._harmless(model) + 1, self._strikes(ram)))
+    def _word_hazard(self, ram: Ram) -> float:
+        bad = float(gammainc(self._harmless(ram) + 1, self._strikes(ram)))
         return -math.log1p(-min(bad, 1 - 1e-16))
 
-    def _counts(self, model: Model, ram: Ram) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    def _counts(self, ram: Ram) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """Poisson's law of the strikes in a word, given that they are too many."""
         mean = self._strikes(ram)
-        counts = np.arange(self._harmless(model) + 1, int(3 * mean) + 40)
+        counts = np.arange(self._harmless(ram) + 1, int(3 * mean) + 40)
         logarithms = counts * math.log(mean) - gammaln(counts + 1)
         chances = np.exp(logarithms - logarithms.max())
         return counts, chances / chances.sum()

@@ -43,9 +43,9 @@ def classify(
     else:
         known = np.array([pair is not None for pair in stored_pair(model, recalls)])
     flagged = ~recalls.converged
-    if (detected := getattr(recalls, "detected", None)) is not None:
-        flagged |= detected
-        extra |= {"corrected": getattr(recalls, "corrected"), "false_alarm": correct & detected}  # noqa: B009
+    if recalls.corrected is not None and recalls.detected is not None:
+        flagged |= recalls.detected
+        extra |= {"corrected": recalls.corrected, "false_alarm": correct & recalls.detected}
     return {
         "correct": correct,
         "wrong_pattern": ~correct & settled & known,

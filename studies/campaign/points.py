@@ -3,14 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from assocore.sim.recall import recall_each
-from assocore.spec.config import core_config
-from assocore.spec.faults import Faults, Store
+from assocore.spec.faults import Faults
 from assocore.studies.axes import NO_FAULT
 from assocore.studies.campaign.outcomes import Flags, classify
-from assocore.studies.campaign.ram import Mask, rams, upset
+from assocore.studies.campaign.ram import rams
 from assocore.studies.campaign.subject import Subject
 
 # Weights that each simulator reads in a second, roughly.
@@ -33,7 +31,7 @@ class Point(ABC):
 
     def seconds(self, subject: Subject) -> float:
         """A guess at one map's time. It sizes pieces and weighs progress, and changes no result."""
-        weights = sum(s.rows * s.columns for s in core_config(subject.model).stores.values())
+        weights = 16 * sum(ram.words for ram in rams(subject.model).values())
         trials = subject.trials(self.probe_errors)
         if subject.on == "golden":
             return 5e-4 + weights * (3e-8 + 2e-10 * trials)
@@ -44,11 +42,8 @@ class Point(ABC):
 class Stored(Point):
     """Faults in what the core stores, which last through every recall of a map."""
 
-    def faults(self, subject: Subject, number: int) -> Faults:
-        return Faults(sites=subject.sites)
-
     @abstractmethod
-    def upsets(self, subject: Subject, number: int) -> dict[Store, Mask]: ...
+    def faults(self, subject: Subject, number: int) -> Faults: ...
 
     def run(self, subject: Subject, numbers: range) -> Iterator[dict[str, Flags]]:
         drawn = [subject.probes(number, self.probe_errors) for number in numbers]
@@ -56,16 +51,7 @@ class Stored(Point):
             subject.request(probes, self.faults(subject, number))
             for number, (_, probes) in zip(numbers, drawn, strict=True)
         ]
-        where: dict[str, Any] = {"on": subject.on, "lanes": subject.lanes}
-        if self.upsets(subject, 0):
-            answers = [
-                recall_each(upset(subject.model, self.upsets(subject, number)), [request], **where)[
-                    0
-                ]
-                for number, request in zip(numbers, requests, strict=True)
-            ]
-        else:
-            answers = recall_each(subject.model, requests, **where)
+        answers = recall_each(subject.model, requests, on=subject.on, lanes=subject.lanes)
         for (pairs, _), recalls in zip(drawn, answers, strict=True):
             yield classify(subject, pairs, recalls, self.probe_errors)
 
@@ -82,16 +68,12 @@ class Rates(Stored):
         return Faults.parse(self.fault.split() if self.fault != NO_FAULT else ())
 
     def faults(self, subject: Subject, number: int) -> Faults:
-        rates = self.rates if self.adjacent == 1 else replace(self.rates, flip=0)
-        return replace(rates, sites=subject.sites, seed=subject.map_seed(number))
-
-    def upsets(self, subject: Subject, number: int) -> dict[Store, Mask]:
-        if self.adjacent == 1:
-            return {}
-        random, rate = subject.random(number, 1), self.rates.flip
-        return {
-            s: ram.at_rate(rate, self.adjacent, random) for s, ram in rams(subject.model).items()
-        }
+        faults = replace(self.rates, sites=subject.sites, seed=subject.map_seed(number))
+        if self.adjacent == 1 or not faults.flip:
+            return faults
+        random, stores = subject.random(number, 1), rams(subject.model).values()
+        upsets = {ram.store: ram.at_rate(faults.flip, self.adjacent, random) for ram in stores}
+        return replace(faults, flip=0, upsets=upsets)
 
     def is_exact(self, subject: Subject) -> bool:
         sampled = subject.trials(0) % len(subject.stored)

@@ -5,10 +5,10 @@ from itertools import product
 from statistics import fmean
 from typing import Any
 
-from assocore.spec.faults import Store
+from assocore.spec.faults import Faults, Store
 from assocore.studies.campaign.measure import measure
 from assocore.studies.campaign.points import Rates, Stored
-from assocore.studies.campaign.ram import Mask, rams
+from assocore.studies.campaign.ram import rams
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.engine import Engine
 
@@ -19,18 +19,18 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 @dataclass(frozen=True)
 class Position(Stored):
-    """Flips in the share ``rate`` of the bits that have one position in a store, and nowhere else."""
+    """Flips in the share ``rate`` of the bits that have one position in a store."""
 
     store: Store
     position: str
     rate: float
 
-    def upsets(self, subject: Subject, number: int) -> dict[Store, Mask]:
+    def faults(self, subject: Subject, number: int) -> Faults:
         ram = rams(subject.model)[self.store]
         # A fraction of a flip is spread evenly over the maps, since a small store gets so few.
         count = int(self.rate * ram.bits_in(self.position) + (number + 1) * _GOLDEN_RATIO % 1)
-        mask = ram.in_position(self.position, count, subject.random(number, 1))
-        return {self.store: mask}
+        upsets = ram.in_position(self.position, count, subject.random(number, 1))
+        return Faults(sites=subject.sites, upsets={self.store: upsets})
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ class RegisterUpset(Point):
         with _core(subject) as bus:
             driver = complete(Driver.attach(bus, subject.model))
             complete(driver.load())
+            if driver.config.protected:
+                complete(driver.scrub())
             flops = parts(bus.flops())[self.part]
             ends = np.cumsum([flop.bits for flop in flops])
             # The pipelines then hold what they hold in service, and not their initial zeros.

@@ -49,7 +49,9 @@ def campaign(
             raise AssocoreError("a board serves one process; leave out --jobs and --scheduler")
         jobs = 1
     about = _about(subject, plan)
-    settings = {"command": "faults", **{k: v for k, v in about.items() if k != "versions"}}
+    # Another target only judges the same results again.
+    settings = {"command": "faults", **about}
+    del settings["versions"], settings["target"]
     with Engine(directory, settings, jobs, scheduler, progress) as engine:
         found = _carry_out(subject, plan, engine, about, sites_name)
         # Here, so that neither workers nor a refused plan wait for matplotlib.
@@ -105,7 +107,7 @@ def _about(subject: Subject, plan: Plan) -> dict[str, Any]:
     return {
         "model": core_config(model).describe(),
         "model_hash": model.hash,
-        "protection": getattr(model, "protection", "none"),
+        "protection": model.protection,
         "pairs": len(subject.stored),
         **own,
         "count": subject.count,
@@ -122,7 +124,7 @@ def _line(subject: Subject, point: Rates, counts: Counts, sites_name: str) -> di
     return {
         "kind": subject.model.kind,
         "format": str(subject.model.format),
-        "protect": getattr(subject.model, "protection", "none"),
+        "protect": subject.model.protection,
         "fault": " ".join(faults) or NO_FAULT,
         "adjacent": point.adjacent,
         "probe_errors": point.probe_errors,
