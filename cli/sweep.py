@@ -31,6 +31,7 @@ def sweep(
         str, _axis("nearest-even, toward-zero, ties-away or stochastic.")
     ] = "nearest-even",
     hidden: Annotated[str | None, _axis("Product units; by default as `train` chooses.")] = None,
+    protect: Annotated[str, _axis("none, parity or secded.")] = "none",
     fault: options.Fault = None,
     probe_errors: Annotated[str, _axis("Shares of wrong bits. With 0, count fixed points.")] = "0",
     noise: Annotated[
@@ -73,6 +74,7 @@ def sweep(
         formats=() if formats is None else words(formats, "--format"),
         roundings=words(rounding, "--rounding"),
         scales=scales(scale),
+        protections=words(protect, "--protect"),
         faults=faults,
         sites=sites,
         probe_errors=reals(probe_errors, "--probe-errors"),

@@ -11,8 +11,21 @@ from assocore.studies.plots import COLOURS, Curve, draw_curves, new_figure
 Line = Mapping[str, Any]
 
 # In the order in which they are taken for the x axis.
-AXES = ("pairs", "fault", "probe_errors", "n", "p", "hidden", "format", "scale", "rounding")
+AXES = (
+    "pairs",
+    "fault",
+    "probe_errors",
+    "n",
+    "p",
+    "hidden",
+    "format",
+    "scale",
+    "rounding",
+    "protection",
+)
 _MAX_PANELS = 12
+# Left out of a title.
+_UNSAID = {"probe_errors": 0, "rounding": "nearest-even", "protection": "none"}
 # Values that span this ratio get a logarithmic axis.
 _LOG_RATIO = 50
 
@@ -41,6 +54,7 @@ def chart(lines: Sequence[Line], value: str, y_label: str) -> Figure:
     if along == "n" or "n" in names:
         fixed = [name for name in fixed if name != "p" or lines[0]["p"] == lines[-1]["p"]]
     first = lines[0]
+    fixed = [name for name in fixed if first.get(name) != _UNSAID.get(name)]
     title = f"{first['kind']}, {first['rule']} rule, {_label(first, fixed)}, {first['sets']:,} sets"
     if len(panels) > _MAX_PANELS:
         title += f" (the first {_MAX_PANELS} of {len(panels)} panels; the table has all)"
@@ -97,8 +111,8 @@ def _label(line: Line, names: Sequence[str]) -> str:
     for name in names:
         if (value := line.get(name)) is None:
             continue
-        if name in ("format", "rounding", "fault"):
-            parts.append(str(value).replace("none", "no fault"))
+        if name in ("format", "rounding", "fault", "protection"):
+            parts.append(f"no {name}" if value == "none" else value)
         else:
             parts.append(f"{name.replace('_', ' ')} {value}")
     return ", ".join(parts)

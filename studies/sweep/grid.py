@@ -16,6 +16,7 @@ from assocore.quant import ROUNDINGS, Format
 from assocore.quant.scale import Scale
 from assocore.spec.faults import BIT_KINDS, Faults, Site
 from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS, check_neurons, check_seed
+from assocore.spec.protection import PROTECTIONS
 from assocore.studies.axes import MAX_POINTS, NO_FAULT
 
 EXACT = "exact"
@@ -33,6 +34,7 @@ class Storage(NamedTuple):
     rounding: str
     scale: Scale
     hidden: int | None
+    protection: str
 
 
 class Point(NamedTuple):
@@ -64,6 +66,7 @@ class Grid:
     roundings: tuple[str, ...] = ("nearest-even",)
     scales: tuple[Scale, ...] = ("auto",)
     hidden: tuple[int, ...] = ()
+    protections: tuple[str, ...] = ("none",)
     faults: tuple[str, ...] = (NO_FAULT,)
     probe_errors: tuple[float, ...] = (0.0,)
     sites: tuple[Site, ...] = ()
@@ -85,7 +88,7 @@ class Grid:
         self._set("probe_errors", map(float, self.probe_errors))
         for name in ("n", "p", "pairs", "hidden"):
             self._set(name, map(int, getattr(self, name)))
-        for name in ("roundings", "faults", "sites"):
+        for name in ("roundings", "protections", "faults", "sites"):
             self._set(name, getattr(self, name))
         for size in self.n + self.p:
             check_neurons(size)
@@ -101,9 +104,10 @@ class Grid:
 
     @cached_property
     def storages(self) -> list[Storage]:
-        """Exact weights have no rounding or scale, and so come once."""
-        axes = product(self.formats, self.roundings, self.scales, self.hidden or (None,))
-        plain = Storage(EXACT, ROUNDINGS[0], 1.0, None)
+        """Exact weights have no rounding, scale or protection, and so come once."""
+        hidden = self.hidden or (None,)
+        axes = product(self.formats, self.roundings, self.scales, hidden, self.protections)
+        plain = Storage(EXACT, ROUNDINGS[0], 1.0, None, "none")
         storages = (plain if each.format == EXACT else each for each in starmap(Storage, axes))
         return list(dict.fromkeys(storages))
 
@@ -119,7 +123,7 @@ class Grid:
 
     def only(self, point: Point) -> "Grid":
         """The grid of that point alone."""
-        name, rounding, scale, hidden = point.storage
+        name, rounding, scale, hidden, protection = point.storage
         return replace(
             self,
             n=(point.n,),
@@ -129,6 +133,7 @@ class Grid:
             roundings=(rounding,),
             scales=(scale,),
             hidden=(hidden,) if hidden else (),
+            protections=(protection,),
             faults=(point.fault,),
             probe_errors=(point.probe_errors,),
         )
@@ -162,7 +167,8 @@ class Grid:
 
     def _check_ranges(self) -> None:
         axes = self.n, self.pairs, self.formats, self.roundings, self.scales, self.faults
-        count = math.prod(map(len, (*axes, self.probe_errors, self.p or "p", self.hidden or "h")))
+        count = math.prod(map(len, (*axes, self.protections, self.probe_errors)))
+        count *= max(len(self.p), 1) * max(len(self.hidden), 1)
         check_range("the number of points", count, 1, MAX_POINTS)
         for pairs in self.pairs:
             check_range("at this size, the number of pairs", pairs, 1, self.most_pairs)
@@ -170,6 +176,8 @@ class Grid:
             check_range("the number of hidden units", hidden, 1, MAX_NEURONS)
         for rounding in self.roundings:
             check_choice("rounding", rounding, ROUNDINGS)
+        for protection in self.protections:
+            check_choice("the protection", protection, PROTECTIONS)
         for scale in self.scales:
             if scale != "auto" and not 0 < scale < math.inf:
                 raise AssocoreError(f"the scale must be a positive number or auto, not {scale}")

@@ -34,7 +34,7 @@ def hebb_successes(library: Library) -> Iterator[tuple[Point, int]]:
             for faults, variances in library.fault_groups.items():
                 if grid.has_bit_faults(faults):
                     codes = stored.codes.T if grid.start == "x" else stored.codes
-                    model = _model(library, Format.parse(storage.format), codes)
+                    model = _model(library, Format.parse(storage.format), codes, storage.protection)
                     memory = read_memory(model, faults, library, pairs)
                 elif faults:
                     memory = _times(gains(faults), stored, pairs, faults.noisy)
@@ -110,6 +110,8 @@ def _times(gains: Memory, stored: _Stored, pairs: int, noisy: bool) -> Memory:
     return Memory(weights, gains.source.first(pairs), gains.target.first(pairs), gains.hopfield)
 
 
-def _model(library: Library, fmt: Format, codes: Codes) -> BamModel | HopfieldModel:
+def _model(
+    library: Library, fmt: Format, codes: Codes, protection: str = "none"
+) -> BamModel | HopfieldModel:
     kind = HopfieldModel if library.grid.kind == "hopfield" else BamModel
-    return kind(format=fmt, codes=codes)
+    return kind(format=fmt, codes=codes, protection=protection)

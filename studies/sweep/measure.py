@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -36,6 +36,7 @@ class Row:
     format: str
     rounding: str | None
     scale: Scale | None
+    protection: str = field(default="none", kw_only=True)
     fault: str
     probe_errors: float
     sets: int
@@ -146,6 +147,7 @@ def _row(grid: Grid, point: Point, tally: Tally) -> Row:
         format=storage.format,
         rounding=storage.rounding if rounded else None,
         scale=storage.scale if rounded else None,
+        protection=storage.protection,
         fault=point.fault,
         probe_errors=point.probe_errors,
         sets=tally.sets,

@@ -43,6 +43,7 @@ def _train(library: Library, pairs: int, storage: Storage) -> Model:
         fmt=Format.parse(storage.format),
         scale=storage.scale,
         rounding=storage.rounding,
+        protection=storage.protection,
         seed=library.seed,
         **options,
     )

@@ -24,6 +24,7 @@ def golden_count(library, point):
     fmt = Format.parse("e5m10" if storage.format == "exact" else storage.format)
     options = {"hidden": storage.hidden} if storage.hidden else {}
     options |= {"scale": storage.scale, "rounding": storage.rounding, "seed": library.seed}
+    options["protection"] = storage.protection
     model = train(*stored.values(), kind=grid.kind, rule=grid.rule, fmt=fmt, **options)
     faults = replace(grid.rates[point.fault], seed=library.seed, sites=grid.sites)
     errors = grid.wrong_bits(point.n, point.p, point.probe_errors)
@@ -96,6 +97,15 @@ def test_faults_of_the_hardwares_map(kind, start):
         copies=2,
     )
     assert_equal_to_golden(grid)
+
+
+def test_protection():
+    settings = {
+        "protections": ("none", "parity", "secded"),
+        "faults": ("flip=0.01",),
+        "scales": (1,),
+    }
+    assert_equal_to_golden(Grid(n=(50,), pairs=(4,), formats=("e4m1",), sets=3, **settings))
 
 
 def test_stochastic_rounding_is_that_of_train():
