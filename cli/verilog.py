@@ -45,13 +45,15 @@ def verilog(
         "trace": with_trace or None,
         "clock_mhz": clock_mhz,
         "seed": seed,
+        "protection": protect,
     }
     given = {name: value for name, value in given.items() if value is not None}
-    model = load_model(model_file).protected(protect)
+    model = load_model(model_file)
     if check:
         survey = check_bundle(model, output, **given)
     else:
         survey = write_bundle(model, output, BundleOptions(**given))
+    model = model.protected(survey.options.protection)
     top, config = survey.options.top, survey.options.config(model)
     found = {
         "missing": survey.missing,

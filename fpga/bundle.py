@@ -40,7 +40,10 @@ _STARTERS = {
 
 @dataclass(frozen=True)
 class BundleOptions:
-    """``fault_slots`` of None builds no fault logic. ``seed`` chooses the testbench's probes."""
+    """``fault_slots`` of None builds no fault logic. ``seed`` chooses the testbench's probes.
+
+    A ``protection`` replaces the model's.
+    """
 
     top: str = DEFAULT_TOP
     lanes: int | None = None
@@ -49,6 +52,7 @@ class BundleOptions:
     trace: bool = False
     clock_mhz: float = 100.0
     seed: int = 0
+    protection: str | None = None
 
     def __post_init__(self) -> None:
         if not all(isinstance(count, int | None) for count in (self.lanes, self.fault_slots)):
@@ -58,6 +62,7 @@ class BundleOptions:
         check_range("the clock in MHz", self.clock_mhz, 1, 1000)
 
     def config(self, model: Model) -> CoreConfig:
+        model = model.protected(self.protection)
         return core_config(model, self.lanes, fault_slots=self.fault_slots, trace=self.trace)
 
 
@@ -68,6 +73,7 @@ def starter_files(top: str) -> set[str]:
 
 def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
     """The bundle's files by relative path. The same arguments give the same bytes."""
+    model = model.protected(options.protection)
     top, config = options.top, options.config(model)
     tiles = {
         store: config.stores[store].to_tiles(contents.fields)

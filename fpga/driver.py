@@ -84,11 +84,15 @@ class Driver:
             if core_config(model).fingerprint != self.config.fingerprint:
                 raise AssocoreError(f"the model does not fit a {self.config.describe()}")
             self.model = model
-        await self.upset({})
+        self._upsets = {}
+        if self.config.protected:
+            await self._set(regs.CHECK_FLIPS)
         for store, contents in store_contents(self.model).items():
             await self._set(regs.CURSOR, store=store)
             tiles = self.config.stores[store].to_tiles(contents.fields)
             await self.bus.write(regs.DATA.address, tiles.ravel())
+        if self.config.protected:
+            await self.scrub()
 
     async def read_back(self, store: Store = Store.WEIGHTS) -> Integers:
         """What a store holds, before read-path faults and before any correction."""

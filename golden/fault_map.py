@@ -1,5 +1,7 @@
 """The random fault map: uniform draws that depend on the seed and the site alone."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,46 +23,48 @@ Draws = NDArray[np.uint32]
 
 
 class TileDraws:
-    """The draws of the tiles in some rows of a store's tiles, each as a flat array over them.
+    """Some draws of the tiles in some rows of a store's tiles.
 
-    A draw is a number of ``LEVEL_BITS``, to be compared with a level.
+    ``draws`` has a row for each of ``numbers`` and a column a tile; they are compared with levels.
+    ``words`` has the hashed words that they come from.
     """
 
-    def __init__(self, levels: Levels, store: Store, rows: range, columns: int) -> None:
-        self._key, self._store = levels.draw_key, store
-        row = np.array(rows, np.uint16).repeat(columns)
-        column = np.tile(np.arange(columns, dtype=np.uint16), len(rows))
-        self._tiles = _mix((row, column), levels.site_key, TILE_ROUNDS)
-        self._shared = self._tiles[0] >> np.uint16(16 - SHARED_BITS)
-        self._words: dict[int, Draws] = {}
-
-    def word(self, number: int) -> Draws:
-        if number not in self._words:
-            key = self._key ^ word_constant(self._store, number)
-            high, low = _mix(self._tiles, key, WORD_ROUNDS)
-            self._words[number] = high.astype(np.uint32) << np.uint32(16) | low
-        return self._words[number]
-
-    def draw(self, number: int) -> Draws:
-        first, second, turn = draw_recipe(number)
-        ring = self.word(second) & np.uint32(((1 << RING_BITS) - 1) << (32 - RING_BITS))
-        own = ring << np.uint32(turn)
-        own |= ring >> np.uint32(RING_BITS - turn)
-        own ^= self.word(first)
-        own >>= np.uint32(32 - OWN_BITS)
-        own <<= np.uint32(SHARED_BITS)
-        own |= self._shared
-        return own
+    def __init__(
+        self, levels: Levels, store: Store, rows: range, columns: int, numbers: Sequence[int]
+    ) -> None:
+        first, second, turn = np.array([draw_recipe(number) for number in numbers], np.uint32).T
+        tiles = _tiles(levels, rows, columns)
+        self.words = _words(levels, store, tiles, int(second.max()) + 1)
+        ring = (self.words & np.uint32(((1 << RING_BITS) - 1) << (32 - RING_BITS)))[second]
+        self.draws: Draws = ring << turn[:, None]
+        ring >>= RING_BITS - turn[:, None]
+        self.draws |= ring
+        self.draws ^= self.words[first]
+        self.draws >>= np.uint32(32 - OWN_BITS)
+        self.draws <<= np.uint32(SHARED_BITS)
+        self.draws |= tiles[0].astype(np.uint32) >> np.uint32(16 - SHARED_BITS)
 
 
 def neuron_draws(levels: Levels, row: int, count: int) -> Draws:
     """A neuron is a tile of its own, with one draw."""
-    words = TileDraws(levels, Store.NEURONS, range(row, row + 1), count).word(0)
-    return words >> np.uint32(32 - LEVEL_BITS)
+    words = _words(levels, Store.NEURONS, _tiles(levels, range(row, row + 1), count), 1)
+    return words.ravel() >> np.uint32(32 - LEVEL_BITS)
 
 
-def _mix(halves: Halves, key: int, rounds: int) -> Halves:
-    high, low = halves[0] ^ np.uint16(key >> 16), halves[1] ^ np.uint16(key & 0xFFFF)
+def _tiles(levels: Levels, rows: range, columns: int) -> Halves:
+    row = np.array(rows, np.uint16).repeat(columns)
+    column = np.tile(np.arange(columns, dtype=np.uint16), len(rows))
+    return _mix((row, column), np.array([levels.site_key]), TILE_ROUNDS)
+
+
+def _words(levels: Levels, store: Store, tiles: Halves, count: int) -> Draws:
+    keys = np.array([[levels.draw_key ^ word_constant(store, word)] for word in range(count)])
+    high, low = _mix(tiles, keys, WORD_ROUNDS)
+    return high.astype(np.uint32) << np.uint32(16) | low
+
+
+def _mix(halves: Halves, keys: NDArray[np.int64], rounds: int) -> Halves:
+    high, low = halves[0] ^ (keys >> 16).astype(np.uint16), halves[1] ^ keys.astype(np.uint16)
     for _ in range(rounds):
         high, low = low ^ (_rotate(high, 1) & _rotate(high, 8)) ^ _rotate(high, 2), high
     return high, low

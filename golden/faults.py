@@ -11,14 +11,14 @@ from assocore.golden.fault_map import TileDraws, neuron_draws
 from assocore.golden.protection import Flags, decode
 from assocore.quant import Format
 from assocore.spec.faults import BIT_KINDS, UNIT_GAIN, Faults, Site, Store, bit_draw
-from assocore.spec.layout import TILE, Tiling
+from assocore.spec.layout import Tiling
 from assocore.spec.model import Integers, Model
 from assocore.spec.protection import Bits
 from assocore.spec.recalls import Recalls
 from assocore.spec.stores import Contents
 
 # Tiles go through in blocks, so that the temporaries stay in the processor's cache.
-_BLOCK_TILES = 1 << 14
+_BLOCK_TILES = 1 << 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,8 @@ def read_store(contents: Contents, store: Store, faults: Faults) -> Reading:
     if not (faults.flip or faults.stuck0 or faults.stuck1 or faults.sites or faults.upsets):
         return Reading(contents.fields.astype(np.int64), *flags)
     tiles = tiling.cut(contents.fields)
-    for block, draws in _blocks(faults, tiling):
-        upset, flip, stuck0, stuck1 = _masks(faults, tiling, block, draws)
+    for block, rows in _blocks(tiling):
+        upset, flip, stuck0, stuck1 = _masks(faults, tiling, block, rows)
         hit = np.flatnonzero((upset | flip | stuck0 | stuck1).any(axis=0))
         at = block.start + hit
         words = code.spread(np.ascontiguousarray(tiles[at].T)) ^ (upset ^ flip).take(hit, axis=1)
@@ -84,17 +84,17 @@ def alive(row: int, count: int, faults: Faults) -> Flags:
     return living
 
 
-def _masks(faults: Faults, tiling: Tiling, block: slice, draws: TileDraws) -> Bits:
+def _masks(faults: Faults, tiling: Tiling, block: slice, rows: range) -> Bits:
     """The upsets, and then the faults of each of ``BIT_KINDS``, in a block of words."""
     code, levels = tiling.code, faults.levels
     masks = np.zeros((1 + len(BIT_KINDS), code.word_bits, block.stop - block.start), np.bool_)
     by_kind = dict(zip(BIT_KINDS, masks[1:], strict=True))
     # The levels are cumulative, and a later fault overrides an earlier one.
-    random_kinds = [kind for kind in BIT_KINDS if getattr(faults, kind)]
-    for at, place in enumerate(code.places if random_kinds else ()):
-        drawn = draws.draw(bit_draw(code.sites, *place))
+    if random_kinds := [kind for kind in BIT_KINDS if getattr(faults, kind)]:
+        numbers = [bit_draw(code.sites, *place) for place in code.places]
+        draws = TileDraws(levels, tiling.store, rows, tiling.tiles_across, numbers).draws
         for kind in random_kinds:
-            np.less(drawn, getattr(levels, kind), out=by_kind[kind][at])
+            np.less(draws, getattr(levels, kind), out=by_kind[kind])
     for site in _sites(faults, tiling.store, *BIT_KINDS):
         tile, within = tiling.locate(site.row, site.column)
         if block.start <= tile < block.stop:
@@ -109,16 +109,15 @@ def _masks(faults: Faults, tiling: Tiling, block: slice, draws: TileDraws) -> Bi
 def _gains(faults: Faults, tiling: Tiling) -> NDArray[np.int8]:
     """What multiplies each weight; 0 if it is open."""
     levels = faults.levels
-    shape = (TILE * TILE, tiling.tiles)
+    shape = (tiling.sites, tiling.tiles)
     gains = np.full(shape, UNIT_GAIN if faults.noisy else 1, np.int8)
     opened = np.zeros(shape, np.bool_)
-    for block, draws in _blocks(faults, tiling) if faults.open or faults.noise else ():
-        for within in range(TILE * TILE):
-            drawn = draws.draw(within)
-            opened[within, block] = drawn < levels.open
-            if faults.noise:
-                spread = (drawn < levels.wide) + np.int8(levels.spread)
-                gains[within, block] += spread * (1 - 2 * (draws.word(within) & 1).astype(np.int8))
+    for block, rows in _blocks(tiling) if faults.open or faults.noise else ():
+        tiles = TileDraws(levels, tiling.store, rows, tiling.tiles_across, range(tiling.sites))
+        opened[:, block] = tiles.draws < levels.open
+        if faults.noise:
+            spread = (tiles.draws < levels.wide) + np.int8(levels.spread)
+            gains[:, block] += spread * (1 - 2 * (tiles.words[: tiling.sites].astype(np.int8) & 1))
     for site in _sites(faults, tiling.store, "open"):
         opened.T[tiling.locate(site.row, site.column)] = True
     for site in _sites(faults, tiling.store, "noise"):
@@ -130,10 +129,10 @@ def _sites(faults: Faults, store: Store, *kinds: str) -> Iterator[Site]:
     return (site for site in faults.sites if site.store == store and site.kind in kinds)
 
 
-def _blocks(faults: Faults, tiling: Tiling) -> Iterator[tuple[slice, TileDraws]]:
-    across, levels = tiling.tiles_across, faults.levels
+def _blocks(tiling: Tiling) -> Iterator[tuple[slice, range]]:
+    """Runs of tiles, and the rows of tiles that they fill."""
+    across = tiling.tiles_across
     step = max(_BLOCK_TILES // across, 1)
     for start in range(0, tiling.tiles_down, step):
         rows = range(tiling.tiles_down)[start : start + step]
-        block = slice(rows.start * across, rows.stop * across)
-        yield block, TileDraws(levels, tiling.store, rows, across)
+        yield slice(rows.start * across, rows.stop * across), rows

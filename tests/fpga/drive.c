@@ -69,4 +69,26 @@ void firmware(void *context, int count, char **probes)
         print_state(result.y, JOIN(CAPITALS, P));
         printf("%d %u %u\n", result.converged, (unsigned)result.half_steps, (unsigned)result.cycles);
     }
+#ifdef PROTECTED
+    {
+        /* The first tile, which has two words, with a wrong check bit. */
+        MEM(errors) errors;
+        uint32_t passes;
+        MEM(scrub)(&bus, 0);
+        bus_write(context, JOIN(CAPITALS, CHECK_FLIPS), 1);
+        bus_write(context, JOIN(CAPITALS, CURSOR), 0);
+        for (size_t at = 0; at < 2; at++)
+            bus_write(context, JOIN(CAPITALS, DATA), MEM(model).images[0].words[at]);
+        bus_write(context, JOIN(CAPITALS, CHECK_FLIPS), 0);
+        recall(&bus, probe, 0, &result);
+        MEM(read_errors)(&bus, &errors);
+        printf("flags %d %d, counts %u %u %u\n", result.corrected, result.detected,
+               (unsigned)errors.corrected, (unsigned)errors.detected, (unsigned)errors.repaired);
+        MEM(scrub)(&bus, 1);
+        passes = errors.passes;
+        for (int polls = 0; polls < 10000 && errors.passes < passes + 2; polls++)
+            MEM(read_errors)(&bus, &errors);
+        printf("repaired %u\n", (unsigned)errors.repaired);
+    }
+#endif
 }

@@ -29,12 +29,13 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
         '#include "verilated.cpp"\n#include "verilated_threads.cpp"'
     )
     run(*cxx, "-c", "runtime.cc", cwd=tmp_path)
-    for model in (bam(thresholds=True), hopfield(), product()):
+    for model in (bam(thresholds=True), hopfield().protected("secded"), product()):
         top = model.kind
         export(model, tmp_path, top, lanes=4)
         macros = [f"-DTOP={top}", f"-DCAPITALS={top.upper()}"]
         headers = [f'-DMODEL_HEADER="{top}_model.h"', '-DSTRANGER_HEADER="stranger_model.h"']
         macros += ["-DTWO_WAY"] * (top == "bam") + ["-DSTEP_LIMIT"] * (top == "hopfield")
+        macros += ["-DPROTECTED"] * (model.protection != "none")
         strict = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-Wconversion"]
         run("cc", *strict, *macros, *headers, "-I.", "-c", HERE / "drive.c", cwd=tmp_path)
         verilate = ["--cc", "--prefix", "Vcore", "--Mdir", top, f"{top}.vlt", f"{top}.v"]
@@ -55,6 +56,7 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
                 steps = int(golden.half_steps[row])
                 counts = [int(golden.converged[row]), steps, config.cycles(steps, start)]
                 expected.append(" ".join(map(str, [0, *states, *counts])))
+        expected += ["flags 1 0, counts 1 0 0", "repaired 1"] * config.protected
         assert run("./drive", *arguments, cwd=tmp_path).splitlines() == expected
 
 

@@ -25,6 +25,11 @@ SPREAD = {
     "bam, whole tiles": (bam(32, 16, "e5m10"), {"lanes": 16, "trace": True}),
     "bam, 4 banks": (bam(37, 21, thresholds=True), {"lanes": 64, "preload": True}),
     "bam, 256 lanes": (bam(70, 9, "e1m1"), {"lanes": 256, "preload": True}),
+    "bam, secded": (
+        bam(13, 9, thresholds=True),
+        {"lanes": 32, "preload": True, "protection": "secded"},
+    ),
+    "product, parity": (product(7, 9, 5), {"lanes": 4, "protection": "parity"}),
     "hopfield, 1 neuron": (hopfield(1, "e1m0"), {"lanes": 1}),
     "hopfield, everything": (
         hopfield(6, "e2m0"),

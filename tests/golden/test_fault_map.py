@@ -20,11 +20,11 @@ def top_bytes(seed=0, store=Store.WEIGHTS, draws=(1,), side=SIDE):
     levels, tiling = Faults(seed=seed).levels, Tiling(store, side, side, 1)
     if store == Store.NEURONS:
         return [np.array([neuron_draws(levels, row, side) >> 20 for row in range(side)], np.uint8)]
-    tiles = TileDraws(levels, store, range(tiling.tiles_down), tiling.tiles_across)
 
     def table(draw):
         numbers = [bit_draw(tiling.sites, s, draw - 1) if draw else s for s in range(tiling.sites)]
-        return tiling.join(np.array([tiles.draw(n) >> 20 for n in numbers], np.uint8).T)
+        tiles = TileDraws(levels, store, range(tiling.tiles_down), tiling.tiles_across, numbers)
+        return tiling.join((tiles.draws >> 20).astype(np.uint8).T)
 
     return [table(draw) for draw in draws]
 
@@ -46,9 +46,8 @@ def test_rates_are_honoured_down_to_one_in_a_million():
     levels = [Faults(flip=rate).levels.flip for rate in rates]
     hits, trials = np.zeros(len(rates)), 0
     for seed in range(128):
-        tiles = TileDraws(Faults(seed=seed).levels, Store.WEIGHTS, range(128), 128)
-        for number in range(96):
-            draws = tiles.draw(number)
+        tiles = TileDraws(Faults(seed=seed).levels, Store.WEIGHTS, range(128), 128, range(96))
+        for draws in tiles.draws:
             hits += [np.count_nonzero(draws < level) for level in levels]
             trials += draws.size
     assert (abs(hits - rates * trials) <= 4 * np.sqrt(rates * (1 - rates) * trials)).all()
@@ -86,8 +85,8 @@ def test_the_bits_of_a_value_are_independent():
 
 def test_any_two_rows_and_columns_of_the_grid_of_draws_are_independent():
     """Draws share hashed words; without the rotations, such four would cancel in every bit."""
-    tiles = TileDraws(Faults().levels, Store.WEIGHTS, range(16), 256)
-    grid = np.array([tiles.draw(number) >> 8 for number in range(16 * 19)]).reshape(19, 16, -1)
+    tiles = TileDraws(Faults().levels, Store.WEIGHTS, range(16), 256, range(16 * 19))
+    grid = (tiles.draws >> 8).reshape(19, 16, -1)
     first, second = np.triu_indices(16, 1)
     for one, other in combinations(grid, 2):
         rows = one ^ other

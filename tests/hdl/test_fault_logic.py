@@ -53,16 +53,15 @@ def stream(block, fault_sets, places, outputs, stored=None):
 
 
 def golden_tile(faults, store, place, stored):
-    levels, (row, column), sites = faults.levels, place, range(TILE * TILE)
-    tiles = TileDraws(levels, store, range(row, row + 1), column + 1)
-    whole = np.array([tiles.draw(site)[-1] for site in sites])
-    bits = np.array([[tiles.draw(bit_draw(16, s, bit))[-1] for bit in range(BITS)] for s in sites])
+    levels, (row, column), sites = faults.levels, place, TILE * TILE
+    tiles = TileDraws(levels, store, range(row, row + 1), column + 1, range(sites * (1 + BITS)))
+    whole, bits = tiles.draws[:sites, -1], tiles.draws[sites:, -1].reshape(BITS, sites).T
     flip, stuck0, stuck1 = (
         (bits < level) @ (1 << np.arange(BITS))
         for level in (levels.flip, levels.stuck0, levels.stuck1)
     )
     spread = levels.spread + (whole < levels.wide)
-    gains = 16 + np.where([tiles.word(site)[-1] & 1 for site in sites], -spread, spread)
+    gains = 16 + np.where(tiles.words[:sites, -1] & 1, -spread, spread)
     return [*((stored.ravel() ^ flip) & ~stuck0 | stuck1), *(gains * (whole >= levels.open))]
 
 
@@ -83,7 +82,7 @@ def test_the_far_corners_of_a_store_get_the_golden_faults(store):
 def test_a_draw_is_below_a_level_by_its_last_bit_too():
     """Hardware folds a draw's low bits into the level, which random levels would seldom test."""
     block = TileFaults(StoreLayout(Store.WEIGHTS, SIDE, SIDE, BITS, TILE, TILE), slots=1)
-    draw = int(TileDraws(Faults().levels, Store.WEIGHTS, range(1), 1).draw(bit_draw(16, 0, 0))[0])
+    draw = TileDraws(Faults().levels, Store.WEIGHTS, range(1), 1, [bit_draw(16, 0, 0)]).draws.item()
     fault_sets = [Faults(flip=level / 2**28) for level in (draw, draw + 1)]
     assert stream(block, fault_sets, [(0, 0)], [block.word[0]]) == [[[0]], [[1]]]
 
