@@ -61,7 +61,7 @@ class Scrubber(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m, layout, control = Module(), self._layout, self.control
-        m.submodules.checker = checker = Checker(layout.code)
+        m.submodules.check = checker = Checker(layout.code)
         m.d.comb += checker.word.eq(self.stored)
         last_row, last_column = layout.tiles_down - 1, layout.tiles_across - 1
 
