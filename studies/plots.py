@@ -70,7 +70,7 @@ def draw_curves(
         for text in legend.get_texts():
             text.set_parse_math(False)
     if all(isinstance(x, int) for curve in curves for x in curve.x):
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     axes.set(xlabel=x_label, ylabel=y_label)
 
 
