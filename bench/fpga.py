@@ -16,6 +16,8 @@ from assocore.golden.product.train import train_product
 from assocore.quant import Format
 from assocore.sim.cosim import cosim
 from assocore.sim.recall import recall
+from assocore.spec.faults import Faults
+from assocore.spec.limits import DEFAULT_FAULT_SLOTS
 from assocore.spec.model import BamModel, Model
 
 PROBES = 300
@@ -27,6 +29,8 @@ class Row:
     target: str | None = "ecp5-85f"
     lanes: int | None = None
     board: str | None = None
+    protection: str = "none"
+    fault_slots: int | None = None
 
 
 ROWS = (
@@ -36,6 +40,9 @@ ROWS = (
     Row("e2m1", target=None, board="icebreaker"),
     Row("product"),
     Row("e4m1", target="xc7"),
+    Row("e2m1", fault_slots=DEFAULT_FAULT_SLOTS),
+    Row("e4m1", protection="parity"),
+    Row("e4m1", protection="secded"),
 )
 
 
@@ -62,17 +69,19 @@ def numpy_microseconds(model: BamModel) -> float:
 
 
 def measure(row: Row) -> list[str]:
-    model = model_of(row.memory)
-    built = synth(model, row.target, board=row.board, lanes=row.lanes)
+    model = model_of(row.memory).protected(row.protection)
+    built = synth(model, row.target, board=row.board, lanes=row.lanes, fault_slots=row.fault_slots)
     config = built.config
     probes = default_probes(model, "x", PROBES)
-    if not cosim(model, probes[:30], on="verilator", lanes=config.lanes).passed:
+    # Too few faults to change a cycle count by much, but they bring the fault logic in.
+    faults = Faults(flip=1e-3 if config.faults else 0)
+    if not cosim(model, probes[:30], on="verilator", lanes=config.lanes, faults=faults).passed:
         raise SystemExit(f"{config.describe()} does not match the golden model")
-    recalls = recall(model, probes, on="verilator", lanes=config.lanes)
+    recalls = recall(model, probes, on="verilator", lanes=config.lanes, faults=faults)
     assert recalls.cycles is not None
     clock = built.clock_mhz or built.fmax_mhz
     return [
-        config.describe(),
+        config.describe() + ", with fault logic" * config.faults,
         row.board or built.target,
         *(f"{count:,}" for count in (config.lanes, built.luts, built.ffs, built.brams, built.dsps)),
         f"{built.fmax_mhz:.1f}" if built.fmax_mhz else "",

@@ -2,7 +2,6 @@
 
 from functools import reduce
 from operator import or_
-from types import SimpleNamespace
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, signed
@@ -12,8 +11,9 @@ from amaranth.lib.wiring import In, Out
 from assocore.hdl.bank import Bank, bank_latency
 from assocore.hdl.faults import TileFaults, fault_settings
 from assocore.hdl.pipeline import delay, index_bits, register, select, split, stages, widen, wire
-from assocore.hdl.protection import ERRORS, Checker, check_bits
+from assocore.hdl.protection import ERRORS, Checker
 from assocore.hdl.scrubber import Scrubber, scrub_port
+from assocore.hdl.sharing import SharedPort, bank_of, share
 from assocore.spec.faults import GAIN_BITS, Store
 from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
 
@@ -115,7 +115,7 @@ class TileStore(wiring.Component):
         else:
             block = sum((down.shift_left(bit) for bit in stride_bits), start=across)
         block = wire(m, block, "block")
-        host_bank = host.bank if layout.code.checks else self._bank_of(m, host, "host_bank")
+        host_bank = host.bank if layout.code.checks else bank_of(m, layout, host, "host_bank")
 
         stored, turns, fields, gains, errors = [], [], [], [], []
         for number in range(layout.banks):
@@ -152,40 +152,11 @@ class TileStore(wiring.Component):
             self._window(m, self.gains, gains, choice, "gain")
         return m
 
-    def _bank_of(self, m: Module, port: Any, name: str) -> Signal:
-        """The bank of a port's tile, a cycle later."""
-        layout = self.layout
-        bits = len(self.row_group) + log2(layout.banks) + 2
-        place = widen(port.tile_row, bits)[: log2(layout.skew)] + widen(port.tile_column, bits)
-        return register(m, place, name, log2(layout.banks) + 1)
-
-    def _share(self, m: Module) -> SimpleNamespace:
-        """The host and a scrubber as one port, whose words have their check bits."""
-        layout, host = self.layout, self.host
-        m.submodules.scrubber = scrubber = Scrubber(layout, host_read_latency(layout))
+    def _share(self, m: Module) -> SharedPort:
+        m.submodules.scrubber = scrubber = Scrubber(self.layout, host_read_latency(self.layout))
         wiring.connect(m, wiring.flipped(self.scrub), scrubber.control)
-        m.d.comb += [
-            scrubber.recalling.eq(self.read),
-            scrubber.host_read.eq(host.read),
-            scrubber.host_write.eq(host.write),
-            scrubber.host_row.eq(host.tile_row),
-            scrubber.host_column.eq(host.tile_column),
-            host.r_data.eq(scrubber.stored),
-        ]
-        hosting = wire(m, host.read | host.write, "hosting")
-        banks = self._bank_of(m, host, "host_bank"), self._bank_of(m, scrubber, "scrubbed_bank")
-        encoded = Cat(host.w_data, check_bits(layout.code, host.w_data) ^ host.check_flips)
-        return SimpleNamespace(
-            read=wire(m, host.read | scrubber.read, "tile_read"),
-            write=wire(m, host.write | scrubber.write, "tile_write"),
-            tile_row=wire(m, Mux(hosting, host.tile_row, scrubber.tile_row), "tile_row"),
-            tile_column=wire(
-                m, Mux(hosting, host.tile_column, scrubber.tile_column), "tile_column"
-            ),
-            bank=wire(m, Mux(hosting, *banks), "tile_bank"),
-            w_data=register(m, Mux(host.write, encoded, scrubber.w_data), "new_word"),
-            r_data=scrubber.stored,
-        )
+        m.d.comb += scrubber.recalling.eq(self.read)
+        return share(m, self.layout, self.host, scrubber)
 
     def _inject(
         self, m: Module, number: int, word: Signal, tile_row: Any, tile_column: Any
