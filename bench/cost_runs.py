@@ -1,0 +1,138 @@
+"""The synthesis runs behind the cost model: which cores, and what the tools made of them."""
+
+import csv
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from assocore.fpga import flow
+from assocore.fpga.devices import DEVICES
+from assocore.fpga.names import DEFAULT_TOP
+from assocore.fpga.verilog import core_verilog
+from assocore.golden.product.precision import cosine_table
+from assocore.quant import Format
+from assocore.spec.config import BamConfig, CoreConfig, HopfieldConfig, ProductConfig
+from assocore.spec.protection import PROTECTIONS
+from assocore.studies.results import write_csv
+
+RUNS = Path(__file__).with_suffix(".csv")
+FIGURES = ("luts", "brams")
+KINDS = ("bam", "product", "hopfield", "product", "bam")
+# Each series is (use, seed, protections, cores for each target). Only `fit` runs are fitted to.
+SERIES = (
+    ("fit", 1, ("none",), {"ecp5-85f": 45, "ice40-up5k": 20, "ice40-hx8k": 15, "xc7": 25}),
+    ("fit", 2, PROTECTIONS[1:], {"ecp5-85f": 20, "ice40-up5k": 10, "ice40-hx8k": 4, "xc7": 12}),
+    ("check", 3, PROTECTIONS, {"ecp5-45f": 15, "ice40-up5k": 15, "ice40-hx8k": 5, "xc7": 15}),
+)
+# Random cores are mostly small, which keeps the tools quick. These pin down the large ones.
+LARGE = (
+    ("fit", "ecp5-85f", "bam", 512, "e1m1", 512),
+    ("fit", "ecp5-85f", "hopfield", 1000, "e2m2", 256),
+    ("fit", "xc7", "bam", 500, "e2m1", 256),
+    ("check", "ecp5-85f", "bam", 512, "e4m1", 128),
+    ("check", "ecp5-85f", "bam", 512, "e2m1", 512),
+    ("check", "xc7", "bam", 512, "e4m1", 128),
+)
+
+Run = dict[str, str]
+
+
+def planned() -> Iterator[Run]:
+    for use, seed, protections, counts in SERIES:
+        for place, (target, count) in enumerate(counts.items()):
+            for number in range(count):
+                random = np.random.default_rng([seed, place, number])
+                core = _random_core(KINDS[number % len(KINDS)], target, random)
+                protection = protections[number % len(protections)]
+                yield _run(use=use, target=target, protection=protection, **core)
+    for use, target, kind, n, name, lanes in LARGE:
+        yield _run(use=use, target=target, kind=kind, n=n, p=n, format=name, lanes=lanes)
+
+
+def gather() -> list[Run]:
+    """Every planned run, from the file or else from the tools. Each new one is saved at once."""
+    known = read()
+    runs = []
+    for run in planned():
+        found = next((each for each in known if run.items() <= each.items()), None)
+        if found is None:
+            found = run | synthesised(config_of(run), run["target"])
+            print(*found.values(), flush=True)
+            known.append(found)
+            write_csv(RUNS, known)
+        runs.append(found)
+    write_csv(RUNS, runs)
+    return runs
+
+
+def read() -> list[Run]:
+    return list(csv.DictReader(RUNS.read_text().splitlines())) if RUNS.exists() else []
+
+
+def config_of(run: Run) -> CoreConfig:
+    common = {name: int(run[name]) for name in ("n", "p", "lanes")}
+    common |= {"format": Format.parse(run["format"]), "protection": run["protection"]}
+    if run["kind"] != "product":
+        core = BamConfig if run["kind"] == "bam" else HopfieldConfig
+        return core(**common, thresholds=run["thresholds"] == "1")
+    exponents = Format.parse(run["exponent_format"])
+    return ProductConfig(
+        **common,
+        hidden=int(run["hidden"]),
+        exponent_format=exponents,
+        phase_bits=exponents.largest_units.bit_length(),
+        cosine=tuple(cosine_table(int(run["table_bits"]), int(run["cosine_bits"])).tolist()),
+    )
+
+
+def synthesised(config: CoreConfig, target: str) -> Run:
+    """The figures of `assocore synth`. They are settled by packing, so nothing is routed."""
+    device = DEVICES[target]
+    netlist = flow.synthesise(core_verilog(config), "verilog", device, DEFAULT_TOP, pins=False)
+    cells = flow.cell_counts(netlist)
+    if device.family.router:
+        packed = flow.route(netlist, device, ["--pack-only"], {}) / "report.json"
+        uses = json.loads(packed.read_text())["utilization"]
+        cells |= {cell: use["used"] for cell, use in uses.items()}
+
+    def total(weights: dict[str, int]) -> int:
+        return sum(
+            cells[c] * weights[kind] for kind in weights for c in cells if c.startswith(kind)
+        )
+
+    return {name: str(total(device.family.cells[name])) for name in FIGURES}
+
+
+def _run(**values: object) -> Run:
+    names = "use target kind n p format lanes protection thresholds hidden exponent_format"
+    blank = dict.fromkeys([*names.split(), "table_bits", "cosine_bits"], "")
+    return blank | {"protection": "none"} | {name: str(value) for name, value in values.items()}
+
+
+def _random_core(kind: str, target: str, random: np.random.Generator) -> dict[str, object]:
+    def between(low: int, high: int) -> int:
+        """Every octave is as likely as any other, and one size in three is a power of two."""
+        power = random.uniform(math.log2(low), math.log2(high))
+        return round(2 ** (round(power) if random.random() < 1 / 3 else power))
+
+    def number_format() -> Format:
+        exponent = random.choice(5, p=(0.3, 0.3, 0.2, 0.13, 0.07)) + 1
+        return Format(int(exponent), int(random.choice(6, p=(0.22, 0.28, 0.2, 0.14, 0.08, 0.08))))
+
+    small = target.startswith("ice40")
+    n, p = (between(8, 512 if small or kind == "product" else 1536) for _ in "np")
+    fmt = number_format()
+    most_lanes = (5 if kind == "product" else 7) - small - (fmt.exponent_bits > 3)
+    core = {"kind": kind, "n": n, "p": n if kind == "hopfield" else p, "format": fmt}
+    core["lanes"] = 1 << int(random.integers(most_lanes + 1))
+    if kind != "product":
+        return core | {"thresholds": int(random.integers(2))}
+    return core | {
+        "hidden": between(4, 256),
+        "exponent_format": number_format(),
+        "table_bits": random.integers(2, 8),
+        "cosine_bits": random.integers(1, 7),
+    }

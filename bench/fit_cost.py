@@ -1,0 +1,79 @@
+"""Fit the cost model, and check it on runs that it was not fitted to.
+
+Runs that cost_runs.csv lacks are synthesised first. After a change to the hardware or the tools,
+delete that file: all of them then take about half an hour.
+"""
+
+import json
+
+import numpy as np
+from cost_runs import Run, config_of, gather
+from scipy.optimize import nnls
+
+from assocore.base.files import write_atomically
+from assocore.fpga import cost
+from assocore.fpga.cost_ram import memories, place
+from assocore.fpga.cost_terms import terms
+from assocore.fpga.devices import DEVICES
+
+# Four-input LUTs for one of each part, from reading the hardware. Parts grow together, so the runs
+# cannot tell all prices apart; the fit stays near these, in proportion, where the runs say little.
+GUESSES = {
+    **{"bam": 450, "hopfield": 450, "product": 300, "address bits": 25, "host port bits": 1},
+    **{"stores": 60, "banks": 15, "address adder bits": 1, "word bits": 0.5, "merged bits": 1},
+    **{"transposed bits": 1, "window bits": 1, "LUT RAM": 1, "RAM multiplexers": 1},
+    **{"write enables": 1.5, "bypass bits": 1, "register RAM bits": 1, "read bits": 0.8},
+    **{"ROM bits": 0.1, "state inputs": 3, "rotator bits": 1, "masked lanes": 0.5},
+    **{"negated bits": 1, "negating chains": 6, "wide decoder bits": 1, "subnormal bits": 0.5},
+    **{"term bits": 0.7, "shifter bits": 0.3, "shifter inputs": 0.7, "adder bits": 1},
+    **{"adding chains": 2, "accumulator bits": 3, "threshold bits": 0.5, "factor bits": 2},
+    **{"multiplier bits": 1.5, "multiplier adders": 2, "running sum bits": 3},
+    **{"delayed sum bits": 0.5, "error counters": 150, "scrubbers": 50, "scrubbed bits": 1},
+    **{"scrubber address bits": 6, "parity inputs": 0.3, "checked bits": 0.7},
+    **{"corrected bits": 1.5, "syndrome tables": 0.15},
+}
+# Doubling one price costs the fit as much as missing one run by this share.
+STIFFNESS = 0.07
+
+
+def fit(runs: list[Run]) -> dict[str, float]:
+    """Prices, none negative, with the least squared relative error."""
+    shares = np.array([_guessed_parts(run) / int(run["luts"]) for run in runs])
+    alike = np.full(len(GUESSES), 1 / shares.sum(axis=1).mean())
+    matrix = np.vstack([shares, STIFFNESS * np.eye(len(GUESSES))])
+    factors, _ = nnls(matrix, np.append(np.ones(len(runs)), STIFFNESS * alike))
+    return {
+        name: float(f"{guess * factor:.4g}")
+        for (name, guess), factor in zip(GUESSES.items(), factors, strict=True)
+    }
+
+
+def _guessed_parts(run: Run) -> np.ndarray:
+    config, family = config_of(run), DEVICES[run["target"]].family
+    counts = terms(config, [place(memory, family) for memory in memories(config)])
+    assert set(counts) <= set(GUESSES), set(counts) - set(GUESSES)
+    return np.array([counts[name] * guess for name, guess in GUESSES.items()])
+
+
+def main() -> None:
+    families: dict[str, dict[str, list[Run]]] = {}
+    for run in gather():
+        uses = families.setdefault(DEVICES[run["target"]].family.name, {"fit": [], "check": []})
+        uses[run["use"]].append(run)
+    prices = {name: fit(uses["fit"]) for name, uses in families.items()}
+    write_atomically(cost.PRICES, json.dumps(prices, indent=1) + "\n")
+    print("| family | runs fitted | held out | mean LUT error | worst | block RAM exact |")
+    print("| --- " * 6 + "|")
+    passed = True
+    for name, uses in families.items():
+        found = [(cost.estimate(config_of(run), run["target"]), run) for run in uses["check"]]
+        errors = np.abs([area.luts / int(run["luts"]) - 1 for area, run in found])
+        exact = sum(area.brams == int(run["brams"]) for area, run in found)
+        cells = (len(uses["fit"]), len(found), f"{errors.mean():.1%}", f"{errors.max():.1%}", exact)
+        print("|", " | ".join(map(str, (name, *cells))), "|")
+        passed &= errors.max() <= cost.TOLERANCE and exact == len(found)
+    raise SystemExit(None if passed else "the model misses its bounds on runs that were held out")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,185 @@
+"""``assocore explore``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from assocore.base.errors import AssocoreError
+from assocore.base.files import check_not_input, printable
+from assocore.cli import options
+from assocore.cli.output import finish, print_json, print_table, progress
+
+if TYPE_CHECKING:
+    from assocore.studies.explore.findings import Exploration
+    from assocore.studies.explore.workload import Workload
+
+_TABLE_ROWS = 48
+
+
+def _list(help_text: str, *names: str) -> Any:
+    return Option(*names, metavar="LIST", help=help_text)
+
+
+def explore(
+    output: options.OutputFolder,
+    x_file: Annotated[
+        Path | None, Argument(metavar="[X]", help="The patterns of layer x, or a model's .npz.")
+    ] = None,
+    y_file: Annotated[
+        Path | None,
+        Argument(metavar="[Y]", help="Their partners in layer y, or a text label for each."),
+    ] = None,
+    n: Annotated[int | None, Option("--n", metavar="N", help="Without X: bits of x.")] = None,
+    p: Annotated[int | None, Option("--p", metavar="N", help="Without X: bits of y.")] = None,
+    pairs: Annotated[int | None, Option(metavar="N", help="Without X: random pairs.")] = None,
+    kind: Annotated[str | None, Option(metavar="bam|hopfield|product")] = None,
+    rule: Annotated[str | None, Option(metavar="NAME", help="As for `train`.")] = None,
+    labels: Annotated[bool, Option("--labels", help="Y holds text labels.")] = False,
+    label_bits: Annotated[int | None, Option(metavar="N", help="As for `train`.")] = None,
+    min_success: Annotated[float, Option(metavar="R", help="The success to reach.")] = 0.95,
+    probe_errors: Annotated[
+        float | None,
+        Option(metavar="R", help="The share of wrong bits: 0.125, or 0.05 for product units."),
+    ] = None,
+    fault: Annotated[
+        list[str] | None,
+        Option(metavar="KIND=RATE", help="Repeatable: flip, stuck0, stuck1, open, noise, dead."),
+    ] = None,
+    target: Annotated[
+        str | None,
+        Option(metavar="DEVICE", help="The core must fit this. Else areas are for ecp5-85f."),
+    ] = None,
+    max_recall_us: Annotated[
+        float | None, Option(metavar="US", help="The longest mean recall, in microseconds.")
+    ] = None,
+    clock_mhz: Annotated[
+        float | None, Option(metavar="MHZ", help="By default 100; 24 or 50 on an iCE40.")
+    ] = None,
+    formats: Annotated[str | None, _list("Try only these; else E1M0 to E5M5.", "--format")] = None,
+    protect: Annotated[str | None, _list("Try only these of none, parity, secded.")] = None,
+    lanes: Annotated[int | None, Option(metavar="N", help="Fix the lanes.")] = None,
+    exponent_format: Annotated[str | None, _list("Product units: try only these.")] = None,
+    hidden: Annotated[int | None, Option(metavar="H", help="Product units: fix them.")] = None,
+    synth: Annotated[bool, Option("--synth", help="Place and route the Pareto front.")] = False,
+    cosim: Annotated[bool, Option(help="Co-simulate the recommendation.")] = True,
+    on: Annotated[str | None, Option(metavar="verilator|icarus|amaranth")] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Find the cheapest format, protection and lanes that meet a need, and report on all."""
+    from assocore.quant import Format
+    from assocore.spec.faults import Faults
+    from assocore.studies.axes import words
+    from assocore.studies.explore.need import Need, Space
+    from assocore.studies.explore.run import OUTPUTS, explore
+
+    def listed(text: str | None, name: str) -> tuple[str, ...]:
+        return () if text is None else words(text, name)
+
+    faults = Faults.parse(fault or ())
+    need = Need(min_success, probe_errors, faults, target, max_recall_us, clock_mhz)
+    space = Space(
+        formats=tuple(map(Format.parse, listed(formats, "--format"))),
+        protections=listed(protect, "--protect"),
+        lanes=lanes,
+        exponent_formats=tuple(map(Format.parse, listed(exponent_format, "--exponent-format"))),
+        hidden=hidden,
+    )
+    for name in OUTPUTS:
+        check_not_input(output / name, [x_file, y_file])
+    reading = {"labels": labels or None, "label_bits": label_bits}
+    workload = _workload(x_file, y_file, (n, p, pairs), reading, seed, kind=kind, rule=rule)
+    with progress() as show:
+        running = {"jobs": jobs, "scheduler": scheduler, "progress": show}
+        how: dict[str, Any] = {"synth": synth, "simulate": cosim, "on": on, "seed": seed, **running}
+        found = explore(workload, output, need, space, **how)
+    if json:
+        print_json(found.to_json() | {"files": list(map(str, found.files))})
+    else:
+        _print(found)
+    finish(found.passed)
+
+
+def _workload(
+    x_file: Path | None,
+    y_file: Path | None,
+    sizes: tuple[int | None, int | None, int | None],
+    reading: dict[str, Any],
+    seed: int,
+    **learning: Any,
+) -> "Workload":
+    from assocore.spec.dataset import read_dataset
+    from assocore.spec.model_file import load_model
+    from assocore.studies.explore.workload import Workload
+
+    n, p, pairs = sizes
+    is_model = x_file is not None and x_file.suffix.lower() == ".npz"
+    if y_file is None and any(value is not None for value in reading.values()):
+        raise AssocoreError("labels come in a text file, given after the patterns")
+    if x_file is None:
+        if n is None or pairs is None:
+            raise AssocoreError(
+                "give a file of patterns or a model, or --n and --pairs for random ones"
+            )
+        return Workload.random(n, p, pairs, **learning)
+    if sizes != (None, None, None):
+        raise AssocoreError("--n, --p and --pairs are for random patterns; leave out them or X")
+    if is_model:
+        if y_file is not None:
+            raise AssocoreError("a model brings its own patterns; leave out Y")
+        return Workload.of_model(load_model(x_file), name=str(x_file), **learning)
+    data = read_dataset(x_file, y_file, seed=seed, **reading)
+    name = " and ".join(map(str, filter(None, (x_file, y_file))))
+    about: dict[str, Any] = {"labels": data.labels, "record": data.record, "name": name}
+    return Workload.of_patterns(data.x, data.y, **about, **learning)
+
+
+def _print(found: "Exploration") -> None:
+    from assocore.studies.explore import summary as say
+
+    focus, hardware, shown = found.focus, found.focus.hardware, found.candidates
+    if len(shown) > _TABLE_ROWS:
+        last = shown.index(focus) + _TABLE_ROWS // 4
+        near = range(last - _TABLE_ROWS // 2, last)
+        shown = [each for at, each in enumerate(shown) if each.on_front or at in near]
+    print(f"{say.task(found)}\nThe need: {say.demands(found)}\n")
+    rows = [[*say.cells(each), "*" * each.on_front] for each in shown]
+    print_table([*say.HEADER, "front"], _aligned(rows))
+    if more := len(found.candidates) - len(shown):
+        print(f"... and {more:,} more in results.csv")
+    print(
+        f"~ is an estimate for {found.need.device}. That flip rate costs a tenth of the success.\n"
+    )
+    if found.met:
+        print(f"Recommended: {say.name(focus)}, --lanes {hardware.lanes}")
+    else:
+        print(f"No design meets the need. Closest: {say.name(focus)}, but {say.shortfall(found)}")
+    print(f"  Success {say.success(focus.score)}")
+    print(
+        f"  {focus.bits_per_weight:.2f} bits a weight, {say.area(hardware, hardware.luts)} LUTs, "
+        f"{say.area(hardware, hardware.brams)} block RAMs, "
+        f"{say.microseconds(hardware)} us a recall at {say.clock(found)}"
+    )
+    lines = say.remarks(found) + [say.cosimulation(found)] * found.met
+    for line in lines + (found.cosim["failure"] if found.cosim else []):
+        print(f"  {printable(line)}")
+    if found.advice:
+        print("What to relax:", *found.advice, sep="\n  ")
+    names = ", ".join(path.name for path in found.files)
+    print(f"Wrote {names} to {printable(str(found.model_path.parent))}")
+    if found.passed:
+        print(f"Next: {printable(found.next_command)}")
+
+
+def _aligned(rows: list[list[str]]) -> list[list[str]]:
+    """The figures, which are text because of their marks, flush right under their titles."""
+    from assocore.studies.explore.summary import HEADER
+
+    for column in range(1, len(HEADER) - 1):
+        width = max(len(HEADER[column]), *(len(row[column]) for row in rows))
+        for row in rows:
+            row[column] = row[column].rjust(width)
+    return rows

@@ -1,0 +1,171 @@
+"""Where Yosys puts each memory of a core, worked out by the scoring of its ``memory_libmap``.
+
+Every kind of RAM cell that can hold a memory is scored at every width, and the lowest score wins.
+The cells' shapes and prices are those of Yosys's own libraries.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+from assocore.fpga.devices import ECP5, ICE40_HX, ICE40_UP, XC7, Family
+from assocore.spec.config import CoreConfig, ProductConfig
+from assocore.spec.layout import ceil_div
+
+# As in hdl/bank.py and hdl/product.py. A test compares `memories` with the emitted Verilog.
+_ASKS_FOR_BLOCK_RAM = range(33, 1024)
+_MOST_READS_IN_REGISTERS = 4
+
+
+@dataclass(frozen=True)
+class Memory:
+    """``copies`` equal memories. Each has ``enables`` write enables, or none if it is a ROM.
+
+    A ``bank`` reads and writes at one address, and never both at once. If it is ``split``, each
+    reader keeps to one half of the words.
+    """
+
+    name: str
+    depth: int
+    width: int
+    copies: int = 1
+    enables: int = 1
+    readers: int = 1
+    bank: bool = False
+    split: bool = False
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A RAM primitive: ``size`` of a ``resource``, with ``depth`` words at its first width.
+
+    Each further width halves the depth. ``byte`` bits share a write enable; 0 means all. Beside
+    its write port it has ``readers`` ports, and if ``shared``, the write port can read too.
+    ``by_width`` is the part of its ``price`` that goes with the bits in use.
+    """
+
+    resource: str
+    size: int
+    price: int
+    depth: int
+    widths: tuple[int, ...]
+    byte: int = 0
+    readers: int = 1
+    shared: bool = False
+    by_width: int = 0
+
+
+@dataclass(frozen=True)
+class Placement:
+    """One memory in ``count`` of a resource: lutram, bram, spram, or bits of logic.
+
+    Where cells are ``stacked`` for depth, 2:1 multiplexers join their outputs.
+    """
+
+    memory: Memory
+    resource: str
+    count: int
+    stacked: int = 1
+
+    @property
+    def multiplexers(self) -> int:
+        return (self.stacked - 1) * self.memory.width * self.memory.readers
+
+
+def _lut_rams(price: int, by_width: int, widest: int, options: int, **ports: int) -> list[Cell]:
+    readers, shared = ports["readers"], bool(ports.get("shared"))
+    return [
+        Cell("lutram", 4, price, 32 << at, (widest >> at,), 0, readers, shared, by_width)
+        for at in range(options)
+    ]
+
+
+_PARITY_WIDTHS = (1, 2, 4, 9, 18, 36, 72)
+_ICE40_RAM = Cell("bram", 1, 64, 2048, (2, 4, 8, 16), byte=1)
+_CELLS = {
+    ECP5.synthesis: [
+        Cell("lutram", 6, 4, 16, (4,)),
+        Cell("bram", 1, 128, 1 << 14, _PARITY_WIDTHS[:5], byte=9, shared=True),
+        Cell("bram", 1, 128, 1 << 11, _PARITY_WIDTHS[3:6], byte=9),
+    ],
+    ICE40_HX.synthesis: [_ICE40_RAM],
+    ICE40_UP.synthesis: [
+        _ICE40_RAM,
+        Cell("spram", 1, 2048, 1 << 14, (16,), byte=4, readers=0, shared=True),
+    ],
+    XC7.synthesis: [
+        *_lut_rams(8, 8, 8, 4, readers=0, shared=True),
+        *_lut_rams(8, 8, 4, 3, readers=1, shared=True),
+        *_lut_rams(7, 7, 2, 2, readers=3, shared=True),
+        *_lut_rams(8, 7, 6, 2, readers=1),
+        Cell("bram", 4, 513, 1 << 16, (1,), byte=9, shared=True),
+        Cell("bram", 2, 257, 1 << 15, _PARITY_WIDTHS[:6], byte=9, shared=True),
+        Cell("bram", 1, 129, 1 << 14, _PARITY_WIDTHS[:5], byte=9, shared=True),
+        Cell("bram", 2, 257, 1 << 15, _PARITY_WIDTHS, byte=9),
+        Cell("bram", 1, 129, 1 << 14, _PARITY_WIDTHS[:6], byte=9),
+    ],
+}
+
+
+def memories(config: CoreConfig) -> list[Memory]:
+    """Every memory in the Verilog of a core without fault logic."""
+    found = [
+        Memory(str(store), layout.depth, layout.code.word_bits, layout.banks, bank=True)
+        for store, layout in config.stores.items()
+    ]
+    update = config.ins if isinstance(config, ProductConfig) else config.outs
+    width = max(32, config.ins)
+    depth = 2 << (ceil_div(max(config.n, config.p), width) - 1).bit_length()
+    enables, split = width // min(32, update), isinstance(config, ProductConfig)
+    found.append(Memory("states", depth, width, enables=enables, readers=2, split=split))
+    if isinstance(config, ProductConfig):
+        bits = config.activation_bound.bit_length() + 1
+        found.append(Memory("cosine", len(config.cosine), bits, enables=0, readers=config.outs))
+        if (reads := config.groups[1]) > _MOST_READS_IN_REGISTERS:
+            found.append(Memory("running", reads, config.sum_bits * config.ins))
+    return found
+
+
+def place(memory: Memory, family: Family) -> Placement:
+    """The choice that Yosys makes for one copy of ``memory``."""
+    bits = memory.depth * memory.width
+    block_only = memory.bank and memory.depth in _ASKS_FOR_BLOCK_RAM
+    lowest = bits if memory.enables else bits / (64 if family is XC7 else 16)
+    best, lowest = Placement(memory, "logic", bits), math.inf if block_only else lowest
+    for cell in _CELLS[family.synthesis]:
+        if block_only and cell.resource != "bram":
+            continue
+        if not (cell.readers or memory.bank) or (cell.resource == "lutram" and not memory.enables):
+            continue
+        score, placement = _best_width(memory, cell)
+        if score < lowest:
+            best, lowest = placement, score
+    return best
+
+
+def _best_width(memory: Memory, cell: Cell) -> tuple[float, Placement]:
+    if memory.bank and cell.shared:
+        replicas, emulation = 1, 0
+    else:
+        # A reader with a port of its own costs a point. Block RAM also needs logic to give the old
+        # word while another port writes it.
+        bypass = cell.resource == "bram" and memory.enables and not memory.bank
+        emulation = memory.readers + (3 + 3 * memory.readers if bypass else 0)
+        replicas = ceil_div(memory.readers, cell.readers + (cell.shared and not memory.enables))
+    options: list[tuple[float, Placement]] = []
+    for halvings, width in enumerate(cell.widths):
+        byte = min(cell.byte or width, width) if memory.enables else 1
+        parts = memory.enables or 1
+        padded = parts * ceil_div(memory.width // parts, byte) * byte
+        stacked = ceil_div(memory.depth, cell.depth >> halvings)
+        cells = ceil_div(stacked * padded, width) * replicas
+        placement = Placement(memory, cell.resource, cells * cell.size, stacked)
+        glue = placement.multiplexers + (stacked * memory.enables if stacked > 1 else 0)
+        score = (cell.price - cell.by_width) * cells + glue / 2 + 2 * emulation
+        score += cell.by_width * stacked * memory.width / width * replicas
+        if memory.split and replicas > 1 and stacked > 1:
+            # Cells that nothing reads are removed, but only once the choice is made.
+            placement = replace(placement, count=placement.count // 2, stacked=stacked // 2)
+        # Yosys keeps the score to beat as an integer.
+        if not options or score < int(options[-1][0]):
+            options.append((score, placement))
+    return options[-1]

@@ -1,0 +1,136 @@
+"""A core's logic, counted by part. The cost model gives each part a price in LUTs."""
+
+from collections import Counter
+
+from assocore.fpga.cost_ram import Placement
+from assocore.quant import Format
+from assocore.spec.config import CoreConfig, ProductConfig
+from assocore.spec.faults import Store
+from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
+
+Terms = Counter[str]
+
+# On the ECP5, a sum of more bits than this gets a carry chain, whose ends cost LUTs too.
+_SHORTEST_CHAIN = 4
+
+
+def terms(config: CoreConfig, placements: list[Placement]) -> Terms:
+    """How much of each part the core has, where its memories lie in ``placements``."""
+    found = Counter({config.kind: 1, "address bits": max(config.n, config.p).bit_length()})
+    found["error counters"] = config.protected
+    found["host port bits"] = max(layout.tile_bits for layout in config.stores.values())
+    for layout in config.stores.values():
+        found += _store(layout)
+        found += _protection(layout)
+    for placed in placements:
+        found += _memory(placed)
+    if isinstance(config, ProductConfig):
+        return found + _product_units(config)
+    found += _dot_products(config.format, config.outs, config.ins)
+    found["accumulator bits"] += config.outs * config.sum_bits
+    ragged = bool(config.n % config.ins or config.p % config.ins)
+    found["masked lanes"] += config.lanes * config.format.bits * ragged
+    found["state inputs"] += config.ins
+    found["rotator bits"] += config.ins * log2(config.stores[Store.WEIGHTS].skew) * (1 + ragged)
+    if config.thresholds:
+        found["threshold bits"] += config.outs * config.sum_bits
+    return found
+
+
+def _store(layout: StoreLayout) -> Terms:
+    window = layout.window_rows * layout.window_columns
+    return Counter(
+        {
+            "stores": 1,
+            "banks": layout.banks,
+            "address adder bits": (layout.stride.bit_count() - 1) * layout.depth.bit_length(),
+            "word bits": layout.banks * layout.tile_bits,
+            "merged bits": ceil_div(layout.banks - 1, 3) * layout.tile_bits,
+            "transposed bits": layout.transposable * layout.banks * (TILE - 1) * TILE * layout.bits,
+            "window bits": max(layout.sites - window, 0) * layout.bits,
+        }
+    )
+
+
+def _protection(layout: StoreLayout) -> Terms:
+    code = layout.code
+    if not code.checks:
+        return Counter()
+    covered = code.codewords * sum(column.bit_count() for column in code.columns)
+    return Counter(
+        {
+            "scrubbers": 1,
+            "scrubber address bits": layout.tiles.bit_length(),
+            "scrubbed bits": code.word_bits,
+            # One encoder for the host's writes, and a checker in each bank.
+            "parity inputs": (1 + layout.banks) * covered,
+            "checked bits": layout.banks * code.data_bits,
+            "corrected bits": layout.banks * code.word_bits * (code.kind == "secded"),
+            "syndrome tables": layout.banks * code.codewords * (code.kind == "secded")
+            << code.checks,
+        }
+    )
+
+
+def _memory(placed: Placement) -> Terms:
+    memory = placed.memory
+    found = Counter({"RAM multiplexers": placed.multiplexers})
+    found["write enables"] = memory.enables * placed.stacked
+    if placed.resource == "lutram":
+        found["LUT RAM"] = placed.count
+    elif placed.resource != "logic":
+        bypassed = memory.enables and not memory.bank
+        found["bypass bits"] = memory.width * memory.readers if bypassed else 0
+    elif memory.enables:
+        found["register RAM bits"] = placed.count
+        found["read bits"] = (placed.count // (1 + memory.split) - memory.width) * memory.readers
+    else:
+        found["ROM bits"] = placed.count * memory.readers
+    return Counter({name: count * memory.copies for name, count in found.items()})
+
+
+def _product_units(config: ProductConfig) -> Terms:
+    fmt, cosine_bits = config.format, config.activation_bound.bit_length() + 1
+    found = _dot_products(config.exponent_format, config.outs, config.ins, wrap=config.phase_bits)
+    found += _dot_products(fmt, config.ins, config.outs, factor=config.activation_bound)
+    found["masked lanes"] += config.lanes * config.exponent_format.bits
+    found["accumulator bits"] += config.outs * config.phase_bits
+    found["running sum bits"] += config.ins * config.sum_bits
+    if config.groups[1] <= TILE:
+        found["delayed sum bits"] += config.ins * config.sum_bits * (config.groups[1] - 1)
+    found["factor bits"] += config.lanes * cosine_bits
+    found["multiplier bits"] += config.lanes * cosine_bits * _multiplier_rows(fmt)
+    found["multiplier adders"] += config.lanes * (_multiplier_rows(fmt) - 1)
+    return found
+
+
+def _multiplier_rows(fmt: Format) -> int:
+    return fmt.mantissa_bits + 1
+
+
+def _dot_products(fmt: Format, rows: int, inputs: int, *, wrap: int = 0, factor: int = 0) -> Terms:
+    """Terms are multiplied by at most ``factor`` if there is one, and else only negated."""
+
+    def sum_bits(count: int) -> int:
+        exact = (count * fmt.largest_units * (factor or 1)).bit_length() + 1
+        return min(exact, wrap or exact)
+
+    lanes, negated = rows * inputs, 0 if factor else rows * inputs
+    adders = [(lanes >> level, sum_bits(1 << level)) for level in range(1, log2(inputs) + 1)]
+    significand = fmt.mantissa_bits + 1 + (factor or 1).bit_length()
+    # Stage s of a shifter moves by 2^s, and its result is that much wider.
+    stages = [min(significand + (2 << at) - 1, sum_bits(1)) for at in range(fmt.exponent_bits)]
+    return Counter(
+        {
+            "negated bits": negated * significand,
+            "negating chains": negated * (significand > _SHORTEST_CHAIN),
+            # A code and its neuron's state fit one LUT up to three bits.
+            "wide decoder bits": negated * fmt.mantissa_bits * (fmt.bits > 3),
+            "subnormal bits": lanes * (fmt.mantissa_bits + 1),
+            "term bits": lanes * sum_bits(1),
+            "shifter bits": lanes * sum(stages),
+            "shifter inputs": lanes * significand * (fmt.exponent_bits - 1),
+            "adding chains": sum(count for count, bits in adders if bits > _SHORTEST_CHAIN),
+            "adder bits": sum(count * bits for count, bits in adders),
+        }
+    )

@@ -1,0 +1,1 @@
+"""From patterns and a need to the cheapest design that meets it."""

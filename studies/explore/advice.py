@@ -1,0 +1,129 @@
+"""When nothing meets the need: what came closest, and what to relax."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from assocore.fpga.devices import DEVICES
+from assocore.spec.faults import KINDS, MIN_RATE, Faults
+from assocore.studies.explore.baseline import Baseline
+from assocore.studies.explore.findings import Candidate
+from assocore.studies.explore.hardware import choose_lanes
+from assocore.studies.explore.search import Search
+from assocore.studies.explore.trials import Condition
+
+# A gain in success that is not worth a dearer design.
+_SLIGHT = 0.005
+_SHARES_OF_FAULTS = (0.7, 0.5, 0.3, 0.2, 0.1, 0.03, 0.01, 1e-3, 1e-4)
+
+
+def closest(candidates: Sequence[Candidate], target: float) -> Candidate:
+    """The cheapest that fails only on its hardware; or else the one that recalls best."""
+    if blocked := [
+        each for each in candidates if each.hardware.problem and each.score.low >= target
+    ]:
+        return min(blocked, key=lambda each: (each.hardware.problem != "too slow", each.cost))
+    usable = [each for each in candidates if not each.hardware.problem] or candidates
+    best = max(each.score.success for each in usable)
+    near = [each for each in usable if each.score.success >= best - _SLIGHT]
+    return min(near, key=lambda each: each.cost)
+
+
+def advise(
+    search: Search, near: Candidate, candidates: Sequence[Candidate], baseline: Baseline
+) -> list[str]:
+    """Changes to the need that would let ``near`` meet it, each measured; and then other ideas."""
+    lab, target = search.lab, search.lab.need.min_success
+    found = list(_hardware(search, near)) if near.hardware.problem else []
+    usable = [each for each in candidates if not each.hardware.problem]
+    best = max(usable, key=lambda each: each.score.low, default=near) if found else near
+    # Rounded down with some room, since the search must clear the new target on its own probes.
+    lower = math.floor(100 * min(2 * best.score.low - best.score.success, target - 0.005)) / 100
+    if lower > 0 and not best.hardware.problem:
+        found.append(f"Ask for --min-success {lower:g}, which {best.design} meets.")
+    if near.score.low >= target and near.hardware.problem:
+        return found
+    found += _milder(search, near)
+    if baseline.ci_high < target:
+        found.append(
+            f"Even nearest-neighbour matching reaches only {baseline.success:.3f}: some patterns "
+            "are too alike for these probe errors, or one x has two answers."
+        )
+    elif lab.workload.rule == "hebb":
+        found.append("Try --rule margin, which holds far more patterns on the same hardware.")
+    elif search.space.formats or search.space.protections or search.space.hidden:
+        found.append("Widen the search: leave out --format, --protect and --hidden.")
+    else:
+        other = "bam" if lab.workload.kind == "product" else "product"
+        found.append(f"Store fewer or longer patterns, or try --kind {other}.")
+    return found
+
+
+def _hardware(search: Search, near: Candidate) -> Iterator[str]:
+    need, hardware = search.lab.need, near.hardware
+    if hardware.problem == "too slow":
+        allowed = _rounded_up(1.02 * hardware.recall_us)
+        yield f"Allow --max-recall-us {allowed:g}, which it meets with {hardware.lanes} lanes."
+        if need.max_recall_us is not None:
+            clock = math.ceil(hardware.cycles / need.max_recall_us)
+            yield f"Or it would need a clock of {clock:,} MHz, and not {hardware.clock_mhz:g}."
+    elif hardware.problem == "misses the clock":
+        yield f"Ask for --clock-mhz {int(hardware.fmax_mhz or 0)}, which it reached when routed."
+    core = near.design.core(search.lab.workload)
+    roomy = [
+        name
+        for name, device in DEVICES.items()
+        if device.family.router and name != need.device
+        if not choose_lanes(
+            core, near.score.steps, replace(need, target=name), search.space.lanes
+        ).problem
+    ]
+    if roomy and hardware.problem != "misses the clock":
+        yield f"Choose --target {' or '.join(roomy)}, where by estimate {near.design} will do."
+    elif search.space.lanes is not None:
+        yield "Leave out --lanes, so that they are searched."
+    elif hardware.problem.startswith("short of"):
+        yield "No other known device will do; use shorter patterns, or leave out --target."
+
+
+def _milder(search: Search, near: Candidate) -> Iterator[str]:
+    lab, condition = search.lab, search.lab.condition
+    if lab.workload.is_random and lab.workload.is_trained:
+        # Each further library would take a training.
+        return
+
+    def first_met(count: int, at: Callable[[int], Condition]) -> Condition | None:
+        def is_met(place: int) -> bool:
+            return search.decide(near.design, at(place)).low >= lab.need.min_success
+
+        place = bisect_left(range(count), True, key=is_met)
+        return at(place) if place < count else None
+
+    n = lab.workload.n
+    wrong = round(condition.probe_errors * n)
+    fewer = first_met(wrong, lambda at: replace(condition, probe_errors=_share(wrong - 1 - at, n)))
+    if fewer:
+        share = fewer.probe_errors
+        yield f"Ask for --probe-errors {share:g}: it survives {round(share * n)} wrong bits."
+    if condition.faults:
+        shares = [_scaled(condition.faults, share) for share in _SHARES_OF_FAULTS]
+        if lower := first_met(len(shares), lambda at: replace(condition, faults=shares[at])):
+            options = " ".join(f"--fault {option}" for option in lower.faults.options())
+            yield f"Ask for {options or 'no --fault'}, which it survives."
+
+
+def _share(bits: int, n: int) -> float:
+    """The shortest decimal that means so many wrong bits."""
+    return next(share for at in range(8) if round((share := round(bits / n, at)) * n) == bits)
+
+
+def _scaled(faults: Faults, share: float) -> Faults:
+    rates = {kind: float(f"{getattr(faults, kind) * share:.2g}") for kind in KINDS}
+    return Faults.parse(f"{kind}={rate}" for kind, rate in rates.items() if rate >= MIN_RATE)
+
+
+def _rounded_up(value: float) -> float:
+    """To three digits."""
+    step = 10.0 ** (math.floor(math.log10(value)) - 2)
+    return round(math.ceil(value / step) * step, 9)

@@ -1,0 +1,97 @@
+"""A design's lanes, and with them its area and its time."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from assocore.fpga import cost
+from assocore.fpga.devices import device_named
+from assocore.fpga.flow import DoesNotFit
+from assocore.fpga.synth import synth
+from assocore.spec.config import CoreConfig
+from assocore.spec.layout import TILE, log2
+from assocore.spec.limits import MAX_LANES
+from assocore.spec.model import Model
+from assocore.studies.explore.need import Need
+
+# How many recalls took each number of half-steps.
+Steps = Counter[int]
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """A core at one number of lanes. ``cycles`` is the mean of a recall, and ``slowest`` the most.
+
+    The area's ``source`` is "estimate" or, if it is the tools', "routed" or "synthesised".
+    ``problem`` says why it does not meet the need's device or time, if it does not.
+    """
+
+    lanes: int
+    luts: int
+    brams: int
+    cycles: float
+    slowest: int
+    clock_mhz: float
+    source: str = "estimate"
+    fmax_mhz: float | None = None
+    problem: str = ""
+
+    @property
+    def recall_us(self) -> float:
+        return self.cycles / self.clock_mhz
+
+
+def lane_options(config: CoreConfig, steps: Steps, need: Need) -> list[Hardware]:
+    """From one lane to as many as can be kept busy."""
+    most = min(max(TILE << (max(config.n, config.p) - 1).bit_length(), config.lanes), MAX_LANES)
+    return [with_lanes(config, 1 << power, steps, need) for power in range(log2(most) + 1)]
+
+
+def choose_lanes(config: CoreConfig, steps: Steps, need: Need, lanes: int | None) -> Hardware:
+    """The fewest LUTs that meet the recall time; without one, the lanes nearest to the default.
+
+    If nothing will do, the fastest that fits the device, or else the smallest.
+    """
+    if lanes is not None:
+        return with_lanes(config, lanes, steps, need)
+    usual = min(config.lanes, device_named(need.device).most_lanes or MAX_LANES)
+    if need.max_recall_us is None and not (first := with_lanes(config, usual, steps, need)).problem:
+        return first
+    options = lane_options(config, steps, need)
+    if good := [option for option in options if not option.problem]:
+        if need.max_recall_us is None:
+            return min(good, key=lambda option: abs(log2(option.lanes) - log2(usual)))
+        return min(good, key=lambda option: option.luts)
+    if slow := [option for option in options if option.problem == "too slow"]:
+        return min(slow, key=lambda option: option.cycles)
+    return min(options, key=lambda option: (option.brams, option.luts))
+
+
+def with_lanes(config: CoreConfig, lanes: int, steps: Steps, need: Need) -> Hardware:
+    config = replace(config, lanes=lanes)
+    area = cost.estimate(config, need.device)
+    mean = sum(config.cycles(taken) * count for taken, count in steps.items()) / steps.total()
+    clock = need.clock_mhz or cost.usual_clock_mhz(need.device)
+    found = Hardware(lanes, area.luts, area.brams, mean, config.cycles(max(steps)), clock)
+    if need.target and area.short_of:
+        return replace(found, problem=f"short of {' and '.join(area.short_of)}")
+    return _timed(found, need)
+
+
+def routed(model: Model, estimated: Hardware, need: Need, seed: int) -> Hardware:
+    """With the tools' figures in place of the estimates; unless a clock is given, their clock."""
+    try:
+        built = synth(model, need.device, lanes=estimated.lanes, seed=seed % (2**31 - 1))
+    except DoesNotFit:
+        return replace(estimated, problem=f"short of room on {need.device}" if need.target else "")
+    found = replace(estimated, luts=built.luts, brams=built.brams, source="synthesised", problem="")
+    if built.fmax_mhz is not None:
+        clock = need.clock_mhz or built.fmax_mhz
+        found = replace(found, source="routed", fmax_mhz=built.fmax_mhz, clock_mhz=clock)
+        if built.fmax_mhz < clock:
+            return replace(found, problem="misses the clock")
+    return _timed(found, need)
+
+
+def _timed(found: Hardware, need: Need) -> Hardware:
+    slow = need.max_recall_us is not None and found.recall_us > need.max_recall_us
+    return replace(found, problem="too slow") if slow else found

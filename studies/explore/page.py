@@ -1,0 +1,116 @@
+"""The report: one page of HTML that needs no other file, and runs no script."""
+
+import base64
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import jinja2
+import matplotlib
+from matplotlib.figure import Figure
+
+from assocore.base.files import printable
+from assocore.quant import Format
+from assocore.studies.explore import charts, summary
+from assocore.studies.explore.design import Design
+from assocore.studies.explore.findings import (
+    MEETS,
+    MISSES,
+    RECOMMENDED,
+    UNSURE,
+    Candidate,
+    Exploration,
+)
+from assocore.studies.explore.spread import Spread
+from assocore.studies.plots import figure_bytes
+
+_MOST_LABELS = 40
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """For each format, the cheapest of its candidates that meets the need, or else the best."""
+
+    title: str
+    cells: dict[tuple[int, int], Candidate]
+
+    @property
+    def exponents(self) -> list[int]:
+        return sorted({exponent for exponent, _ in self.cells})
+
+    @property
+    def mantissas(self) -> list[int]:
+        return sorted({mantissa for _, mantissa in self.cells})
+
+
+def page(found: Exploration, spread: Spread) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"printable": printable, "tone": _tone, "thousands": "{:,.0f}".format}
+    labels = list(dict.fromkeys(found.workload.labels or ()))
+    plots = {
+        "memory": charts.front_by_memory(found),
+        "luts": charts.front_by_luts(found),
+        "faults": charts.fault_curves(found),
+        "weights": charts.histogram(spread),
+    }
+    return environment.get_template("report.html.j2").render(
+        found=found,
+        focus=found.focus,
+        say=summary,
+        spread=spread,
+        heat_maps=heat_maps(found),
+        plots={name: _inline(figure) for name, figure in plots.items()},
+        labels=labels[:_MOST_LABELS],
+        more_labels=len(labels[_MOST_LABELS:]),
+    )
+
+
+def heat_maps(found: Exploration) -> list[HeatMap]:
+    focus = found.focus.design.untuned
+    if focus.units is None:
+        return [_heat_map("Weights", found, lambda design: design.format)]
+
+    def of_weights(design: Design) -> Format | None:
+        return design.format if replace(design, format=focus.format) == focus else None
+
+    def of_exponents(design: Design) -> Format | None:
+        assert design.units
+        assert focus.units
+        units = replace(design.units, exponent_format=focus.units.exponent_format)
+        return design.units.exponent_format if replace(design, units=units) == focus else None
+
+    return [
+        _heat_map("Output weights", found, of_weights),
+        _heat_map("Exponents", found, of_exponents),
+    ]
+
+
+def _heat_map(title: str, found: Exploration, place: Callable[[Design], Format | None]) -> HeatMap:
+    def rank(each: Candidate) -> tuple[bool, bool, float]:
+        meets = each.verdict == MEETS
+        return each is found.focus, meets, -each.memory_bits if meets else each.score.success
+
+    cells = {
+        (fmt.exponent_bits, fmt.mantissa_bits): each
+        for each in sorted(found.candidates, key=rank)
+        if (fmt := place(each.design.untuned))
+    }
+    return HeatMap(title, cells)
+
+
+def _tone(candidate: Candidate) -> str:
+    """A class of the style sheet. Misses get darker as success falls."""
+    if candidate.verdict == MISSES:
+        return f"misses misses-{sum(candidate.score.success < at for at in (0.8, 0.5, 0.2))}"
+    return {RECOMMENDED: MEETS, MEETS: MEETS, UNSURE: UNSURE}.get(candidate.verdict, "blocked")
+
+
+def _inline(figure: Figure) -> str:
+    with matplotlib.rc_context({"svg.hashsalt": "assocore"}):
+        return "data:image/svg+xml;base64," + base64.b64encode(figure_bytes(figure, "svg")).decode()

@@ -1,0 +1,88 @@
+"""How a design's model is made from one library of patterns."""
+
+import base64
+import io
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from assocore.golden.imported import import_weights
+from assocore.golden.train import train
+from assocore.quant import Format
+from assocore.quant.scale import Scale
+from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.model import Model, ProductModel
+from assocore.spec.model_file import load_model, model_bytes
+from assocore.studies.explore.design import Design
+from assocore.studies.explore.workload import Workload
+
+# Rounds so finely that it stands for the real weights, and still sums exactly in float32.
+WIDE = Format(2, 10)
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """A piece of work for the engine. ``library`` seeds both the patterns and the training.
+
+    The margin rule adapts ``initial``, and ``fitted_scale`` saves training once more to find that.
+    A design with 0 hidden units gets the fewest that reach ``aim``.
+    """
+
+    workload: Workload
+    design: Design
+    library: int
+    probe_errors: float
+    faults: Faults = NO_FAULTS
+    aim: float | None = None
+    initial: Model | None = None
+    fitted_scale: float | None = None
+
+    @property
+    def key(self) -> str:
+        lesson = self.probe_errors, self.faults.options(), self.aim
+        return f"model {self.design!r} of library {self.library} for {lesson}"
+
+    @property
+    def cost(self) -> float:
+        return 1
+
+    def run(self) -> str:
+        return base64.b64encode(model_bytes(self.build())).decode()
+
+    def build(self) -> Model:
+        if self.design.scale == 1:
+            return self._at("auto")
+        return self._at(self.design.scale * (self.fitted_scale or self._at("auto").scale))
+
+    def _at(self, scale: Scale) -> Model:
+        workload, design = self.workload, self.design
+        x, y = workload.library(self.library)
+        common: dict[str, Any] = {"fmt": design.format, "scale": scale, "seed": self.library}
+        common |= {"kind": workload.kind, "record": workload.record}
+        if workload.matrix is not None:
+            weights, thresholds = _real_values(workload.matrix)
+            model = import_weights(weights, thresholds=thresholds, x=x, y=y, **common)
+            return replace(model, labels=workload.labels)
+        if workload.rule == "margin":
+            common |= {"faults": self.faults, "thresholds": design.thresholds}
+            common |= {"initial": self.initial}
+        if design.units:
+            common |= vars(design.units) | {"target": self.aim}
+            common["hidden"] = design.units.hidden or None
+        learning: dict[str, Any] = {"rule": workload.rule, "probe_errors": self.probe_errors}
+        return train(x, y, labels=workload.labels, **learning, **common)
+
+
+def unpacked(result: str) -> Model:
+    """The model in a result of ``Recipe.run``."""
+    return load_model(io.BytesIO(base64.b64decode(result)))  # type: ignore[arg-type]
+
+
+def _real_values(model: Model) -> tuple[Any, Any]:
+    assert not isinstance(model, ProductModel)
+    weights = model.format.decode(model.codes) * model.scale
+    if model.y_thresholds is None:
+        return weights, None
+    thresholds = np.hstack([np.asarray(model.thresholds(layer)) for layer in model.layers[::-1]])
+    return weights, thresholds * model.scale * model.format.unit

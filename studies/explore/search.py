@@ -1,0 +1,175 @@
+"""The search: designs in order of cost, until one meets the need and does so again."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+from assocore.golden.product.goal import Progress
+from assocore.golden.theory import predict
+from assocore.studies.explore.design import Design, memory_bits, weight_count
+from assocore.studies.explore.hardware import Hardware, Steps, choose_lanes, routed
+from assocore.studies.explore.lab import CHUNK, CLEAN_PROBES, Lab, Stream
+from assocore.studies.explore.need import Space
+from assocore.studies.explore.trials import Condition, Score
+
+log = logging.getLogger(__name__)
+
+# Designs that are screened side by side, so that the workers have something to share.
+_AHEAD = 4
+# A design that theory puts this far below the target is not worth a library.
+_HOPELESS = 0.25
+# Other scales are tried for a design that comes this near; where that takes training, for a few.
+_NEAR, _MOST_RETRAINED = 0.15, 4
+_SCALES, _SCALES_UNDER_FLIPS = (0.7, 1.4), (0.7, 0.5, 0.35)
+_MOST_EXAMPLES = 16
+
+
+@dataclass
+class Search:
+    """``tuned`` has the form in which each design was tried, and ``confirmed`` its fresh sets."""
+
+    lab: Lab
+    space: Space
+    synth: bool
+    progress: Progress
+    tuned: dict[Design, Design] = field(default_factory=dict)
+    confirmed: dict[Design, int] = field(default_factory=dict)
+    routed: dict[Design, Hardware] = field(default_factory=dict)
+    _retrained: int = 0
+
+    def cheapest(self, designs: Iterable[Design]) -> Design | None:
+        """The first design to pass on the search's probes, and then on the report's."""
+        order = sorted(filter(self.is_hopeful, dict.fromkeys(designs)), key=self.cost)
+        for place, design in enumerate(order):
+            # No time left can be given: the search ends with its first find.
+            core = design.core(self.lab.workload)
+            bits = "" if design.units else f" at {memory_bits(core) // weight_count(core)} bits"
+            self.progress(f"Searching{bits}", 0, 1)
+            if place % _AHEAD == 0:
+                self.screen(order[place : place + _AHEAD])
+            self.tuned[design] = design = self._tune(design)
+            if self._confirm(design):
+                return design
+        return None
+
+    def cost(self, design: Design) -> tuple[int, int]:
+        """Memory decides, and LUTs break a tie."""
+        core = design.core(self.lab.workload)
+        return memory_bits(core), self.hardware(design, Counter({3: 1})).luts
+
+    def hardware(self, design: Design, steps: Steps) -> Hardware:
+        core = design.core(self.lab.workload)
+        return self.routed.get(design) or choose_lanes(core, steps, self.lab.need, self.space.lanes)
+
+    def is_hopeful(self, design: Design) -> bool:
+        """Whether neither the device, the time nor the theory rules it out."""
+        fewest = Counter({2 if self.lab.workload.kind == "bam" else 1: 1})
+        expected = predicted(self.lab, design)
+        too_poor = expected is not None and expected < self.lab.need.min_success - _HOPELESS
+        return not (too_poor or self.hardware(design, fewest).problem)
+
+    def screen(self, designs: list[Design]) -> list[Score]:
+        """A first look, on the search's probes."""
+        wanted = {(design, self.lab.condition): CHUNK for design in designs}
+        return self.lab.measure(Stream.SEARCH, wanted)
+
+    def decide(self, design: Design, condition: Condition) -> Score:
+        """Doubles the sets until the interval lies on one side of the target, within reason."""
+        target, sets = self.lab.need.min_success, CHUNK
+        while True:
+            score = self.lab.score(Stream.SEARCH, design, condition, sets)
+            enough = sets >= 4 * self.proof(condition, 32)
+            # A design that is below the target after this many could only ever scrape past it.
+            behind = sets >= 4 * CHUNK and score.success < target
+            if score.low >= target or score.high < target or enough or behind:
+                return score
+            sets *= 2
+
+    def proof(self, condition: Condition, least: int = 16) -> int:
+        """The sets in which seeing no failure at all puts the interval above the target."""
+        trials = 4 / max(1 - self.lab.need.min_success, 1e-9)
+        sets = trials if condition.is_clustered(self.lab.workload) else trials / CLEAN_PROBES
+        return max(math.ceil(round(sets, 6) / CHUNK) * CHUNK, least)
+
+    def passes(self, design: Design, condition: Condition) -> tuple[Score, Score | None]:
+        """Its score in the search and, if that met the target, on probes that are new."""
+        lab, found = self.lab, self.decide(design, condition)
+        if found.low < lab.need.min_success:
+            return found, None
+        # The number is fixed before any is seen, so the interval holds. Rare ruinous fault maps
+        # could hide in fewer than `proof`; where libraries cost a training each, they cannot.
+        dear = condition.varies(lab.workload) and lab.workload.is_trained and not condition.faults
+        sets = max(
+            found.sets * (1 if found.success == 1 else 2), 16 if dear else self.proof(condition)
+        )
+        return found, lab.score(Stream.REPORT, design, condition, sets)
+
+    def example(self, design: Design) -> tuple[int, Score]:
+        """A random library on which the design's own model meets the target too; or the best."""
+        tried: dict[int, Score] = {}
+        for number in range(_MOST_EXAMPLES):
+            library = self.lab.library(Stream.EXAMPLE, number)
+            found, fresh = self.passes(design, replace(self.lab.condition, library=library))
+            tried[library] = fresh or found
+            if tried[library].low >= self.lab.need.min_success:
+                return library, tried[library]
+        return max(tried.items(), key=lambda item: item[1].success)
+
+    def route(self, design: Design, steps: Steps) -> Hardware:
+        if design not in self.routed:
+            log.info("Synthesising %s", design)
+            model = self.lab.model(design, self.lab.library(Stream.EXAMPLE, 0))
+            estimated = self.hardware(design, steps)
+            self.routed[design] = routed(model, estimated, self.lab.need, self.lab.seed)
+        return self.routed[design]
+
+    def _confirm(self, design: Design) -> bool:
+        if self.hardware(design, self.screen([design])[0].steps).problem:
+            return False
+        _, fresh = self.passes(design, self.lab.condition)
+        if fresh is None:
+            return False
+        self.confirmed[design] = fresh.sets
+        if fresh.low < self.lab.need.min_success:
+            log.info("%s passed the search but not its confirmation; going on", design)
+            return False
+        check: Callable[[Design, Steps], Hardware] = self.route if self.synth else self.hardware
+        return not (
+            self.hardware(design, fresh.steps).problem or check(design, fresh.steps).problem
+        )
+
+    def _tune(self, design: Design) -> Design:
+        """The design at its best scale, if it needs one and is near enough to gain by it."""
+        lab, need = self.lab, self.lab.need
+        first = self.decide(design, lab.condition)
+        # Under bit faults the scale can make all the difference.
+        near = first.success >= need.min_success - _NEAR * (3 if need.has_bit_faults else 1)
+        if first.low >= need.min_success or (lab.workload.is_trained and not near):
+            return design
+        if predicted(lab, design) is not None and not need.has_bit_faults:
+            # By the theory, no scale is better for random patterns than the fitted one.
+            return design
+        if self._retrained == _MOST_RETRAINED:
+            return design
+        self._retrained += lab.workload.is_trained
+        scales = _SCALES_UNDER_FLIPS if need.has_bit_faults else _SCALES
+        forms = [design, *(replace(design, scale=scale) for scale in scales)]
+        forms += [replace(design, afresh=True)] * (lab.workload.rule == "margin")
+        scores = lab.measure(Stream.SEARCH, {(form, lab.condition): 2 * CHUNK for form in forms})
+        return max(zip(forms, scores, strict=True), key=lambda pair: pair[1].success)[0]
+
+
+def predicted(lab: Lab, design: Design) -> float | None:
+    """The theory's success, where it has one. It leaves out bit faults, which can only harm."""
+    workload, faults = lab.workload, lab.need.faults
+    if not workload.is_random or workload.rule != "hebb" or min(workload.n, workload.p) < 32:
+        return None
+    return predict.success(
+        *(workload.n, workload.p, workload.pairs),
+        kind=workload.kind,
+        fmt=design.format,
+        probe_errors=lab.condition.probe_errors,
+        **{name: getattr(faults, name) for name in ("open", "noise", "dead")},
+    )
