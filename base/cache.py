@@ -1,20 +1,38 @@
 """Build products, kept by content and shared safely between threads and processes."""
 
 import hashlib
+import logging
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from assocore.base.errors import AssocoreError
+from assocore.base.files import can_write_in
+
+log = logging.getLogger(__name__)
 
 
 def cache_root() -> Path:
     """``ASSOCORE_CACHE`` if set, else the platform's cache folder for this user."""
     return Path(os.environ.get("ASSOCORE_CACHE") or user_cache_path("assocore")).absolute()
+
+
+def library_caches() -> dict[str, str]:
+    """Variables that bring the caches of wasmtime, YoWASP and matplotlib into ours.
+
+    There are none unless the user's cache folder is read-only, as in many containers.
+    """
+    if can_write_in(user_cache_path()) or not can_write_in(root := cache_root()):
+        return {}
+    return {
+        "ASSOCORE_CACHE": str(root),
+        "XDG_CACHE_HOME": str(root / "libraries"),
+        "MPLCONFIGDIR": os.environ.get("MPLCONFIGDIR") or str(root / "libraries" / "matplotlib"),
+    }
 
 
 def digest(parts: Iterable[str | bytes]) -> str:
@@ -44,15 +62,39 @@ def cached(entry: Path, build: Callable[[Path], object]) -> Path:
         return entry
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(entry.with_suffix(".lock")):
+        with _locked(entry):
             if not is_built(entry):
-                shutil.rmtree(entry, ignore_errors=True)
-                entry.mkdir()
-                build(entry)
-                (entry / ".complete").touch()
+                _fill(entry, build)
     except OSError as error:
         raise AssocoreError(
             f"cannot build in the cache {cache_root()}: {error.strerror or error}; "
-            "set ASSOCORE_CACHE to a folder that you can write to"
+            "set ASSOCORE_CACHE to a folder that you can write to, and that has room"
         ) from error
     return entry
+
+
+@contextmanager
+def _locked(entry: Path) -> Iterator[None]:
+    # It is slow to import, and most runs build nothing.
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(entry.with_suffix(".lock"))
+    try:
+        held = lock.acquire(timeout=5)
+    except Timeout:
+        log.info("Waiting for another run, which is building %s", entry)
+        held = lock.acquire()
+    with held:
+        yield
+
+
+def _fill(entry: Path, build: Callable[[Path], object]) -> None:
+    shutil.rmtree(entry, ignore_errors=True)
+    entry.mkdir()
+    try:
+        build(entry)
+        (entry / ".complete").touch()
+    except (OSError, KeyboardInterrupt, SystemExit):
+        # This gives a full disk its room back. The logs of a tool that failed stay.
+        shutil.rmtree(entry, ignore_errors=True)
+        raise

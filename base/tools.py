@@ -1,17 +1,32 @@
 """Running outside tools."""
 
+import errno
 import os
+import re
+import resource
+import selectors
 import signal
 import subprocess
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from assocore.base.cache import library_caches
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
+from assocore.base.signals import signals_held as signals_held
 
-_running: set["subprocess.Popen[str]"] = set()
+DEFAULT_SECONDS = 4 * 3600
+_KEPT_OUTPUT = 1 << 24
+_SPARE_BYTES = 1 << 16
+_WASM_GIB = 9
+# It leads a tool's process group, and ends the group once this process is gone, however that went.
+_GUARD = ("/bin/sh", "-c", "read line; kill -KILL 0")
+_PYTHON_STACK = re.compile(r"(?m)^Traceback \(most recent call last\):\n(?:  .*\n)*")
+
+_guards: set["subprocess.Popen[bytes]"] = set()
 
 
 class ToolError(AssocoreError):
@@ -23,18 +38,25 @@ def run_tool(
     *,
     cwd: Path | None = None,
     env: Mapping[str, str | None] | None = None,
-    timeout: float | None = None,
+    timeout: float = DEFAULT_SECONDS,
+    name: str = "",
 ) -> str:
-    """Run a tool without a shell and return what it printed.
+    """Run a tool without a shell and return what it printed, or the last 16 MB of that.
 
     ``env`` adds to the environment, where a value of None takes a variable out of it.
-    The tool gets a process group of its own, so that a time-out or Ctrl-C ends its children too.
+    ``cwd`` takes the tool's temporary files too; if it runs out of room, that is an ``OSError``.
+    Messages call it ``name``, if that is given.
+    Neither the tool nor a child of it outlives this call, or this process.
     """
-    name = Path(command[0]).name
-    variables = {**os.environ, **(env or {})}
+    name, seconds = name or Path(command[0]).name, time_limit(timeout)
+    temporary = {"TMPDIR": str(cwd.absolute())} if cwd else {}
+    variables = {**os.environ, **library_caches(), **temporary, **(env or {})}
     with ExitStack() as stack:
         with signals_held():
             try:
+                guard = subprocess.Popen(_GUARD, stdin=subprocess.PIPE, env={}, process_group=0)
+                _guards.add(stack.enter_context(guard))
+                stack.callback(_guards.discard, guard)
                 process = subprocess.Popen(
                     command,
                     cwd=cwd,
@@ -42,27 +64,43 @@ def run_tool(
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
-                    errors="replace",
-                    process_group=0,
+                    process_group=guard.pid,
                 )
             except OSError as error:
                 raise ToolError(f"cannot run {name}: {error.strerror}") from error
-            _running.add(stack.enter_context(process))
-            stack.callback(_running.discard, process)
-            stack.callback(_kill, process)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            stack.callback(_kill_group, guard)
         try:
-            output, _ = process.communicate(timeout=timeout)
-        except subprocess.TimeoutExpired as error:
-            raise ToolError(f"{name} did not finish in {timeout:.0f} s") from error
+            output = _output(process, time.monotonic() + seconds)
+        except subprocess.TimeoutExpired:
+            raise too_slow(name, seconds) from None
+    if cwd:
+        _check_room(cwd)
     if process.returncode:
-        raise ToolError(f"{name} {ending(process.returncode)}{last_words(output)}")
+        raise ToolError(f"{name} {ending(process.returncode)}{last_words(output)}{_cap_advice()}")
     return output
+
+
+def time_limit(default: float = DEFAULT_SECONDS) -> float:
+    """The seconds after which a tool counts as hung: ``ASSOCORE_TIMEOUT``, if that is set."""
+    text = os.environ.get("ASSOCORE_TIMEOUT")
+    with suppress(ValueError):
+        if 0 < (seconds := float(text or default)) <= 1e6:
+            return seconds
+    raise AssocoreError(f"ASSOCORE_TIMEOUT must be seconds, up to a million, not {text!r}")
+
+
+def too_slow(name: str, seconds: float) -> ToolError:
+    return ToolError(
+        f"{name} did not finish in {seconds:,.0f} s; if it needs more, set ASSOCORE_TIMEOUT"
+    )
 
 
 def stop_tools() -> None:
     """End the tools that other threads are waiting for; Ctrl-C reaches only the main thread."""
-    for process in list(_running):
-        _kill(process)
+    for guard in list(_guards):
+        _kill_group(guard)
 
 
 def ending(status: int) -> str:
@@ -79,26 +117,54 @@ def last_lines(output: str, count: int = 15) -> str:
 
 def last_words(output: str) -> str:
     """The end of a tool's output, if it has any, to follow a message."""
+    output = _PYTHON_STACK.sub("", output)
     return f":\n{last_lines(output)}" if output.strip() else ""
 
 
-@contextmanager
-def signals_held() -> Iterator[None]:
-    """Put off Ctrl-C and SIGTERM, which would otherwise lose a process that has just started."""
-    on_main = threading.current_thread() is threading.main_thread()
-    numbers = [n for n in (signal.SIGINT, signal.SIGTERM) if callable(signal.getsignal(n))]
-    caught: list[int] = []
-    handlers = {n: signal.signal(n, lambda got, _: caught.append(got)) for n in numbers if on_main}
+def _output(process: "subprocess.Popen[bytes]", deadline: float) -> str:
+    """What it prints until it ends. A simulation in an endless loop may print without end."""
+    assert process.stdout is not None
+    output = bytearray()
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while time.monotonic() < deadline:
+            # A child that it left behind may keep the pipe open.
+            ended = process.poll() is not None
+            if selector.select(0 if ended else 0.2):
+                if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                    break
+                output += chunk
+                del output[:-_KEPT_OUTPUT]
+            elif ended:
+                break
+    process.wait(deadline - time.monotonic())
+    return output.decode(errors="replace")
+
+
+def _check_room(folder: Path) -> None:
+    """Yosys and the simulators pass over a failed write, and end well with their files cut short.
+
+    Writing past the end of the largest file meets a full disk, a quota and a limit on file size.
+    """
     try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        for pending in caught:
-            signal.raise_signal(pending)
+        largest = max((path.lstat().st_size for path in folder.rglob("*")), default=0)
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.seek(largest)
+            file.write(bytes(_SPARE_BYTES))
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
 
 
-def _kill(process: "subprocess.Popen[str]") -> None:
-    if process.returncode is None:
+def _cap_advice() -> str:
+    """Batch systems set this cap, and tools in WebAssembly reserve far more than they use."""
+    cap, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if cap == resource.RLIM_INFINITY or cap >= _WASM_GIB << 30:
+        return ""
+    return f"\n`ulimit -v` allows {cap / 2**30:.1f} GiB, and Yosys reserves {_WASM_GIB}"
+
+
+def _kill_group(guard: "subprocess.Popen[bytes]") -> None:
+    if guard.returncode is None:
         with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+            os.killpg(guard.pid, signal.SIGKILL)

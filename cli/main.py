@@ -1,17 +1,14 @@
 """The ``assocore`` command. Each command imports what it needs itself, to keep start-up short."""
 
-import logging
-import signal
-import sys
 from typing import Annotated
 
 import typer
 
-from assocore.base.errors import AssocoreError
 from assocore.cli.cosim import CosimCommand, cosim
 from assocore.cli.faults import faults
 from assocore.cli.import_matrix import import_matrix
 from assocore.cli.paper import paper
+from assocore.cli.process import run_command
 from assocore.cli.recall import recall
 from assocore.cli.regress import regress
 from assocore.cli.sweep import sweep
@@ -51,23 +48,4 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    log = logging.getLogger("assocore")
-    log.setLevel(logging.INFO)
-    log.handlers = [logging.StreamHandler()]
-    # Unwinding, and not dying on the spot, is what ends a running simulator.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda number, _: sys.exit(128 + number))
-    try:
-        app(arguments, prog_name="assocore")
-    except AssocoreError as error:
-        print(f"assocore: {error}", file=sys.stderr)
-        sys.exit(2)
-    except OSError as error:
-        print(f"assocore: {error}", file=sys.stderr)
-        # If it was stdout that failed, Python must not try it again on the way out.
-        sys.stdout = None
-        sys.exit(2)
-    except MemoryError:
-        print("assocore: out of memory; try fewer probes or a smaller model", file=sys.stderr)
-        sys.exit(2)
+    run_command(lambda: app(arguments, prog_name="assocore"))

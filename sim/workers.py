@@ -8,6 +8,8 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -16,12 +18,14 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, TypeVar
 
 from assocore.base.errors import check_range
-from assocore.base.tools import ToolError, ending, signals_held
+from assocore.base.signals import signal_main_thread, signals_held
+from assocore.base.tools import ToolError, ending
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MAX_JOBS = 1024
+_GRACE_SECONDS = 2
 # The workers fill the cores, so BLAS must start no threads of its own.
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OPENBLAS", "OMP", "MKL")}
 
@@ -70,12 +74,17 @@ class Workers:
                 self.close()
 
     def close(self) -> None:
-        for process in self._processes.values():
-            process.terminate()
-        for pipe, process in self._processes.items():
-            pipe.close()
-            process.wait()
-        self._processes.clear()
+        with signals_held():
+            for process in self._processes.values():
+                process.terminate()
+            deadline = time.monotonic() + _GRACE_SECONDS
+            for pipe, process in self._processes.items():
+                with process, pipe:
+                    # Python heeds no signal during one long call, such as a product of matrices.
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(deadline - time.monotonic())
+                    process.kill()
+            self._processes.clear()
 
     def _start(self) -> None:
         ours, theirs = Pipe()
@@ -86,7 +95,7 @@ class Workers:
             with theirs, signals_held():
                 self._processes[ours] = subprocess.Popen(
                     [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-                    stdin=subprocess.DEVNULL,
+                    stdin=subprocess.PIPE,
                     pass_fds=[theirs.fileno()],
                     env={**os.environ, **_ONE_THREAD, "PYTHONPATH": path},
                 )
@@ -127,6 +136,7 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     signal.signal(signal.SIGTERM, _unwind)
+    threading.Thread(target=_follow_parent, daemon=True).start()
     try:
         with suppress(EOFError, ConnectionError):
             while True:
@@ -139,6 +149,12 @@ def _serve(pipe: Connection) -> None:
                 pipe.send(answer)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+
+def _follow_parent() -> None:
+    """Nothing is written to a worker's stdin, which ends only if the parent is killed."""
+    os.read(0, 1)
+    signal_main_thread(signal.SIGTERM)
 
 
 def _unwind(*_: object) -> None:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import StrPath
+from assocore.base.files import StrPath, read_text
 from assocore.spec.folders import by_stem, check_paired, stem
 from assocore.spec.limits import MAX_PATTERNS
 from assocore.spec.patterns import Patterns
-from assocore.spec.tables import read_table_text, split_cells
+from assocore.spec.tables import split_cells
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class LabelFile:
     def __init__(self, path: StrPath, x: Patterns) -> None:
         self.path, self.x = path, x
         self._is_csv = Path(path).suffix.lower() == ".csv"
-        lines = enumerate(read_table_text(path).split("\n"), 1)
+        lines = enumerate(read_text(path).split("\n"), 1)
         self._rows = [_Row(number, text) for number, text in lines if not self._is_blank(text)]
         self._name_separator = self._find_names()
 

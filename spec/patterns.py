@@ -6,10 +6,10 @@ from pathlib import Path
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath, printable, reporting
-from assocore.spec.arrays import read_array
+from assocore.spec.arrays import load_array
 from assocore.spec.folders import IMAGE_SUFFIXES, image_files
 from assocore.spec.pattern_text import read_text_patterns
-from assocore.spec.states import Shape, States, as_states
+from assocore.spec.states import Shape, States, as_states, check_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,19 +43,14 @@ def load_patterns(
     if is_text(path):
         return Patterns(path, *read_text_patterns(path, width))
     if Path(path).suffix.lower() == ".npy":
-        patterns = Patterns(path, _read_npy(Path(path)))
-    else:
-        # Pillow is slow to import, and most commands do not need it.
-        from assocore.spec.images import read_images
+        return Patterns(path, _read_npy(path, width))
+    # Pillow is slow to import, and most commands do not need it.
+    from assocore.spec.images import read_images
 
-        files = image_files(Path(path), besides) if Path(path).is_dir() else [Path(path)]
-        states, shape = read_images(files)
-        patterns = Patterns(path, states, files=files, shape=shape)
-    if width not in (None, bits := patterns.states.shape[1]):
-        raise AssocoreError(
-            f"{path}: the patterns have {bits} bits, but the layer has {width} neurons"
-        )
-    return patterns
+    files = image_files(Path(path), besides) if Path(path).is_dir() else [Path(path)]
+    states, shape = read_images(files)
+    _check_width(path, states.shape[1], width)
+    return Patterns(path, states, files=files, shape=shape)
 
 
 def is_text(path: StrPath) -> bool:
@@ -63,10 +58,17 @@ def is_text(path: StrPath) -> bool:
         return not (Path(path).is_dir() or Path(path).suffix.lower() in {".npy", *IMAGE_SUFFIXES})
 
 
-def _read_npy(path: Path) -> States:
-    try:
-        with reporting("read", path), path.open("rb") as file:
-            table = read_array(file, path.stat().st_size)
-    except ValueError as error:
-        raise AssocoreError(f"{path} is not a readable .npy file: {error}") from error
-    return as_states(table, str(path))
+def _read_npy(path: StrPath, width: int | None) -> States:
+    def check(shape: tuple[int, ...]) -> None:
+        table = (1,) * (2 - len(shape)) + shape
+        check_table(table, str(path))
+        _check_width(path, table[1], width)
+
+    return as_states(load_array(path, check), str(path))
+
+
+def _check_width(path: StrPath, bits: int, width: int | None) -> None:
+    if width not in (None, bits):
+        raise AssocoreError(
+            f"{path}: the patterns have {bits} bits, but the layer has {width} neurons"
+        )

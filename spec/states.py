@@ -19,28 +19,39 @@ def as_states(table: ArrayLike, name: str = "the patterns") -> States:
         array = np.atleast_2d(table)
     except ValueError as error:
         raise AssocoreError(f"{name}: the rows differ in length") from error
-    if array.ndim != 2 or array.dtype.kind not in "biuf":
+    if array.dtype.kind not in "biuf":
+        raise AssocoreError(f"{name}: expected a table of numbers, not of {array.dtype}")
+    check_table(array.shape, name)
+    # One table of flags at a time, since the largest takes 800 MB.
+    ones, zeros, minuses = (np.count_nonzero(array == value) for value in (1, 0, -1))
+    if ones + zeros + minuses < array.size:
+        unknown = (array != 1) & (array != 0) & (array != -1)
+        stray = array.flat[unknown.argmax()]
+        raise AssocoreError(f"{name}, {_first(unknown)}: {stray} is not 0, 1 or -1")
+    if zeros and minuses:
         raise AssocoreError(
-            f"{name}: expected a table of numbers with one pattern a row, "
-            f"not {array.dtype} of shape {array.shape}"
-        )
-    check_range(f"{name}: the number of rows", len(array), 1, MAX_PATTERNS)
-    check_neurons(array.shape[1])
-    high, zero, minus = array == 1, array == 0, array == -1
-    if not (known := high | zero | minus).all():
-        stray = array.flat[known.argmin()]
-        raise AssocoreError(f"{name}, {_first(~known)}: {stray} is not 0, 1 or -1")
-    if zero.any() and minus.any():
-        raise AssocoreError(
-            f"{name} has both 0 ({_first(zero)}) and -1 ({_first(minus)}); "
+            f"{name} has both 0 ({_first(array == 0)}) and -1 ({_first(array == -1)}); "
             "use 0/1 or -1/+1 throughout"
         )
-    return from_flags(high)
+    return from_flags(array == 1) if zeros else array.astype(np.int8)
+
+
+def check_table(shape: tuple[int, ...], name: str) -> None:
+    """Refuse a shape that no table of patterns may have."""
+    if len(shape) != 2:
+        raise AssocoreError(
+            f"{name}: expected a table of numbers with one pattern a row, not the shape {shape}"
+        )
+    check_range(f"{name}: the number of rows", shape[0], 1, MAX_PATTERNS)
+    check_neurons(shape[1])
 
 
 def from_flags(high: NDArray[Any]) -> States:
     """+1 for 1 or true, and -1 for 0 or false."""
-    return high.astype(np.int8) * np.int8(2) - np.int8(1)
+    states = high.astype(np.int8)
+    states += states
+    states -= 1
+    return states
 
 
 def state_string(state: States) -> str:

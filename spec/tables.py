@@ -14,14 +14,6 @@ _SKIPPED = re.compile(r"[\s,;|]*$|\s*#(?![A-Z][A-Z/])")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
-def read_table_text(path: StrPath) -> str:
-    """The text of a file. But for its NULs, UTF-16 without a byte-order mark passes for UTF-8."""
-    text = read_text(path)
-    if "\0" in text:
-        raise AssocoreError(f"{path} is not UTF-8 text; save it as UTF-8")
-    return text
-
-
 class TextTable:
     """The rows of a file of numbers, which are its lines less blank ones and ``#`` comments.
 
@@ -30,7 +22,7 @@ class TextTable:
 
     def __init__(self, path: StrPath) -> None:
         self.path = path
-        self.text = read_table_text(path).replace("\N{MINUS SIGN}", "-")
+        self.text = read_text(path).replace("\N{MINUS SIGN}", "-")
         self.end = len(self.text)
         while True:
             start = self.text.rfind("\n", 0, self.end) + 1

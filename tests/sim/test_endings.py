@@ -92,10 +92,8 @@ def test_ctrl_c_ends_the_compilers_of_verilators_library(machine):
 def test_a_killed_worker_ends_the_regression(machine):
     machine.icarus(ENDLESS)
     with running(machine, REGRESS, 2) as (process, ids, alive):
-        orphan, worker = ids[0]
-        os.kill(worker, signal.SIGKILL)
+        os.kill(ids[0][1], signal.SIGKILL)
         errors = process.communicate()[1]
-        os.killpg(orphan, signal.SIGKILL)
         assert alive.read() == ""
     assert process.returncode == 2
     assert errors.startswith("assocore: a worker was ended by signal 9")
