@@ -1,9 +1,12 @@
 """Keeping a failure: its inputs as files, a waveform, and the command that replays it."""
 
+import json
 import logging
 import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError
@@ -65,6 +68,9 @@ def keep_failure(
             lines = [",".join(SITE_COLUMNS), *map(str, faults.sites), ""]
             write_atomically(folder / "sites.csv", "\n".join(lines))
             options += ["--fault", f"sites={folder / 'sites.csv'}"]
+        if faults.upsets:
+            upsets = {str(store): np.asarray(at).tolist() for store, at in faults.upsets.items()}
+            write_atomically(folder / "upsets.json", json.dumps(upsets))
         vcd = folder / "waves.vcd"
         if waves:
             target.run(job, vcd)
@@ -73,4 +79,6 @@ def keep_failure(
         return None
     options += ["--waves", str(vcd), "--waves-from", str(mismatch.probe)]
     command = shlex.join(["assocore", "cosim", *files, *options])
+    if faults.upsets:
+        command += "  # without the RAM upsets in upsets.json, which only Python can give"
     return Replay(command, vcd if waves and vcd.exists() else None)

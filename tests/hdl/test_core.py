@@ -44,6 +44,7 @@ def test_a_random_small_core_matches_the_golden_model(kind, seed):
         hidden=pick(1, 9) * (kind == "product"),
         exponent_format=f"e{pick(1, 4)}m{pick(0, 4)}",
         table_bits=pick(1, 7),
+        protection={5: "parity", 7: "secded"}.get(seed, "none"),
     )
     if kind == "hopfield":
         case = replace(case, p=case.n, hopfield=True)
@@ -98,6 +99,16 @@ def test_a_build_without_faults_has_no_fault_logic():
 
     assert traces(plain) == set()
     assert traces(replace(plain, faults=True)) >= {"fault", "stuck", "flip", "gain", "dead"}
+
+
+def test_a_build_without_protection_has_none_of_its_logic():
+    def traces(protection):
+        text = core_verilog(core_config(textbook().protected(protection)))
+        return set(re.findall(r"scrub|check|syndrome", text))
+
+    assert traces("none") == set()
+    assert traces("parity") == {"scrub", "check"}
+    assert traces("secded") == {"scrub", "check", "syndrome"}
 
 
 def test_the_verilog_of_512_by_512_has_no_line_a_memory_word():

@@ -191,6 +191,17 @@ def test_every_word_is_repaired_within_the_period_under_continuous_probes(model,
     simulate(model.protected("secded"), lanes, bench, watch=watch)
 
 
+def test_a_host_that_reads_without_a_pause_does_not_starve_the_scrubber():
+    async def bench(rig):
+        config, clean = rig.driver.config, rig.ram()
+        rig.upset(Store.WEIGHTS, 2, 9)
+        # A read of DATA takes more than 8 cycles, and holds the RAM for most of them.
+        await rig.driver.bus.read(regs.DATA.address, config.scrub_period // 8)
+        assert rig.ram() == clean
+
+    simulate(bam(7, 6, "e1m0").protected("secded"), 16, bench)
+
+
 def test_injected_faults_are_never_written_back():
     async def bench(rig):
         clean = rig.ram()
