@@ -5,6 +5,7 @@ many recalls: Python wakes once a batch, and the core keeps its weights from one
 """
 
 import os
+import select
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,7 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocore.base.cache import cache_root
-from assocore.base.tools import ToolError, ending, last_words, signals_held
+from assocore.base.signals import signals_held
+from assocore.base.tools import ToolError, ending, last_words, time_limit, too_slow
 from assocore.fpga.driver import CoreError, frames_of
 from assocore.fpga.verilog import core_verilog
 from assocore.quant.packing import Words
@@ -34,7 +36,9 @@ class DirectBus:
         assert process.stdin is not None
         assert process.stdout is not None
         self._process, self._verilog = process, verilog
-        self._commands, self._answers = process.stdin, process.stdout
+        self._commands, self._answers = process.stdin.fileno(), process.stdout.fileno()
+        self._queue, self._seconds = bytearray(), time_limit()
+        os.set_blocking(self._commands, False)
 
     async def write(self, address: int, values: Words) -> None:
         self._send(_WRITE, address, 0, values)
@@ -71,13 +75,15 @@ class DirectBus:
     def _send(self, operation: int, first: int = 0, second: int = 0, words: ArrayLike = ()) -> None:
         payload = np.asarray(words, np.uint32)
         head = np.array([operation, first, second, len(payload)], np.uint32)
-        # A simulator that has died is reported when its answer is due.
-        with suppress(BrokenPipeError):
-            self._commands.write(head.tobytes() + payload.tobytes())
+        self._queue += head.tobytes() + payload.tobytes()
 
     def _answer(self, words_a_probe: int = 0) -> Words:
+        unsent, self._queue = memoryview(self._queue), bytearray()
+        # A simulator that has died is reported below, since its answer is due.
         with suppress(BrokenPipeError):
-            self._commands.flush()
+            while unsent:
+                self._wait(self._commands, select.POLLOUT)
+                unsent = unsent[os.write(self._commands, unsent) :]
         failure, length = self._words(2).tolist()
         words = self._words(length)
         if failure:
@@ -85,14 +91,22 @@ class DirectBus:
         return words
 
     def _words(self, count: int) -> Words:
-        octets = self._answers.read(4 * count)
-        if len(octets) < 4 * count:
-            assert self._process.stderr is not None
-            output = self._process.stderr.read().decode(errors="replace")
-            raise ToolError(
-                f"the Verilated core {ending(self._process.wait())}{last_words(output)}"
-            )
+        octets = bytearray()
+        while missing := 4 * count - len(octets):
+            self._wait(self._answers, select.POLLIN)
+            if not (chunk := os.read(self._answers, min(missing, 1 << 20))):
+                output = self._process.communicate()[1].decode(errors="replace")
+                how = ending(self._process.returncode)
+                raise ToolError(f"the Verilated core {how}{last_words(output)}")
+            octets += chunk
         return np.frombuffer(octets, np.uint32)
+
+    def _wait(self, pipe: int, event: int) -> None:
+        """The watchdog counts cycles, and so cannot end a simulator that has been stopped."""
+        poll = select.poll()
+        poll.register(pipe, event)
+        if not poll.poll(1000 * self._seconds):
+            raise too_slow("the Verilated core", self._seconds)
 
 
 @contextmanager
@@ -113,7 +127,7 @@ def open_direct(
                 )
             except OSError as error:
                 raise ToolError(f"cannot run {command[0]}: {error.strerror}") from error
-            stack.callback(_end, process)
+            stack.callback(stack.enter_context(process).kill)
         yield DirectBus(process, verilog)
 
 
@@ -124,11 +138,3 @@ def _program(
     """Remembered, since asking the tools for their versions takes as long as many recalls."""
     verilog = exposed(core_verilog(config)) if flops else core_verilog(config)
     return verilog, build_direct(simulator, verilog)
-
-
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
-    # Closing the pipe sends the commands that are still in its buffer.
-    with suppress(BrokenPipeError), process:
-        pass
-    process.wait()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from amaranth.sim import Simulator
 
-from assocore.base.files import reporting
+from assocore.base.files import replacing
 from assocore.fpga.driver import CoreError, frames_of
 from assocore.hdl.core import Core
 from assocore.quant.packing import Words
@@ -105,7 +105,7 @@ def run_amaranth(config: CoreConfig, job: Job, waves: Path | None) -> Outcome:
     simulator.add_testbench(bench)
     with ExitStack() as stack:
         if waves is not None:
-            stack.enter_context(reporting("write", waves))
-            stack.enter_context(simulator.write_vcd(str(waves)))
+            draft = stack.enter_context(replacing(waves))
+            stack.enter_context(simulator.write_vcd(str(draft)))
         simulator.run()
     return outcomes[0]

@@ -11,7 +11,7 @@ import find_libpython
 from cocotb_tools import config as cocotb_config
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import reporting
+from assocore.base.files import replacing, reporting
 from assocore.base.tools import ToolError, last_words, run_tool
 from assocore.sim import icarus, verilator
 from assocore.sim.design import HARNESS, Design
@@ -37,8 +37,8 @@ def run_verilog(simulator: Simulator, design: Design, job: Job, waves: Path | No
             raise ToolError(f"{simulator.name} ended before the bench did{last_words(output)}")
         outcome: Outcome | AssocoreError = pickle.loads((folder / "outcome.pickle").read_bytes())
         if waves is not None and (folder / "waves.vcd").exists():
-            with reporting("write", waves):
-                shutil.move(folder / "waves.vcd", waves)
+            with replacing(waves) as draft:
+                shutil.move(folder / "waves.vcd", draft)
     if isinstance(outcome, AssocoreError):
         raise outcome
     return outcome

@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from assocore.base.cache import cache_entry, cached
-from assocore.base.tools import run_tool, signals_held, stop_tools
+from assocore.base.signals import signals_held
+from assocore.base.tools import run_tool, stop_tools
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.sim.design import HARNESS, Design
 from assocore.sim.simulators import OWN_ROOT, Simulator, cxx

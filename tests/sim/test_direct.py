@@ -92,6 +92,14 @@ def test_a_simulator_that_dies_is_an_error(driver):
         complete(driver.recall(np.tile(MODEL.x, (20_000, 1))))
 
 
+@pytest.mark.parametrize("count", [1, 50_000], ids=["reading", "writing"])
+def test_a_simulator_that_is_stopped_runs_out_of_time(driver, count):
+    driver.bus._process.send_signal(signal.SIGSTOP)
+    driver.bus._seconds = 0.05
+    with pytest.raises(ToolError, match="did not finish"):
+        complete(driver.recall(np.tile(MODEL.x, (count, 1))))
+
+
 def endless(bus):
     """Wait for more words than one probe gives, with a watchdog that takes for ever."""
     complete(bus.exchange(np.zeros((1, 1), np.uint32), 1000, 2**39))
@@ -116,6 +124,6 @@ def test_ctrl_c_in_a_long_batch_ends_the_simulator():
 
 def test_a_simulator_in_a_long_batch_ends_with_its_host(driver):
     process = driver.bus._process
-    driver.bus._send(2, 1, 1000, [0, 2**32 - 1])
+    process.stdin.write(np.array([2, 1, 1000, 2, 0, 2**32 - 1], np.uint32).tobytes())
     process.stdin.close()
     assert process.wait(30) == 1
