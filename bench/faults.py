@@ -88,6 +88,7 @@ def flips(_):
         ("E4M1, scale 1", ("e4m1", "hebb", 1), 50, PROTECTIONS),
         ("E4M1, fitted", ("e4m1",), 50, PROTECTIONS),
         ("E2M1, fitted", ("e2m1",), 50, PROTECTIONS),
+        ("E2M1, scale 2", ("e2m1", "hebb", 2), 50, ["none"]),
         ("E2M1, margin rule", ("e2m1", "margin"), TRAINED, ["none"]),
         ("E2M1, margin rule under flips", UNDER_FLIPS, TRAINED, PROTECTIONS),
     ):

@@ -41,8 +41,8 @@ def faults(
             "or else 0.9 of the success without faults.",
         ),
     ] = None,
-    by_label: Annotated[
-        bool, Option("--by-label", help="Count the right label as a success.")
+    exact_pair: Annotated[
+        bool, Option("--exact-pair", help="Do not count the right label alone as a success.")
     ] = False,
     upsets_per_bit_day: Annotated[
         float | None, Option(metavar="RATE", help="Report failures a day; needs --interval.")
@@ -101,6 +101,7 @@ def faults(
         register_upsets=register_upsets,
     )
     model = load_model(model_file).protected(protect)
+    by_label = False if exact_pair else None
     subject = Subject(model, on, lanes, start, max_half_steps, count, sites, by_label, seed)
     sites_name = " ".join(option for option in fault or () if option.startswith("sites="))
     with progress() as show:

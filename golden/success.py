@@ -27,6 +27,10 @@ def right(model: Model, recalls: Recalls, rows: Rows) -> NDArray[np.bool_]:
     if model.labels is not None:
         answers = LabelTable.of(model).answer(recalls.y)
         return np.array([model.labels[row] == it for row, it in zip(rows, answers, strict=True)])
+    return on_pair(model, recalls, rows)
+
+
+def on_pair(model: Model, recalls: Recalls, rows: Rows) -> NDArray[np.bool_]:
     same = [getattr(recalls, layer) == stored(model, layer)[rows] for layer in model.layers]
     return np.asarray(np.hstack(same).all(axis=1))
 

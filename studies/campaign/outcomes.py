@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocore.golden.recall import stored_pair
+from assocore.golden.success import on_pair, right
 from assocore.spec.recalls import Recalls
 from assocore.studies.campaign.subject import Subject
 
@@ -19,29 +20,23 @@ def classify(
 ) -> dict[str, Flags]:
     """A flag a recall for each class and notice, where recall i should end on pair ``pairs[i]``.
 
-    A model with labels adds ``right_label``. One with protection adds ``corrected``, and
-    ``false_alarm`` for a correct recall that was flagged.
+    A model with labels adds ``right_label`` and ``exact_pair``. One with protection adds
+    ``corrected``, and ``false_alarm`` for a correct recall that was flagged.
     """
     model, settled = subject.model, recalls.converged
-    correct = np.ones(len(pairs), np.bool_)
-    for layer in model.layers:
-        correct &= (getattr(recalls, layer) == getattr(model, layer)[pairs]).all(axis=1)
-    if not probe_errors:
-        # The pair must be a fixed point, and not only be reached.
-        on_time = settled & (recalls.half_steps <= len(model.layers))
-        settled = np.where(correct, on_time, settled)
-        correct &= on_time
-    extra = {}
-    if subject.labels and model.labels:
-        answers = subject.labels.answer(recalls.y)
-        right = [answer == model.labels[pair] for answer, pair in zip(answers, pairs, strict=True)]
-        extra["right_label"] = np.array(right)
-    if subject.by_label:
-        correct, known = extra["right_label"], np.array([a is not None for a in answers])
-    elif correct.all():
-        known = correct
+    exact = on_pair(model, recalls, pairs)
+    # Without probe errors the pair must be a fixed point, and not only be reached.
+    late = exact & (not probe_errors) & ~(settled & (recalls.half_steps <= len(model.layers)))
+    correct, extra = exact & ~late, {}
+    if subject.labels:
+        extra = {"exact_pair": correct, "right_label": right(model, recalls, pairs)}
+    if subject.labels and subject.by_label:
+        correct = extra["right_label"]
+        known = np.array([label is not None for label in subject.labels.answer(recalls.y)])
     else:
-        known = np.array([pair is not None for pair in stored_pair(model, recalls)])
+        settled, known = settled & ~late, correct
+        if not correct.all():
+            known = np.array([pair is not None for pair in stored_pair(model, recalls)])
     flagged = ~recalls.converged
     if recalls.corrected is not None and recalls.detected is not None:
         flagged |= recalls.detected

@@ -26,7 +26,7 @@ class Subject:
     """A model, where it runs, and how it is probed. Map ``number`` is the same at every point.
 
     ``count`` is the number of probes under each map, and ``sites`` are in all of them. With
-    ``by_label``, a recall is correct if it gives the right label.
+    ``by_label``, the default if there are labels, a recall is correct if it gives the right one.
     """
 
     model: Model
@@ -36,7 +36,7 @@ class Subject:
     max_half_steps: int = DEFAULT_HALF_STEPS
     count: int | None = None
     sites: tuple[Site, ...] = ()
-    by_label: bool = False
+    by_label: bool | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -52,8 +52,10 @@ class Subject:
         Request.checked(self.model, self.stored[:1], self.start, self.max_half_steps, faults)
         if self.count is not None:
             check_range("the number of probes a map", self.count, 1, MAX_PATTERNS)
+        if self.by_label is None:
+            object.__setattr__(self, "by_label", self.labels is not None)
         if self.by_label and self.labels is None:
-            raise AssocoreError("--by-label needs a model with labels, and this one has none")
+            raise AssocoreError("this model has no labels to judge recalls by")
 
     @property
     def stored(self) -> States:

@@ -10,6 +10,7 @@ from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.ranking import RATES
 
 _MOST_ROWS = 200
+_LABELS = ("right_label", "exact_pair")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def sections(found: Findings) -> Iterator[Section]:
 
 
 def _sweep(found: Findings) -> Section:
-    names = [*CLASSES[1:-1], *NOTICES, *["right_label"] * ("right_label" in found.results[0])]
+    names = [*CLASSES[1:-1], *NOTICES, *(name for name in _LABELS if name in found.results[0])]
     has_clean = found.results[0]["fault"].partition("=")[2] == "0"
     lines = found.results if has_clean else found.fault_free + found.results
     left_out = max(len(lines) - _MOST_ROWS, 0)

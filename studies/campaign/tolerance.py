@@ -79,9 +79,8 @@ def highest_rate(
     kind: str = "flip",
     probe_errors: float = 0.0,
     maps: int = 20,
-    by_label: bool = False,
     seed: int = 0,
 ) -> float | None:
     """``Tolerance.rate`` on the golden model, in this process, from about eight points."""
-    subject = Subject(model, by_label=by_label, seed=seed)
+    subject = Subject(model, seed=seed)
     return Search(subject, kind, probe_errors, maps).highest(target, Counts.share)

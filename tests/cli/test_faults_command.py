@@ -50,7 +50,6 @@ def test_min_success_judges_the_same_results_again_and_other_settings_are_refuse
         (("--interval", "1h"), "go together"),
         (("--register-upsets", 5), "--on verilator"),
         (("--fault", "open=0.1", "--adjacent", 2), "needs a flip rate"),
-        (("--by-label",), "has none"),
         (("--ci-width", 0), "width"),
     ],
 )

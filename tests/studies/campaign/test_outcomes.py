@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from support import textbook
@@ -49,11 +47,11 @@ def test_without_probe_errors_the_pair_must_be_a_fixed_point():
     assert "correct" not in named(classify(Subject(MODEL), np.array([0]), late, 0))
 
 
-def test_labels_count_apart_unless_they_are_the_success():
+def test_the_right_label_is_a_success_unless_the_exact_pair_is_asked_for():
     model = train(random_states(3, 16), labels=["a", "a", "b"], rule="hebb")
     near = model.y[0] * np.where(np.arange(model.p) < 3, -1, 1).astype(np.int8)
-    recalls, subject = ending(model.x[1], near), Subject(model)
-    by_label = replace(subject, by_label=True)
+    recalls, subject = ending(model.x[1], near), Subject(model, by_label=False)
+    by_label = Subject(model)
     assert named(classify(subject, [0], recalls, 0.1)) == {"spurious", "silent", "right_label"}
     assert named(classify(by_label, [0], recalls, 0.1)) == {"correct", "right_label"}
     assert named(classify(by_label, [2], recalls, 0.1)) == {"wrong_pattern", "silent"}
