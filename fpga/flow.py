@@ -137,12 +137,9 @@ def _run(package: str, tool: str, arguments: list[str], folder: Path) -> None:
 
     def compile_once(entry: Path) -> None:
         log.info("Preparing %s; the first time, this takes up to a minute or two", tool)
-        run_tool([sys.executable, "-c", program, "--version"], cwd=entry)
+        run_tool([sys.executable, "-c", program, "--version"], cwd=entry, name=tool)
 
-    try:
-        # YoWASP compiles a tool at its first call, into a cache that two calls at once can corrupt.
-        if not tool.endswith("pack"):
-            cached(cache_entry("yowasp", [package, tool_version(package)]), compile_once)
-        run_tool([sys.executable, "-c", program, *arguments], cwd=folder)
-    except ToolError as error:
-        raise ToolError(tool + str(error).removeprefix(Path(sys.executable).name)) from error
+    # YoWASP compiles a tool at its first call, into a cache that two calls at once can corrupt.
+    if not tool.endswith("pack"):
+        cached(cache_entry("yowasp", [package, tool_version(package)]), compile_once)
+    run_tool([sys.executable, "-c", program, *arguments], cwd=folder, name=tool)

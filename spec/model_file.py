@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath, reporting, write_atomically
 from assocore.quant import Format
-from assocore.spec.arrays import read_array
+from assocore.spec.arrays import open_archive, read_array
 from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS
 from assocore.spec.model import Model
 
@@ -42,7 +42,7 @@ def load_model(path: StrPath) -> Model:
     """Read a model, refusing a damaged, foreign or newer file."""
     with reporting("read", path):
         try:
-            with zipfile.ZipFile(path) as archive:
+            with open_archive(path) as archive:
                 return _read(archive)
         except AssocoreError as error:
             raise AssocoreError(f"{path}: {error}") from error
