@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from assocore.cli.cosim import CosimCommand, cosim
+from assocore.cli.explore import explore
 from assocore.cli.faults import faults
 from assocore.cli.import_matrix import import_matrix
 from assocore.cli.paper import paper
@@ -22,7 +23,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, import_matrix, recall, cosim, verilog, synth, sweep, paper, faults, regress):
+_BUILDING = train, import_matrix, recall, cosim, verilog, synth
+for command in (*_BUILDING, explore, faults, sweep, paper, regress):
     name = "import" if command is import_matrix else None
     app.command(name, cls=CosimCommand if command is cosim else None)(command)
 

@@ -158,7 +158,10 @@ class Grid:
         return any(getattr(faults, kind) or kind in kinds for kind in BIT_KINDS)
 
     def settings(self) -> dict[str, Any]:
-        """The grid as JSON data."""
+        """The grid as JSON data, by which a folder knows its sweep and its pieces.
+
+        A field added in a later release must be left out while it has its default.
+        """
         values = {item.name: getattr(self, item.name) for item in fields(self)}
         return values | {"sites": list(map(str, self.sites))}
 
