@@ -89,13 +89,13 @@ def _hardware(search: Search, near: Candidate) -> Iterator[str]:
 
 def _milder(search: Search, near: Candidate) -> Iterator[str]:
     lab, condition = search.lab, search.lab.condition
-    if lab.workload.is_random and lab.workload.is_trained:
-        # Each further library would take a training.
+    if condition.is_dear(lab.workload):
         return
 
     def first_met(count: int, at: Callable[[int], Condition]) -> Condition | None:
         def is_met(place: int) -> bool:
-            return search.decide(near.design, at(place)).low >= lab.need.min_success
+            _, fresh = search.passes(near.design, at(place))
+            return fresh is not None and fresh.low >= lab.need.min_success
 
         place = bisect_left(range(count), True, key=is_met)
         return at(place) if place < count else None

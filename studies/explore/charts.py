@@ -7,15 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFormatter
+from numpy.typing import ArrayLike
 
+from assocore.quant.scale import Floats
 from assocore.studies.explore.design import Design
 from assocore.studies.explore.findings import Candidate, Exploration
 from assocore.studies.explore.spread import Spread
 from assocore.studies.plots import COLOURS, Curve, draw_curves, new_figure
 
 _INCHES = 4.9, 3.5
-_BLUE, _RED, _GREEN, _GREY = *COLOURS[:3], "#9aa3ad"
-_MOST_LABELS, _MOST_LINES, _BINS = 7, 65, 81
+_BLUE, _RED, _GREEN, _AMBER, _GREY = *COLOURS[:3], COLOURS[4], "#9aa3ad"
+_MOST_LINES, _BINS = 65, 81
 
 
 def front_by_memory(found: Exploration) -> Figure:
@@ -53,43 +55,41 @@ def fault_curves(found: Exploration) -> Figure:
 
 def histogram(spread: Spread) -> Figure:
     figure, (above, below) = _panels(2)
-    fmt, sizes = spread.format, np.abs(spread.real)
-    reach = 1.08 * max(float(np.quantile(sizes, 0.9995)), 1.1 * fmt.largest)
+    fmt, count = spread.format, spread.real.size
+    reach = 1.15 * max(float(np.quantile(np.abs(spread.real), 0.9995)), 1.05 * fmt.largest)
+    # With more than two exponent bits, only an axis that turns logarithmic can show the grid.
+    knee = fmt.unit * (1 << fmt.mantissa_bits) if fmt.exponent_bits > 2 else 100 * reach
+
+    def placed(values: ArrayLike) -> Floats:
+        return np.asarray(np.arcsinh(np.divide(values, knee)) / np.arcsinh(reach / knee))
+
     values, counts = np.unique(spread.real, return_counts=True)
+    places, zero = placed(values), values == 0
     if len(values) > _BINS:
-        counts, edges = np.histogram(spread.real.clip(-reach, reach), _BINS, (-reach, reach))
-        values = (edges[1:] + edges[:-1]) / 2
-    zones = (
-        (np.abs(values) > fmt.largest * (1 + 1e-9)),
-        (values != 0) & (np.abs(values) <= fmt.unit / 2),
-    )
-    zones = zones[0], zones[1] | ((values == 0) & (len(counts) == _BINS))
-    colours = np.select(zones, (_RED, COLOURS[4]), _BLUE)
-    above.bar(values, counts / sizes.size, 2 * reach / _BINS * 0.9, color=colours)
-    shade = {"alpha": 0.14, "lw": 0}
-    above.axvspan(
-        fmt.largest, reach, color=_RED, label=f"saturates: {spread.saturated:.1%}", **shade
-    )
-    above.axvspan(-reach, -fmt.largest, color=_RED, **shade)
-    label = f"underflows to 0: {spread.underflowed:.1%}"
-    above.axvspan(-fmt.unit / 2, fmt.unit / 2, color=COLOURS[4], alpha=0.3, lw=0, label=label)
-    above.legend(
-        loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize="small", frameon=False
-    )
+        counts, edges = np.histogram(placed(spread.real).clip(-1, 1), _BINS, (-1, 1))
+        places, zero = (edges[1:] + edges[:-1]) / 2, np.zeros(_BINS, np.bool_)
+    top, half_unit = float(placed(fmt.largest)), float(placed(fmt.unit / 2))
+    zones = [np.abs(places) > top * (1 + 1e-9), (np.abs(places) <= half_unit) & ~zero]
+    above.bar(places, counts / count, 1.8 / _BINS, color=np.select(zones, (_RED, _AMBER), _BLUE))
+    for start, stop, colour, label in (
+        (top, 1, _RED, f"saturates: {spread.saturated:.1%}"),
+        (-1, -top, _RED, None),
+        (-half_unit, half_unit, _AMBER, f"underflows to 0: {spread.underflowed:.1%}"),
+    ):
+        above.axvspan(start, stop, color=colour, alpha=0.2, lw=0, label=label, zorder=0)
+    figure.legend(loc="outside upper center", ncols=2, fontsize="small", frameon=False)
     levels, used = np.unique(spread.stored, return_counts=True)
-    below.vlines(
-        levels, 0, used / sizes.size, color=_BLUE, lw=3 if len(levels) < _MOST_LINES else 0.8
-    )
     grid = np.unique(fmt.decode(np.arange(1 << fmt.bits)))
+    sparse = len(grid) < _MOST_LINES
+    below.vlines(placed(levels), 0, used / count, color=_BLUE, lw=3 if sparse else 0.8)
+    ticks = np.unique([-fmt.largest, -1, 0, 1, fmt.largest])
     for axes, title in ((above, "real"), (below, "stored")):
         axes.grid(visible=False)
-        top = 1 if len(grid) < _MOST_LINES else 0.06
-        axes.vlines(
-            grid, 0, top, transform=axes.get_xaxis_transform(), color=_GREY, lw=0.5, zorder=0
-        )
-        axes.set(xlim=(-reach, reach), ylim=(0, None), ylabel=title)
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    above.tick_params(labelbottom=False)
+        height, upright = 1 if sparse else 0.06, axes.get_xaxis_transform()
+        axes.vlines(placed(grid), 0, height, transform=upright, color=_GREY, lw=0.5, zorder=0)
+        axes.set(xlim=(-1, 1), ylim=(0, None), ylabel=title)
+        axes.set_xticks(placed(ticks), [f"{tick:g}" * (axes is below) for tick in ticks])
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     below.set_xlabel(f"weight / scale; grey lines are the values of {fmt}")
     return figure
 
@@ -116,32 +116,27 @@ def _front(found: Exploration, cost: Callable[[Candidate], int]) -> tuple[Figure
     focus, label = found.focus, "recommended" if found.met else "closest"
     axes.plot(cost(focus), focus.score.success, "*", color=_RED, ms=13, label=label)
     span = _target(axes, found, min(each.score.low for each in [focus, *(front or others)]))
-    taken: list[float] = []
-    for each in [] if focus.design.units else [focus, *front]:
+    taken = [focus.score.success]
+    if not focus.design.units:
+        _label(axes, focus, cost(focus), (5, -12), "left")
+    for each in [] if focus.design.units else front:
         # Labels stand left of their points, where a front leaves room; one to a line of text.
-        if len(taken) < _MOST_LABELS and all(
-            abs(each.score.success - at) > 0.055 * span for at in taken
-        ):
+        if all(abs(each.score.success - at) > 0.055 * span for at in taken):
             taken.append(each.score.success)
-            place = cost(each), each.score.success
-            text = _short(each.design)
-            axes.annotate(
-                text,
-                place,
-                (-8, 0),
-                textcoords="offset points",
-                ha="right",
-                va="center",
-                fontsize=8,
-            )
+            _label(axes, each, cost(each), (-6, 0), "right")
     axes.set_ylabel("success")
     return figure, axes
+
+
+def _label(axes: Axes, each: Candidate, x: int, offset: tuple[int, int], side: str) -> None:
+    place, text = (x, each.score.success), _short(each.design)
+    axes.annotate(text, place, offset, textcoords="offset points", ha=side, va="center", fontsize=8)
 
 
 def _finished(figure: Figure, axes: Axes) -> Figure:
     axes.set_xscale("log")
     low, high = axes.get_xlim()
-    axes.set_xlim(low / (high / low) ** 0.1, high)
+    axes.set_xlim(low / (high / low) ** 0.13, high)
     steps = (1, 1.5, 2, 3, 5, 7) if high / low < 8 else (1, 2, 5) if high / low < 200 else (1,)
     axes.xaxis.set_major_locator(LogLocator(subs=steps))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -166,4 +161,4 @@ def _target(axes: Axes, found: Exploration, lowest: float = 0) -> float:
 
 
 def _short(design: Design) -> str:
-    return str(replace(design, units=None))
+    return str(replace(design, units=None)).replace(", thresholds", " T")

@@ -63,15 +63,15 @@ def memory_bits(config: CoreConfig) -> int:
 
 
 def weight_count(config: CoreConfig) -> int:
-    """A product unit's exponents count as weights."""
+    """With a product unit's exponents, and the zeros that fill up the tiles at the edges."""
     stores = config.stores.values()
-    return sum(each.rows * each.columns for each in stores if each.store != Store.THRESHOLDS)
+    return sum(each.tiles * each.sites for each in stores if each.store != Store.THRESHOLDS)
 
 
 def fault_maps(design: Design, workload: Workload) -> int:
     """Enough for a rough figure. A large memory's maps differ little, unless a threshold is hit."""
     fewest = 8 if design.thresholds else 2
-    return min(max((1 << 19) // weight_count(design.core(workload)), fewest), 16)
+    return min(max((1 << 19) // weight_count(design.core(workload)), fewest), 8)
 
 
 @lru_cache(maxsize=4096)

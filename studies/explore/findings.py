@@ -58,6 +58,7 @@ class Candidate:
         if design.units:
             own = vars(design.units) | {"exponent_format": str(design.units.exponent_format)}
         return {
+            "design": str(design),
             "format": str(design.format),
             **own,
             "protection": design.protection,

@@ -122,8 +122,8 @@ class Lab:
             faults = NO_FAULTS
         elif design.protection != "none":
             faults = without_bit_faults(faults)
-        # Halfway to 1, so that a model's interval can clear the target too.
-        aim = round((1 + self.need.min_success) / 2, 6) if design.units else None
+        # Above the target, so that a model's interval can clear it too.
+        aim = round(1 - 0.7 * (1 - self.need.min_success), 6) if design.units else None
         bare = replace(design, protection="none")
         return Recipe(self.workload, bare, library, self.condition.probe_errors, faults, aim)
 

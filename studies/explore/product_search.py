@@ -5,6 +5,7 @@ from dataclasses import replace
 from assocore.golden.product.precision import Precision
 from assocore.golden.product.train import MAX_WEIGHTS
 from assocore.quant import Format
+from assocore.spec.layout import TILE
 from assocore.spec.model import ProductModel
 from assocore.studies.explore.design import Design, Units
 from assocore.studies.explore.lab import Stream
@@ -41,7 +42,9 @@ class ProductSearch:
         grids = self.grids(here)
         # The looks are short, so a few dearer designs stand by in case the cheapest fails.
         spare = [] if self._space.hidden else [self._resized(here, by) for by in _MORE_UNITS[:2]]
-        return [*self._looks, *grids, *filter(None, spare)]
+        dear = self._search.lab.condition.is_dear(self._search.lab.workload)
+        tried = [design for design in self._looks if self._is_good(design) or not dear]
+        return [*tried, *grids, *filter(None, spare)]
 
     def grids(self, design: Design) -> list[Design]:
         """The design in every format of the output weights, and in every one of the exponents."""
@@ -58,7 +61,7 @@ class ProductSearch:
             return design
         (model,) = lab.sources([(design, lab.library(Stream.SEARCH, 0))], "Counting hidden units")
         assert isinstance(model, ProductModel)
-        return _with(design, hidden=model.hidden)
+        return _with(design, hidden=model.hidden + -model.hidden % TILE)
 
     def _step(self, here: Design) -> Design:
         """The cheapest good neighbour: with less memory if there is one, and else fewer LUTs."""
@@ -98,8 +101,9 @@ class ProductSearch:
     def _resized(self, design: Design, factor: float) -> Design | None:
         assert design.units
         workload, old = self._search.lab.workload, design.units.hidden
-        hidden = round(old * factor)
-        hidden += (hidden == old) * (1 if factor > 1 else -1)
+        # A store holds four units to a row of tiles, so those in between cost no less.
+        hidden = round(old * factor / TILE) * TILE
+        hidden += (hidden == old) * (TILE if factor > 1 else -TILE)
         most = MAX_WEIGHTS // (workload.n + workload.p)
         return (
             None if self._space.hidden or not 1 <= hidden <= most else _with(design, hidden=hidden)

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from assocore.golden.product.goal import Progress
@@ -18,12 +18,12 @@ log = logging.getLogger(__name__)
 
 # Designs that are screened side by side, so that the workers have something to share.
 _AHEAD = 4
-# A design that theory puts this far below the target is not worth a library.
+# A design that theory or a first look puts this far below the target is not worth more.
 _HOPELESS = 0.25
 # Other scales are tried for a design that comes this near; where that takes training, for a few.
 _NEAR, _MOST_RETRAINED = 0.15, 4
 _SCALES, _SCALES_UNDER_FLIPS = (0.7, 1.4), (0.7, 0.5, 0.35)
-_MOST_EXAMPLES = 16
+_FEWEST_SETS, _MOST_EXAMPLES = 16, 16
 
 
 @dataclass
@@ -49,9 +49,10 @@ class Search:
             self.progress(f"Searching{bits}", 0, 1)
             if place % _AHEAD == 0:
                 self.screen(order[place : place + _AHEAD])
-            self.tuned[design] = design = self._tune(design)
-            if self._confirm(design):
-                return design
+            if design not in self.tuned:
+                self.tuned[design] = self._tune(design)
+            if self._confirm(self.tuned[design]):
+                return self.tuned[design]
         return None
 
     def cost(self, design: Design) -> tuple[int, int]:
@@ -70,24 +71,26 @@ class Search:
         too_poor = expected is not None and expected < self.lab.need.min_success - _HOPELESS
         return not (too_poor or self.hardware(design, fewest).problem)
 
-    def screen(self, designs: list[Design]) -> list[Score]:
-        """A first look, on the search's probes."""
-        wanted = {(design, self.lab.condition): CHUNK for design in designs}
-        return self.lab.measure(Stream.SEARCH, wanted)
+    def screen(self, designs: list[Design], times: int = 1) -> list[Score]:
+        """A first look on the search's probes, or one so many ``times`` as long."""
+        condition = self.lab.condition
+        sets = times * self._first_sets(condition)
+        return self.lab.measure(Stream.SEARCH, {(design, condition): sets for design in designs})
 
     def decide(self, design: Design, condition: Condition) -> Score:
         """Doubles the sets until the interval lies on one side of the target, within reason."""
-        target, sets = self.lab.need.min_success, CHUNK
+        target, first = self.lab.need.min_success, self._first_sets(condition)
+        sets = first
         while True:
             score = self.lab.score(Stream.SEARCH, design, condition, sets)
-            enough = sets >= 4 * self.proof(condition, 32)
-            # A design that is below the target after this many could only ever scrape past it.
-            behind = sets >= 4 * CHUNK and score.success < target
-            if score.low >= target or score.high < target or enough or behind:
+            # A design that is behind by now could only ever scrape past the target.
+            behind = score.success < target - _HOPELESS * (sets < 4 * first)
+            enough = sets >= 4 * self.proof(condition, 2 * _FEWEST_SETS)
+            if score.low >= target or score.high < target or behind or enough:
                 return score
             sets *= 2
 
-    def proof(self, condition: Condition, least: int = 16) -> int:
+    def proof(self, condition: Condition, least: int = _FEWEST_SETS) -> int:
         """The sets in which seeing no failure at all puts the interval above the target."""
         trials = 4 / max(1 - self.lab.need.min_success, 1e-9)
         sets = trials if condition.is_clustered(self.lab.workload) else trials / CLEAN_PROBES
@@ -99,11 +102,10 @@ class Search:
         if found.low < lab.need.min_success:
             return found, None
         # The number is fixed before any is seen, so the interval holds. Rare ruinous fault maps
-        # could hide in fewer than `proof`; where libraries cost a training each, they cannot.
-        dear = condition.varies(lab.workload) and lab.workload.is_trained and not condition.faults
-        sets = max(
-            found.sets * (1 if found.success == 1 else 2), 16 if dear else self.proof(condition)
-        )
+        # could hide in fewer than `proof`. Libraries differ mildly, so dear ones may be fewer.
+        dear = condition.is_dear(lab.workload) and not condition.faults
+        least = _FEWEST_SETS if dear else self.proof(condition)
+        sets = max(found.sets * (1 if found.success == 1 else 2), least)
         return found, lab.score(Stream.REPORT, design, condition, sets)
 
     def example(self, design: Design) -> tuple[int, Score]:
@@ -125,6 +127,9 @@ class Search:
             self.routed[design] = routed(model, estimated, self.lab.need, self.lab.seed)
         return self.routed[design]
 
+    def _first_sets(self, condition: Condition) -> int:
+        return 1 if condition.is_dear(self.lab.workload) else CHUNK
+
     def _confirm(self, design: Design) -> bool:
         if self.hardware(design, self.screen([design])[0].steps).problem:
             return False
@@ -135,10 +140,10 @@ class Search:
         if fresh.low < self.lab.need.min_success:
             log.info("%s passed the search but not its confirmation; going on", design)
             return False
-        check: Callable[[Design, Steps], Hardware] = self.route if self.synth else self.hardware
-        return not (
-            self.hardware(design, fresh.steps).problem or check(design, fresh.steps).problem
-        )
+        hardware = self.hardware(design, fresh.steps)
+        if self.synth and not hardware.problem:
+            hardware = self.route(design, fresh.steps)
+        return not hardware.problem
 
     def _tune(self, design: Design) -> Design:
         """The design at its best scale, if it needs one and is near enough to gain by it."""
@@ -157,7 +162,7 @@ class Search:
         scales = _SCALES_UNDER_FLIPS if need.has_bit_faults else _SCALES
         forms = [design, *(replace(design, scale=scale) for scale in scales)]
         forms += [replace(design, afresh=True)] * (lab.workload.rule == "margin")
-        scores = lab.measure(Stream.SEARCH, {(form, lab.condition): 2 * CHUNK for form in forms})
+        scores = self.screen(forms, 2)
         return max(zip(forms, scores, strict=True), key=lambda pair: pair[1].success)[0]
 
 

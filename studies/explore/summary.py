@@ -10,6 +10,7 @@ HEADER = (
     *("design", "bits a weight", "success", "95% interval", "memory bits", "lanes", "LUTs"),
     *("RAMs", "cycles", "flip rate", "verdict"),
 )
+_WORTH_SAYING = 0.05
 KINDS = {"bam": "BAM", "hopfield": "Hopfield network", "product": "product-unit memory"}
 
 
@@ -111,6 +112,10 @@ def remarks(found: Exploration) -> list[str]:
         )
     if found.met and focus.is_integer:
         notes.append(_integer_wins(focus, found.candidates))
+    others = [each for each in found.candidates if each.verdict == MEETS]
+    lean = min(others, key=lambda each: each.hardware.luts, default=focus)
+    if found.met and lean.hardware.luts < (1 - _WORTH_SAYING) * focus.hardware.luts:
+        notes.append(f"If LUTs matter more than memory, {name(lean)} meets the need {_cost(lean)}.")
     if found.safe_flip_rate:
         flips = rate(found.safe_flip_rate)
         notes.append(f"With flips alone, it keeps the target up to about {flips} a stored bit.")
@@ -140,8 +145,9 @@ def _integer_wins(focus: Candidate, candidates: Sequence[Candidate]) -> str:
     if not floats:
         return text
     rival = min(floats, key=lambda each: each.cost)
-    luts = area(rival.hardware, rival.hardware.luts)
-    return (
-        f"{text} The cheapest minifloat that meets the need is {rival.design}, "
-        f"with {rival.bits_per_weight:.2f} bits a weight and {luts} LUTs."
-    )
+    return f"{text} The cheapest minifloat to meet the need is {name(rival)}, {_cost(rival)}."
+
+
+def _cost(candidate: Candidate) -> str:
+    luts = area(candidate.hardware, candidate.hardware.luts)
+    return f"with {candidate.bits_per_weight:.2f} bits a weight and {luts} LUTs"

@@ -29,7 +29,7 @@ def survey(
 ) -> list[Candidate]:
     """Each design in the form that the search gave it, cheapest first."""
     lab, target = search.lab, search.lab.need.min_success
-    dear = lab.workload.is_random and lab.workload.is_trained
+    dear = lab.condition.is_dear(lab.workload)
     forms = dict.fromkeys(search.tuned.get(design, design) for design in designs)
     sets = {form: search.confirmed.get(form, CHUNK if dear else _SETS) for form in forms}
     scores = _measured(lab, sets, title)
@@ -44,7 +44,7 @@ def survey(
     for form, score in scores.items():
         hardware = search.hardware(form, score.steps)
         said = RECOMMENDED if form == chosen else verdict(score, hardware, target)
-        if said == MEETS and form in search.tuned.values():
+        if said == MEETS and (chosen is None or form in search.tuned.values()):
             # The search turned it down, so it passes on some probes and not on others.
             said = UNSURE
         config = replace(form.core(lab.workload), lanes=hardware.lanes)
@@ -56,11 +56,13 @@ def with_front(search: Search, candidates: list[Candidate]) -> list[Candidate]:
     """Marks the Pareto front and, if the search synthesises, gives it the tools' figures."""
     front, marked = [each.design for each in pareto_front(candidates)], []
     for each in candidates:
+        unfit = False
         if search.synth and each.design in front and each.verdict != RECOMMENDED:
             hardware = search.route(each.design, each.score.steps)
+            unfit = bool(hardware.problem)
             said = verdict(each.score, hardware, search.lab.need.min_success)
             each = replace(each, hardware=hardware, verdict=each.verdict if said == MEETS else said)
-        marked.append(replace(each, on_front=each.design in front))
+        marked.append(replace(each, on_front=each.design in front and not unfit))
     return marked
 
 
@@ -82,7 +84,7 @@ def fault_curves(
     lab: Lab, candidates: list[Candidate], library: int
 ) -> dict[Design, dict[float, Score]]:
     """Success under flips alone."""
-    errors, maps = lab.condition.probe_errors, 4 * fault_maps(candidates[0].design, lab.workload)
+    errors, maps = lab.condition.probe_errors, 3 * fault_maps(candidates[0].design, lab.workload)
     wanted = {
         (each.design, Condition(errors, Faults(flip=rate), library)): maps
         for each in candidates

@@ -40,6 +40,10 @@ class Condition:
         """Whether each set has a library of its own."""
         return workload.is_random and self.library is None
 
+    def is_dear(self, workload: Workload) -> bool:
+        """Whether each set costs a training."""
+        return self.varies(workload) and workload.is_trained
+
     def is_clustered(self, workload: Workload) -> bool:
         """Whether the probes of a set share the luck of a library or a fault map."""
         return self.varies(workload) or bool(self.faults)
