@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import pytest
+
+from assocore.base.errors import AssocoreError
+from verif import mutate
+from verif.planted import ROOT, Mutant, mutants
+
+TIE = mutants()["a tie gives +1"]
+
+
+@pytest.fixture(autouse=True)
+def own_cache():
+    with mutate.scratch_cache():
+        yield
+
+
+def test_every_fault_can_still_be_planted_and_names_a_check(tmp_path):
+    names = " ".join(mutate.checks(tmp_path))
+    assert len(mutants()) >= 40
+    for mutant in mutants().values():
+        compile(mutant.source(), mutant.name, "exec")
+        assert all(word in names for word in mutant.likely.split()), mutant
+
+
+def test_a_pattern_must_match_exactly_once():
+    for old in ("no such text", "m.d.sync"):
+        with pytest.raises(AssocoreError, match="not once"):
+            replace(TIE, old=old).source()
+
+
+def test_a_fault_is_killed_in_a_copy():
+    before = (ROOT / "hdl" / TIE.file).read_bytes()
+    fate = mutate.judge(TIE)
+    assert fate.verdict == "killed"
+    assert "is 1 in hardware, -1 in the golden model" in fate.detail
+    assert (ROOT / "hdl" / TIE.file).read_bytes() == before
+
+
+@pytest.mark.parametrize("check", ["", "test_dot"])
+def test_a_design_that_does_not_elaborate_is_no_kill(check):
+    fate = mutate.judge(Mutant("typo", "", "dot.py", "exponent.any()", "exponent.anny()", check))
+    assert fate.verdict == "DID NOT RUN"
+    assert "anny" in fate.detail
+
+
+def test_a_harmless_change_survives(monkeypatch):
+    first = next(iter(mutate.checks(ROOT)))
+    monkeypatch.setattr(mutate, "checks", lambda _: [first])
+    assert mutate.judge(replace(TIE, new=f"({TIE.old})")).verdict == "SURVIVED"

@@ -1,0 +1,105 @@
+"""Verilator's line and toggle coverage of exported cores.
+
+The Verilog is continuous assignments and one-line registers, and the first clock edge runs them
+all. So a line counts only if both arms of each of its ``if`` and ``?:`` were taken, and the lines
+that have such a choice are counted apart too.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from assocore.base.errors import AssocoreError
+from assocore.base.files import write_atomically
+from assocore.sim.cases import Case
+from verif.bus_system import CORES, BusSystem
+
+GOAL = 0.95
+_MORE_CORES = {
+    "banked": Case("e2m1", 35, 21, 32, thresholds=True, protection="secded"),
+    "faulty": Case("e1m1", 35, 33, 8, faults=True, hidden=5, exponent_format="e2m0"),
+}
+_OPTIONS = ["--coverage-line", "--coverage-toggle", "--coverage-max-width", "4096"]
+# It resets each core and waits, which shows what any bench at all would cover.
+_IDLE_TEST = "the_driver_gives_up_on_a_silent_core"
+_KINDS = ("lines", "lines with a choice", "port bits", "register bits", "other named bits")
+
+# Whether each thing was covered, by its kind and then its place.
+Points = dict[str, dict[str, bool]]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    tested: Points
+    idle: Points
+
+    @property
+    def line_share(self) -> float:
+        """The lesser of the two figures for lines."""
+        return min(_share(self.tested[kind]) for kind in _KINDS[:2])
+
+    def rows(self) -> list[tuple[str, int, int, str, str]]:
+        return [
+            (
+                kind,
+                len(points),
+                sum(points.values()),
+                f"{_share(points):.1%}",
+                f"{_share(self.idle[kind]):.1%}",
+            )
+            for kind, points in self.tested.items()
+        ]
+
+    def missed(self) -> str:
+        """The lines, and for each signal the number of its bits that did not go both ways."""
+        text = ""
+        for kind in _KINDS[1:]:
+            places = (place for place, hit in self.tested[kind].items() if not hit)
+            counts = Counter(place.partition("\t")[0] for place in places)
+            text += f"# {kind}\n" + "".join(f"{count} {place}\n" for place, count in counts.items())
+        return text
+
+
+def measure(folder: Path) -> Coverage:
+    """Run the bus benches, and the regression's scenarios over the buses, on five cores."""
+    folder = folder.absolute()
+    system = BusSystem("verilator", folder, CORES | _MORE_CORES, _OPTIONS)
+    found = []
+    for only in (_IDLE_TEST, None):
+        passed = system.run(only)
+        if not passed or not all(passed.values()):
+            raise AssocoreError(f"the benches failed; see {folder / 'test.log'}")
+        found.append(read_points(folder / "build" / "coverage.dat"))
+    coverage = Coverage(tested=found[1], idle=found[0])
+    write_atomically(folder / "missed.txt", coverage.missed())
+    return coverage
+
+
+def read_points(path: Path) -> Points:
+    """The points of a ``coverage.dat``, but for those of the design around the cores."""
+    points: Points = {kind: {} for kind in _KINDS}
+    sources: dict[Path, list[str]] = {}
+    for keys, count in re.findall(r"(?m)^C '(.*)' (\d+)$", path.read_text()):
+        point = dict(pair.split("\2") for pair in keys.split("\1")[1:])
+        file, module = Path(point["f"]), point["page"].partition("/")[2]
+        if file.stem == "system":
+            continue
+        if file not in sources:
+            sources[file] = file.read_text().splitlines()
+        line = sources[file][int(point["l"]) - 1].strip()
+        if point["t"] == "toggle":
+            name, bit = re.match(r"(\w+)([^:]*)", point["o"]).groups()  # type: ignore[union-attr]
+            own = "register bits" if line.startswith("reg") else "other named bits"
+            kinds = ["port bits" if module == file.stem and "put " in line else own]
+            place = f"{module}.{name}\t{bit}"
+        else:
+            kinds = ["lines", *["lines with a choice"] * (point["t"] == "branch")]
+            place = f"{file.name}:{point['l']} in {module}: {line}"
+        for kind in kinds:
+            points[kind][place] = points[kind].get(place, True) and int(count) > 0
+    return points
+
+
+def _share(points: dict[str, bool]) -> float:
+    return sum(points.values()) / len(points)

@@ -1,0 +1,1 @@
+"""Proofs about the Amaranth components, for every input and all time."""

@@ -1,0 +1,128 @@
+"""The handshakes of a whole core, around an engine that may do anything but end unasked.
+
+``engines`` proves that of the real engines. A reset may come in any cycle.
+"""
+
+from typing import Any
+from unittest import mock
+
+from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth.lib import wiring
+
+from assocore.hdl import core as cores
+from assocore.spec.config import CoreConfig
+from verif.formal.prover import Bench, elaborated
+
+_MOST_CYCLES_AN_ACCESS = 15
+
+
+class _AnyEngine(wiring.Component):  # type: ignore[type-arg]
+    def elaborate(self, platform: Any) -> Module:
+        return Module()
+
+
+class _Channel:
+    """A valid, a ready and their payload."""
+
+    def __init__(self, bench: Bench, port: Any, prefix: str, *payload: str) -> None:
+        self.valid, self.ready = getattr(port, f"{prefix}valid"), getattr(port, f"{prefix}ready")
+        self.moves = self.valid & self.ready
+        self.stalled = bench.past(self.valid & ~self.ready & ~bench.reset)
+        word = Cat(getattr(port, prefix + name) for name in payload)
+        self.holds = ~self.stalled | self.valid & (word == bench.past(word))
+
+
+def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Signal]:
+    """The core, its engine, and whether that is running."""
+    real = cores._ENGINES[config.kind](config)
+    # Amaranth warns of a component that is never elaborated.
+    elaborated(real)
+    core, engine = cores.Core(config), _AnyEngine(real.signature)
+    with mock.patch.dict(cores._ENGINES, {config.kind: lambda _: engine}):
+        bench.m.submodules.core = elaborated(core)
+    bench.free_ports(core, wiring.In)
+    bench.free_ports(engine, wiring.Out)
+    recall = engine.recall  # type: ignore[attr-defined]
+    running = bench.between(recall.start, recall.done)
+    bench.assume(running | ~recall.done)
+    return core, engine, running
+
+
+def _balance(bench: Bench, up: Any, down: Any) -> Signal:
+    """How often ``up`` has been true since reset, less how often ``down`` has."""
+    count = Signal(signed(3))
+    bench.m.d.sync += count.eq(count + up - down)
+    return count
+
+
+def streams(bench: Bench, config: CoreConfig) -> None:
+    """Nothing is assumed of either stream's other end."""
+    core, engine, running = _place(bench, config)
+    probes, results = (_Channel(bench, p, "t", "data", "last") for p in (core.s_axis, core.m_axis))
+    ends = results.moves & core.m_axis.tlast
+    owed = _balance(bench, probes.moves & core.s_axis.tlast, ends)
+    word = Signal(range(config.result_words))
+    with bench.m.If(results.moves):
+        bench.m.d.sync += word.eq(Mux(ends, 0, word + 1))
+    is_last = word == config.result_words - 1
+    moving = running | results.valid | engine.recall.start | core.s_axi.bvalid | core.s_axi.rvalid
+    silent = bench.streak((owed != 0) & ~moving, _MOST_CYCLES_AN_ACCESS + 1)
+    bench.claims |= {
+        "a stalled result word holds": results.holds,
+        "TLAST ends each result, and is nowhere else": ~results.valid
+        | (core.m_axis.tlast == is_last),
+        "no result comes without a probe": ~results.valid | (owed > 0),
+        "at most two probes are unanswered": (owed >= 0) & (owed <= 2),
+        "a core that owes nothing takes a probe": (owed != 0) | probes.ready,
+        "a core that owes a result never idles": ~silent,
+        "a running engine gets no start and no probe": ~running
+        | ~(engine.recall.start | engine.load.en),
+        "TVALID is low after reset": ~bench.past(bench.reset) | ~results.valid,
+    }
+    bench.covers |= {
+        "a recall's result ends after a stall": ends & results.stalled & core.m_axis.tdata[0],
+        "a second probe is in before the first result is out": owed == 2,
+    }
+
+
+def registers(bench: Bench, config: CoreConfig) -> None:
+    """The master must only hold each request until it is taken."""
+    core, engine, running = _place(bench, config)
+    address = _Channel(bench, core.s_axi, "aw", "addr")
+    data = _Channel(bench, core.s_axi, "w", "data", "strb")
+    written = _Channel(bench, core.s_axi, "b", "resp")
+    ask = _Channel(bench, core.s_axi, "ar", "addr")
+    read = _Channel(bench, core.s_axi, "r", "data", "resp")
+    bench.assume(address.holds & data.holds & ask.holds)
+    addresses, words = (_balance(bench, c.moves, written.moves) for c in (address, data))
+    reads = _balance(bench, ask.moves, read.moves)
+    answering = written.valid | read.valid
+    asked = ask.valid | address.valid & data.valid | reads.any() | addresses.any()
+    slow = bench.streak(asked & ~answering & ~running, _MOST_CYCLES_AN_ACCESS + 1)
+    passed_reads = _passed_over(bench, ask.valid & ~ask.ready, address.moves)
+    passed_writes = _passed_over(bench, address.valid & data.valid & ~data.ready, ask.moves)
+    stores = Cat(getattr(engine, str(store)).write for store in config.stores)
+    settings = Cat(engine.recall.max_half_steps, engine.recall.from_y)
+    bench.claims |= {
+        "a stalled write response holds": written.holds,
+        "a stalled read response holds": read.holds,
+        "a write response follows one address and one word": ~written.valid
+        | (addresses == 1) & (words == 1),
+        "a read response follows one address": ~read.valid | (reads == 1),
+        f"outside recalls, a response takes at most {_MOST_CYCLES_AN_ACCESS} cycles": ~slow,
+        "reads and writes take turns": (passed_reads <= 1) & (passed_writes <= 1),
+        "no response is valid after reset": ~bench.past(bench.reset) | ~answering,
+        "no store is written during a recall": ~(running & stores.any()),
+        "the limit and the direction hold during a recall": ~running
+        | (settings == bench.past(settings)),
+    }
+    bench.covers |= {
+        "a read ends after a stall": read.moves & read.stalled,
+        "a store is written just after a recall": stores.any() & bench.past(running, 2),
+    }
+
+
+def _passed_over(bench: Bench, waiting: Any, other_is_taken: Any) -> Signal:
+    count = Signal(2)
+    bench.m.d.sync += count.eq(Mux(waiting, count + other_is_taken, 0))
+    return count

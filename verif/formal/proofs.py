@@ -1,0 +1,139 @@
+"""The proofs, each with a planted fault that it must catch."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from assocore.quant import Format
+from assocore.spec.config import BamConfig, HopfieldConfig, ProductConfig
+from assocore.spec.protection import Code
+from verif.formal.arithmetic import decoders, dot_product
+from verif.formal.buses import registers, streams
+from verif.formal.engines import accumulator, ending
+from verif.formal.protection import protection
+from verif.formal.prover import Bench, Verdict, prove
+from verif.planted import call_with, mutants
+
+
+@dataclass(frozen=True)
+class Result:
+    """``caught`` are the claims that fail once the ``mutant`` is planted."""
+
+    name: str
+    verdicts: list[Verdict]
+    mutant: str
+    caught: list[Verdict]
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.caught) and all(verdict.passed for verdict in self.verdicts)
+
+    def __str__(self) -> str:
+        planted = f"if {self.mutant}, {self.caught[0] if self.caught else 'NO CLAIM FAILS'}"
+        lines = [f"{'pass' if self.passed else 'FAIL'}  {self.name}", *self.verdicts, planted]
+        return "\n    ".join(map(str, lines))
+
+
+@dataclass(frozen=True)
+class Proof:
+    """``state`` puts the circuit and the goals on a bench."""
+
+    name: str
+    state: Callable[[Bench], None]
+    checker: str
+    mutant: str
+
+    def decide(self, covers: bool = True) -> list[Verdict]:
+        bench = Bench()
+        self.state(bench)
+        if not covers:
+            bench.covers.clear()
+        with tempfile.TemporaryDirectory() as folder:
+            return prove(bench, Path(folder), self.checker)
+
+    def run(self) -> Result:
+        planted = call_with(mutants()[self.mutant], partial(self.decide, covers=False))
+        return Result(self.name, self.decide(), self.mutant, [v for v in planted if not v.passed])
+
+
+_E1M0, _E2M1 = Format(1, 0), Format(2, 1)
+# Frames of more than one word, and layers that differ in words.
+_FRAMED = BamConfig(n=33, p=3, format=_E1M0, lanes=1)
+_BAM = BamConfig(n=5, p=3, format=_E2M1, lanes=2)
+_HOPFIELD = HopfieldConfig(n=5, p=5, format=_E1M0, lanes=2, thresholds=True)
+_PRODUCT = ProductConfig(
+    n=2, p=2, hidden=3, lanes=1, format=_E1M0, exponent_format=_E1M0, phase_bits=1, cosine=(3, -3)
+)
+
+PROOFS = (
+    *(
+        Proof(
+            f"decoders of e{bits}m0 to e{bits}m10",
+            partial(decoders, exponent_bits=bits),
+            "dprove",
+            "a subnormal is decoded as a normal",
+        )
+        for bits in range(1, 6)
+    ),
+    *(
+        Proof(name, partial(dot_product, fmt=fmt, terms=terms, **more), "dprove", mutant)
+        for name, fmt, terms, more, mutant in (
+            ("adder tree of 4 e2m1", _E2M1, 4, {}, "an adder tree is one bit short"),
+            ("2 e2m1 times gains", _E2M1, 2, {"gains": True}, "a product loses its sign"),
+            (
+                "2 e2m1 times cosines",
+                _E2M1,
+                2,
+                {"factor_bound": 7},
+                "an adder tree is one bit short",
+            ),
+        )
+    ),
+    *(
+        Proof(f"accumulator of a {c.describe()}", partial(accumulator, config=c), "dprove", mutant)
+        for c, mutant in (
+            (_BAM, "a sum is one bit short"),
+            (_HOPFIELD, "a sum is one bit short"),
+            (_PRODUCT, "an output sum is one bit short"),
+        )
+    ),
+    *(
+        Proof(f"ending of a {c.describe()}", partial(ending, config=c), "pdr", mutant)
+        for c, mutant in (
+            (_BAM, "reset leaves the pipeline running"),
+            (_HOPFIELD, "reset leaves the pipeline running"),
+            (_PRODUCT, "reset leaves the pipeline running"),
+        )
+    ),
+    Proof("streams of a BAM", partial(streams, config=_FRAMED), "pdr", "TREADY is ignored"),
+    Proof(
+        "streams of a Hopfield network",
+        partial(streams, config=HopfieldConfig(n=33, p=33, format=_E1M0, lanes=1)),
+        "pdr",
+        "TLAST comes a word early",
+    ),
+    Proof(
+        "AXI4-Lite", partial(registers, config=_FRAMED), "pdr", "a write does not wait for a recall"
+    ),
+    Proof(
+        "AXI4-Lite of a protected core",
+        partial(registers, config=replace(_HOPFIELD, protection="secded")),
+        "pdr",
+        "BREADY is ignored",
+    ),
+    *(
+        Proof(name, partial(protection, code=code), "dprove", mutant)
+        for name, code, mutant in (
+            ("SECDED of an e1m0 tile", Code("secded", 16, 2), "a double error is not zeroed"),
+            ("SECDED of an e2m1 tile", Code("secded", 16, 4), "SECDED does not correct"),
+            (
+                "SECDED of 4 thresholds",
+                Code("secded", 4, 6, 4),
+                "a wrong check bit is not repaired",
+            ),
+            ("parity of an e2m1 tile", Code("parity", 16, 4, 16), "a double error is not zeroed"),
+        )
+    ),
+)

@@ -1,0 +1,9 @@
+# Checks of the checks; see docs/test-plan.md. OPTIONS goes to `python -m verif TARGET`.
+
+.PHONY: mutate formal coverage soak
+
+mutate coverage soak: .venv/installed-dev simulators
+	@$(ONE_CORE) $(BIN)/python -m verif $@ $(OPTIONS)
+
+formal: .venv/installed-dev
+	@$(BIN)/python -m verif $@ $(OPTIONS)
