@@ -40,7 +40,7 @@ def recall(
 ) -> None:
     """Recall probes on the golden model, a simulator or a board."""
     from assocore.base.files import check_not_input, printable
-    from assocore.cli.states import print_frames, print_text
+    from assocore.cli.states import print_frames
     from assocore.golden.outcome import outcomes
     from assocore.golden.probes import with_errors
     from assocore.golden.recall import energies
@@ -88,7 +88,7 @@ def recall(
         finish()
     energy = energies(model, probes, recalls, faults)
     for at, outcome in enumerate(ends):
-        print_text(f"{titles[at]}: {_summary(outcome, recalls, at)}")
+        print(f"{titles[at]}: {_summary(outcome, recalls, at)}")
         frames = step_frames(model, probes[at], start, recalls, at)
         print_frames(frames if trace else frames + result_frames(model, recalls, at), shapes)
         if trace:

@@ -11,12 +11,6 @@ _BLOCKS = " \N{UPPER HALF BLOCK}\N{LOWER HALF BLOCK}\N{FULL BLOCK}"
 _LARGEST_SIDE, _LINE = 64, 100
 
 
-def print_text(text: str) -> None:
-    """A line with users' text, which the terminal's encoding may lack."""
-    encoding = sys.stdout.encoding or "ascii"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
-
-
 def print_frames(frames: Sequence[Frame], shapes: Mapping[str, Shape]) -> None:
     """Images side by side, and below them other states as bit strings."""
     drawable = "utf" in (sys.stdout.encoding or "").lower()

@@ -23,7 +23,7 @@ _HEADER_BYTES = 1 << 14
 _FREE_BYTES, _MOST_RATIO = 1 << 24, 32
 
 
-def load_array(path: StrPath, check_shape: CheckShape | None = None) -> NDArray[Any]:
+def load_array(path: StrPath, check_shape: CheckShape) -> NDArray[Any]:
     """The array of a ``.npy`` file. ``check_shape`` may refuse it before it is read."""
     try:
         with reporting("read", path), Path(path).open("rb") as file:

@@ -105,6 +105,22 @@ class LabelTable:
         table = as_states(states, "the states")
         if table.shape[1] != self.bits:
             raise AssocoreError(f"the states have {table.shape[1]} bits, and the codes {self.bits}")
+        # Recalls mostly end on a code or on one of a few other states, so few need the search.
+        keys = _keys(table)
+        found = {key: self._exact[key] for key in keys if key in self._exact}
+        others = {key: row for row, key in enumerate(keys) if key not in found}
+        found.update(zip(others, self._nearest(table[list(others.values())]), strict=True))
+        return [found[key] for key in keys]
+
+    @cached_property
+    def _exact(self) -> dict[bytes, str | None]:
+        """The label of each code; None for a code that two labels share."""
+        labels: dict[bytes, str | None] = {}
+        for key, label in zip(_keys(self.codes), self.labels, strict=True):
+            labels[key] = None if key in labels else label
+        return labels
+
+    def _nearest(self, table: States) -> list[str | None]:
         codes, least = self.codes.T.astype(np.float32), self.bits - 2 * self.radius
         step = max(_BATCH_OVERLAPS // max(self.codes.shape), 1)
         answers: list[str | None] = []
@@ -120,6 +136,10 @@ class LabelTable:
 def label_codes(labels: Sequence[str], bits: int | None = None, seed: int = 0) -> States:
     """A row for each of ``labels``; equal labels have equal codes."""
     return LabelTable.new(labels, bits, seed).encode(labels)
+
+
+def _keys(states: States) -> list[bytes]:
+    return [row.tobytes() for row in np.packbits(states > 0, axis=1)]
 
 
 def _check_bits(bits: int) -> None:

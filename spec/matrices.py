@@ -1,6 +1,7 @@
 """Real numbers from ``.npy`` files and text tables: weights and thresholds trained elsewhere."""
 
 import logging
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import StrPath, reporting
-from assocore.spec.arrays import read_array
+from assocore.base.files import StrPath
+from assocore.spec.arrays import CheckShape, load_array
 from assocore.spec.limits import MAX_NEURONS
 from assocore.spec.tables import TextTable, split_cells
 
@@ -26,14 +27,16 @@ _INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed: 0")
 
 def read_matrix(path: StrPath) -> NDArray[Any]:
     """A matrix of finite numbers. A ``.npy`` file keeps its own precision."""
-    if _is_npy(path):
-        matrix = _read_npy(path)
-        if matrix.ndim != 2 or not 0 < min(matrix.shape) <= max(matrix.shape) <= MAX_NEURONS:
+
+    def check(shape: tuple[int, ...]) -> None:
+        if len(shape) != 2 or not 0 < min(shape) <= max(shape) <= MAX_NEURONS:
             raise AssocoreError(
-                f"{path} has the shape {matrix.shape}; the weights must be a matrix of "
+                f"{path} has the shape {shape}; the weights must be a matrix of "
                 f"1 to {MAX_NEURONS:,} rows and columns"
             )
-        return matrix
+
+    if _is_npy(path):
+        return _read_npy(path, check)
     rows = _read_rows(path, MAX_NEURONS)
     first, width = rows[0][0], len(rows[0][1])
     for line, row in rows:
@@ -47,9 +50,14 @@ def read_matrix(path: StrPath) -> NDArray[Any]:
 
 def read_vector(path: StrPath) -> NDArray[Any]:
     """Finite numbers in one column, or in one or two rows, which are joined."""
+
+    def check(shape: tuple[int, ...]) -> None:
+        if math.prod(shape) > 2 * MAX_NEURONS:
+            raise AssocoreError(f"{path}: too many values; a layer has at most {MAX_NEURONS:,}")
+
     rows: Any
     if _is_npy(path):
-        rows = np.atleast_2d(_read_npy(path))
+        rows = np.atleast_2d(_read_npy(path, check))
     else:
         rows = [row for _, row in _read_rows(path, 2 * MAX_NEURONS)]
     if not len(rows) or (len(rows) > 2 and any(row.size > 1 for row in rows)):
@@ -63,12 +71,8 @@ def _is_npy(path: StrPath) -> bool:
     return suffix == ".npy"
 
 
-def _read_npy(path: StrPath) -> NDArray[Any]:
-    try:
-        with reporting("read", path), Path(path).open("rb") as file:
-            array = read_array(file, Path(path).stat().st_size)
-    except ValueError as error:
-        raise AssocoreError(f"{path} is not a readable .npy file: {error}") from error
+def _read_npy(path: StrPath, check: CheckShape) -> NDArray[Any]:
+    array = load_array(path, check)
     if array.dtype.kind not in "biuf":
         raise AssocoreError(f"{path} holds {array.dtype}, not real numbers")
     if not (finite := np.isfinite(array)).all():

@@ -43,7 +43,8 @@ class Engine:
     """Runs pieces on ``jobs`` local processes (all cores by default) or at a Dask ``scheduler``.
 
     Every result is kept in ``directory``, which is refused if it holds those of other ``settings``.
-    Use it in a ``with`` block.
+    It is refused too if it is new to the engine and holds any of ``outputs``, the names of the
+    files that the study will write. Use it in a ``with`` block.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Engine:
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
+        outputs: Iterable[str] = (),
     ) -> None:
         if jobs is not None and scheduler is not None:
             raise AssocoreError(
@@ -63,7 +65,7 @@ class Engine:
         with ExitStack() as stack:
             self._workers = Workers(job_count(jobs)) if scheduler is None else Cluster(scheduler)
             stack.callback(self._workers.close)
-            self._journal = Journal(self.directory, settings)
+            self._journal = Journal(self.directory, settings, outputs)
             stack.callback(self._journal.close)
             # One job runs in this process, and must compute just as a worker does.
             stack.enter_context(threadpool_limits(1))

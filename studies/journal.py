@@ -2,14 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import read_text, reporting, write_atomically
+from assocore.base.files import can_write_in, read_text, reporting, write_atomically
 
 FORMAT_VERSION = 1
 SETTINGS, PIECES, RESULTS = "settings.json", "pieces.sqlite", "results.csv"
@@ -22,10 +22,13 @@ class Journal:
     One process at a time has a folder, and only for the settings that it was begun with.
     """
 
-    def __init__(self, folder: Path, settings: Mapping[str, Any]) -> None:
+    def __init__(self, folder: Path, settings: Mapping[str, Any], outputs: Iterable[str]) -> None:
         self._folder = folder
         with reporting("write to", folder):
+            _check_ours(folder, [RESULTS, *outputs])
             folder.mkdir(parents=True, exist_ok=True)
+        if not can_write_in(folder):
+            raise AssocoreError(f"cannot write to {folder}: it is read-only")
         with self._reporting():
             self._database = sqlite3.connect(folder / PIECES, timeout=0, isolation_level=None)
         try:
@@ -46,7 +49,10 @@ class Journal:
         return self._find("1", key) is not None
 
     def __getitem__(self, key: str) -> Any:
-        return json.loads(self._find("result", key)[0])
+        try:
+            return json.loads(self._find("result", key)[0])
+        except (ValueError, TypeError) as error:
+            raise AssocoreError(f"{self._folder / PIECES} is damaged; {_ELSEWHERE}") from error
 
     def add(self, key: str, result: str) -> None:
         """Keep a result, given as JSON text."""
@@ -86,7 +92,20 @@ class Journal:
         except sqlite3.Error as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 raise AssocoreError(f"another run is using {self._folder}") from error
-            raise AssocoreError(f"cannot use {self._folder / PIECES}: {error}") from error
+            damaged = error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+            remedy = _ELSEWHERE if damaged else "once it can be written, the same command resumes"
+            raise AssocoreError(f"cannot use {self._folder / PIECES}: {error}; {remedy}") from error
+
+
+def _check_ours(folder: Path, outputs: Iterable[str]) -> None:
+    """Refuse someone else's folder before anything is written to it."""
+    if (folder / SETTINGS).exists():
+        _read_settings(folder / SETTINGS)
+    elif found := next((name for name in outputs if (folder / name).exists()), None):
+        raise AssocoreError(
+            f"{folder} holds results of unknown settings, and {found} would be lost; "
+            "choose another folder"
+        )
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
@@ -96,4 +115,6 @@ def _read_settings(path: Path) -> dict[str, Any]:
         settings = None
     if not isinstance(settings, dict) or "format_version" not in settings:
         raise AssocoreError(f"{path} is damaged or is another program's; choose another folder")
+    if settings["format_version"] != FORMAT_VERSION:
+        raise AssocoreError(f"{path} comes from a newer release; upgrade assocore")
     return settings

@@ -44,7 +44,8 @@ def reproduce(
         check_choice("the figure", name, FIGURES)
     claims = {}
     settings = {"study": "paper", "quick": quick, "seed": seed}
-    with Engine(directory, settings, jobs, scheduler, progress) as engine:
+    outputs = [f"{name}.{kind}" for name in (*FIGURES, "claims") for kind in ("csv", "png", "md")]
+    with Engine(directory, settings, jobs, scheduler, progress, outputs) as engine:
         for name in dict.fromkeys(figures):
             claims[name] = _FIGURES[name](engine, seed, quick)
             write_claims(engine.directory, claims[name], FIGURES)

@@ -2,6 +2,7 @@ import os
 import shlex
 
 import pytest
+from capped import refused
 from support import assocore
 
 TRAIN = "train x.txt y.txt -o model.npz"
@@ -98,12 +99,9 @@ def test_bad_input_gets_a_short_message_and_changes_no_file(workspace, command, 
         FILES | {"cut.npz": (workspace / "model.npz").read_bytes()[:300]}
     ).items():
         (workspace / name).write_bytes(content)
-    before = {path: path.read_bytes() for path in workspace.iterdir()}
-    done = assocore(*shlex.split(command), "--json", status=2)
-    assert cause in done.stderr.splitlines()[-1]
-    assert len(done.stderr) < 300
-    assert done.stdout == ""
-    assert {path: path.read_bytes() for path in workspace.iterdir()} == before
+    message = refused(workspace, *shlex.split(command), "--json")
+    assert cause in message.splitlines()[-1]
+    assert len(message) < 300
 
 
 @pytest.mark.parametrize("command", [[], ["train"], ["recall"], ["cosim"], ["regress"]], ids=str)
