@@ -1,7 +1,10 @@
 # make sim    co-simulate the cores; SIM=icarus and FORMATS=e4m1,e2m1 narrow it
 # make test   lint, type-check, run the tests, then `make sim`
+# make explore  find the cheapest design for the glyphs; the report is in build/explore
 # make bench  time the golden model, training and co-simulation
 # make bench-fpga  place and route the cores of docs/fpga.md
+# make cost-model  refit the area estimates of `assocore explore`, and check them
+# make mutate, formal, coverage, soak   check the checks; see docs/test-plan.md
 #
 # Each target first makes the environment in .venv. Paths are relative, so that the checkout's own
 # may have spaces.
@@ -10,8 +13,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 ONE_CORE := OPENBLAS_NUM_THREADS=1
 PACKAGES := base cli fpga golden hdl quant sim spec studies
+BROWSERS := chromium chromium-browser google-chrome
 
-.PHONY: sim test lint pytest bench bench-fpga simulators clean
+.PHONY: sim test lint pytest explore bench bench-fpga cost-model simulators browser clean
 .NOTPARALLEL:
 
 sim: .venv/installed simulators
@@ -28,26 +32,44 @@ lint: .venv/installed-dev
 	$(BIN)/python -m mypy
 	PYTHONPATH=build/view $(BIN)/lint-imports
 
-pytest: .venv/installed-dev simulators
-	$(ONE_CORE) $(BIN)/python -m pytest -n auto --dist worksteal --junitxml build/pytest.xml
+pytest: .venv/installed-dev simulators browser
+	$(ONE_CORE) $(BIN)/python -m pytest -n auto --dist worksteal -rfEs --junitxml build/pytest.xml
+
+# Afresh each time, since a folder keeps the models that an older checkout trained.
+explore: .venv/installed simulators
+	rm -rf build/explore
+	$(BIN)/python -m assocore.cli explore examples/upper.csv examples/lower.csv \
+		--probe-errors 0.05 --min-success 0.95 -o build/explore
 
 bench: .venv/installed-dev simulators
-	for script in golden product_training cosim; do $(ONE_CORE) $(BIN)/python bench/$$script.py || exit; done
+	for script in golden product_training cosim explore; do $(ONE_CORE) $(BIN)/python bench/$$script.py || exit; done
 
 bench-fpga: .venv/installed-dev
 	$(ONE_CORE) $(BIN)/python bench/fpga.py
 
-# assocore finds or fetches simulators itself. If it has none, Debian's Icarus is the last resort,
-# but only where installing it needs no password.
+cost-model: .venv/installed-dev
+	$(ONE_CORE) $(BIN)/python bench/fit_cost.py
+
+# Installs one of Debian's packages, but only where that needs no password.
+define apt_install
+	command -v apt-get >/dev/null || exit 0; \
+	if [ "$$(id -u)" = 0 ]; then as_root=; elif sudo -n true 2>/dev/null; then as_root="sudo -n"; \
+	else exit 0; fi; \
+	echo "Installing $(1) with apt-get"; \
+	{ $$as_root apt-get update -qq && $$as_root apt-get install -qqy $(1); } >/dev/null || true
+endef
+
+# The tests open the report of `explore` in a browser. In CI they fail without one.
+browser:
+	@for name in $(BROWSERS); do command -v $$name >/dev/null && exit 0; done; \
+	$(call apt_install,chromium)
+
+# assocore finds or fetches simulators itself. If it has none, Debian's Icarus is the last resort.
 simulators: .venv/installed
 	@case "$$SIM" in verilator|amaranth) exit 0;; esac; \
 	$(BIN)/python -c 'from assocore.sim.simulators import *; find_simulator("icarus")' 2>/dev/null \
 		&& exit 0; \
-	command -v apt-get >/dev/null || exit 0; \
-	if [ "$$(id -u)" = 0 ]; then as_root=; elif sudo -n true 2>/dev/null; then as_root="sudo -n"; \
-	else exit 0; fi; \
-	echo "Installing Icarus Verilog with apt-get"; \
-	{ $$as_root apt-get update -qq && $$as_root apt-get install -qqy iverilog; } >/dev/null || true
+	$(call apt_install,iverilog)
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name it in PYTHON=")'
@@ -61,3 +83,5 @@ simulators: .venv/installed
 
 clean:
 	rm -rf build .venv
+
+include verif/targets.mk

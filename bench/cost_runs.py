@@ -13,6 +13,7 @@ from assocore.fpga.devices import DEVICES
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.verilog import core_verilog
 from assocore.golden.product.precision import cosine_table
+from assocore.golden.train import RULES
 from assocore.quant import Format
 from assocore.spec.config import BamConfig, CoreConfig, HopfieldConfig, ProductConfig
 from assocore.spec.protection import PROTECTIONS
@@ -20,20 +21,20 @@ from assocore.studies.results import write_csv
 
 RUNS = Path(__file__).with_suffix(".csv")
 FIGURES = ("luts", "brams")
-KINDS = ("bam", "product", "hopfield", "product", "bam")
+# Product units have the most parts to price, so the fit gets more of them.
+KINDS = {"fit": ("bam", "product", "hopfield", "product", "bam"), "check": tuple(RULES)}
 # Each series is (use, seed, protections, cores for each target). Only `fit` runs are fitted to.
 SERIES = (
-    ("fit", 1, ("none",), {"ecp5-85f": 45, "ice40-up5k": 20, "ice40-hx8k": 15, "xc7": 25}),
-    ("fit", 2, PROTECTIONS[1:], {"ecp5-85f": 20, "ice40-up5k": 10, "ice40-hx8k": 4, "xc7": 12}),
-    ("check", 3, PROTECTIONS, {"ecp5-45f": 15, "ice40-up5k": 15, "ice40-hx8k": 5, "xc7": 15}),
+    ("fit", 1, ("none",), {"ecp5-85f": 45, "ice40-up5k": 20, "ice40-hx8k": 15, "xc7": 20}),
+    ("fit", 2, PROTECTIONS[1:], {"ecp5-85f": 20, "ice40-up5k": 10, "xc7": 10}),
+    ("check", 3, PROTECTIONS, {"ecp5-45f": 18, "ice40-up5k": 9, "ice40-hx8k": 3, "xc7": 9}),
 )
 # Random cores are mostly small, which keeps the tools quick. These pin down the large ones.
 LARGE = (
     ("fit", "ecp5-85f", "bam", 512, "e1m1", 512),
     ("fit", "ecp5-85f", "hopfield", 1000, "e2m2", 256),
-    ("fit", "xc7", "bam", 500, "e2m1", 256),
+    ("fit", "xc7", "bam", 500, "e2m1", 128),
     ("check", "ecp5-85f", "bam", 512, "e4m1", 128),
-    ("check", "ecp5-85f", "bam", 512, "e2m1", 512),
     ("check", "xc7", "bam", 512, "e4m1", 128),
 )
 
@@ -45,8 +46,9 @@ def planned() -> Iterator[Run]:
         for place, (target, count) in enumerate(counts.items()):
             for number in range(count):
                 random = np.random.default_rng([seed, place, number])
-                core = _random_core(KINDS[number % len(KINDS)], target, random)
-                protection = protections[number % len(protections)]
+                lap, turn = divmod(number, len(KINDS[use]))
+                core = _random_core(KINDS[use][turn], target, random)
+                protection = protections[lap % len(protections)]
                 yield _run(use=use, target=target, protection=protection, **core)
     for use, target, kind, n, name, lanes in LARGE:
         yield _run(use=use, target=target, kind=kind, n=n, p=n, format=name, lanes=lanes)

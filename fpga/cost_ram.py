@@ -13,7 +13,7 @@ from assocore.spec.layout import ceil_div
 
 # As in hdl/bank.py and hdl/product.py. A test compares `memories` with the emitted Verilog.
 _ASKS_FOR_BLOCK_RAM = range(33, 1024)
-_MOST_READS_IN_REGISTERS = 4
+MOST_READS_IN_REGISTERS = 4
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Cell:
 
     Each further width halves the depth. ``byte`` bits share a write enable; 0 means all. Beside
     its write port it has ``readers`` ports, and if ``shared``, the write port can read too.
-    ``by_width`` is the part of its ``price`` that goes with the bits in use.
+    ``by_width`` is the part of its ``price`` that goes with the bits in use. Unless it
+    ``gives_old`` words while another port writes them, logic has to.
     """
 
     resource: str
@@ -52,6 +53,7 @@ class Cell:
     readers: int = 1
     shared: bool = False
     by_width: int = 0
+    gives_old: bool = True
 
 
 @dataclass(frozen=True)
@@ -65,27 +67,28 @@ class Placement:
     resource: str
     count: int
     stacked: int = 1
+    bypassed: bool = False
 
     @property
     def multiplexers(self) -> int:
         return (self.stacked - 1) * self.memory.width * self.memory.readers
 
 
-def _lut_rams(price: int, by_width: int, widest: int, options: int, **ports: int) -> list[Cell]:
-    readers, shared = ports["readers"], bool(ports.get("shared"))
+def _lut_rams(widest: Cell, modes: int) -> list[Cell]:
+    """Each further mode has twice the words, of half the bits."""
     return [
-        Cell("lutram", 4, price, 32 << at, (widest >> at,), 0, readers, shared, by_width)
-        for at in range(options)
+        replace(widest, depth=widest.depth << at, widths=(widest.widths[0] >> at,))
+        for at in range(modes)
     ]
 
 
 _PARITY_WIDTHS = (1, 2, 4, 9, 18, 36, 72)
-_ICE40_RAM = Cell("bram", 1, 64, 2048, (2, 4, 8, 16), byte=1)
+_ICE40_RAM = Cell("bram", 1, 64, 2048, (2, 4, 8, 16), byte=1, gives_old=False)
 _CELLS = {
     ECP5.synthesis: [
         Cell("lutram", 6, 4, 16, (4,)),
-        Cell("bram", 1, 128, 1 << 14, _PARITY_WIDTHS[:5], byte=9, shared=True),
-        Cell("bram", 1, 128, 1 << 11, _PARITY_WIDTHS[3:6], byte=9),
+        Cell("bram", 1, 128, 1 << 14, _PARITY_WIDTHS[:5], byte=9, shared=True, gives_old=False),
+        Cell("bram", 1, 128, 1 << 11, _PARITY_WIDTHS[3:6], byte=9, gives_old=False),
     ],
     ICE40_HX.synthesis: [_ICE40_RAM],
     ICE40_UP.synthesis: [
@@ -93,10 +96,10 @@ _CELLS = {
         Cell("spram", 1, 2048, 1 << 14, (16,), byte=4, readers=0, shared=True),
     ],
     XC7.synthesis: [
-        *_lut_rams(8, 8, 8, 4, readers=0, shared=True),
-        *_lut_rams(8, 8, 4, 3, readers=1, shared=True),
-        *_lut_rams(7, 7, 2, 2, readers=3, shared=True),
-        *_lut_rams(8, 7, 6, 2, readers=1),
+        *_lut_rams(Cell("lutram", 4, 8, 32, (8,), readers=0, shared=True, by_width=8), 4),
+        *_lut_rams(Cell("lutram", 4, 8, 32, (4,), shared=True, by_width=8), 3),
+        *_lut_rams(Cell("lutram", 4, 7, 32, (2,), readers=3, shared=True, by_width=7), 2),
+        *_lut_rams(Cell("lutram", 4, 8, 32, (6,), by_width=7), 2),
         Cell("bram", 4, 513, 1 << 16, (1,), byte=9, shared=True),
         Cell("bram", 2, 257, 1 << 15, _PARITY_WIDTHS[:6], byte=9, shared=True),
         Cell("bram", 1, 129, 1 << 14, _PARITY_WIDTHS[:5], byte=9, shared=True),
@@ -120,7 +123,7 @@ def memories(config: CoreConfig) -> list[Memory]:
     if isinstance(config, ProductConfig):
         bits = config.activation_bound.bit_length() + 1
         found.append(Memory("cosine", len(config.cosine), bits, enables=0, readers=config.outs))
-        if (reads := config.groups[1]) > _MOST_READS_IN_REGISTERS:
+        if (reads := config.groups[1]) > MOST_READS_IN_REGISTERS:
             found.append(Memory("running", reads, config.sum_bits * config.ins))
     return found
 
@@ -143,12 +146,11 @@ def place(memory: Memory, family: Family) -> Placement:
 
 
 def _best_width(memory: Memory, cell: Cell) -> tuple[float, Placement]:
+    bypass = bool(memory.enables) and not (memory.bank or cell.gives_old)
     if memory.bank and cell.shared:
         replicas, emulation = 1, 0
     else:
-        # A reader with a port of its own costs a point. Block RAM also needs logic to give the old
-        # word while another port writes it.
-        bypass = cell.resource == "bram" and memory.enables and not memory.bank
+        # A reader with a port of its own costs a point, and a bypass three for each port.
         emulation = memory.readers + (3 + 3 * memory.readers if bypass else 0)
         replicas = ceil_div(memory.readers, cell.readers + (cell.shared and not memory.enables))
     options: list[tuple[float, Placement]] = []
@@ -158,7 +160,7 @@ def _best_width(memory: Memory, cell: Cell) -> tuple[float, Placement]:
         padded = parts * ceil_div(memory.width // parts, byte) * byte
         stacked = ceil_div(memory.depth, cell.depth >> halvings)
         cells = ceil_div(stacked * padded, width) * replicas
-        placement = Placement(memory, cell.resource, cells * cell.size, stacked)
+        placement = Placement(memory, cell.resource, cells * cell.size, stacked, bypass)
         glue = placement.multiplexers + (stacked * memory.enables if stacked > 1 else 0)
         score = (cell.price - cell.by_width) * cells + glue / 2 + 2 * emulation
         score += cell.by_width * stacked * memory.width / width * replicas

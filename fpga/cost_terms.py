@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from assocore.fpga.cost_ram import Placement
+from assocore.fpga.cost_ram import MOST_READS_IN_REGISTERS, Placement
 from assocore.quant import Format
 from assocore.spec.config import CoreConfig, ProductConfig
 from assocore.spec.faults import Store
@@ -79,8 +79,7 @@ def _memory(placed: Placement) -> Terms:
     if placed.resource == "lutram":
         found["LUT RAM"] = placed.count
     elif placed.resource != "logic":
-        bypassed = memory.enables and not memory.bank
-        found["bypass bits"] = memory.width * memory.readers if bypassed else 0
+        found["bypass bits"] = memory.width * memory.readers * placed.bypassed
     elif memory.enables:
         found["register RAM bits"] = placed.count
         found["read bits"] = (placed.count // (1 + memory.split) - memory.width) * memory.readers
@@ -96,16 +95,12 @@ def _product_units(config: ProductConfig) -> Terms:
     found["masked lanes"] += config.lanes * config.exponent_format.bits
     found["accumulator bits"] += config.outs * config.phase_bits
     found["running sum bits"] += config.ins * config.sum_bits
-    if config.groups[1] <= TILE:
+    if config.groups[1] <= MOST_READS_IN_REGISTERS:
         found["delayed sum bits"] += config.ins * config.sum_bits * (config.groups[1] - 1)
     found["factor bits"] += config.lanes * cosine_bits
-    found["multiplier bits"] += config.lanes * cosine_bits * _multiplier_rows(fmt)
-    found["multiplier adders"] += config.lanes * (_multiplier_rows(fmt) - 1)
+    found["multiplier bits"] += config.lanes * cosine_bits * (fmt.mantissa_bits + 1)
+    found["multiplier adders"] += config.lanes * fmt.mantissa_bits
     return found
-
-
-def _multiplier_rows(fmt: Format) -> int:
-    return fmt.mantissa_bits + 1
 
 
 def _dot_products(fmt: Format, rows: int, inputs: int, *, wrap: int = 0, factor: int = 0) -> Terms:

@@ -16,6 +16,8 @@ jobs:
           python-version: "3.11"
       # The runner's conda is how assocore gets Verilator and Icarus.
       - run: echo "CONDA_EXE=$CONDA/bin/conda" >> "$GITHUB_ENV"
+      # The report's tests need Chromium on PATH. The runner has one; `make` installs one otherwise.
+      - run: make browser
       - run: .ci/run
       - uses: actions/upload-artifact@v4
         if: always()

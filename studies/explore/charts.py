@@ -41,9 +41,10 @@ def fault_curves(found: Exploration) -> Figure:
     curves = []
     for design, points in found.curves.items():
         scores = list(points.values())
-        # With no failure in so few maps, a bar would only hide the other curves.
-        lows = [1 if score.success == 1 else score.low for score in scores]
-        ends = lows, [score.high for score in scores]
+        # Where all of a few maps agree, the bar is so long that it would hide the other curves.
+        ends = np.transpose(
+            [(s.low, s.high) if 0 < s.success < 1 else (s.success,) * 2 for s in scores]
+        ).tolist()
         curves.append(Curve(_short(design), list(points), [each.success for each in scores], *ends))
     draw_curves(axes, curves, "flips a stored bit")
     _target(axes, found)
@@ -89,7 +90,7 @@ def histogram(spread: Spread) -> Figure:
         axes.vlines(placed(grid), 0, height, transform=upright, color=_GREY, lw=0.5, zorder=0)
         axes.set(xlim=(-1, 1), ylim=(0, None), ylabel=title)
         axes.set_xticks(placed(ticks), [f"{tick:g}" * (axes is below) for tick in ticks])
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     below.set_xlabel(f"weight / scale; grey lines are the values of {fmt}")
     return figure
 

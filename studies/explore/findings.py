@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from assocore.base.files import printable
 from assocore.spec.config import CoreConfig
 from assocore.spec.model import Model
 from assocore.studies.explore.baseline import Baseline
@@ -138,7 +139,7 @@ class Exploration:
         return shlex.join(map(str, words))
 
     def rows(self) -> list[dict[str, Any]]:
-        about = {"workload": self.workload.name, "device": self.need.device}
+        about = {"workload": printable(self.workload.name), "device": self.need.device}
         under = {"fault": self.need.fault_text, "probe_errors": self.probe_errors}
         return [candidate.row() | under | about for candidate in self.candidates]
 
@@ -163,7 +164,8 @@ class Exploration:
                 for rate, score in curve.items()
             ],
             "cosim": self.cosim,
-            "workload": {"name": self.workload.name, **self.workload.settings()},
+            "workload": {name: getattr(self.workload, name) for name in ("name", "kind", "rule")}
+            | self.workload.settings(),
             "need": need | {"probe_errors": self.probe_errors, "fault": self.need.fault_text},
             "device": self.need.device,
             "seed": self.seed,

@@ -128,32 +128,27 @@ class Lab:
         return Recipe(self.workload, bare, library, self.condition.probe_errors, faults, aim)
 
     def _trained(self, recipes: list[Recipe], title: str) -> list[Model]:
-        new = [recipe for recipe in recipes if recipe.key not in self._done]
-        if self.workload.rule == "margin":
-            adapted = [r for r in new if r.design.format != WIDE and not r.design.afresh]
-            wide = [
-                self._recipe(Design(WIDE, thresholds=r.design.thresholds), r.library)
-                for r in adapted
-            ]
-            new = self._given(new, adapted, wide, lambda r, model: replace(r, initial=model))
-        scaled = [recipe for recipe in new if recipe.design.scale != 1]
-        fitted = [replace(r, design=replace(r.design, scale=1.0)) for r in scaled]
-        new = self._given(
-            new, scaled, fitted, lambda r, model: replace(r, fitted_scale=model.scale)
-        )
-        self._run(new, title, unpacked)
+        """First the models that others start from: wide ones, and those at the fitted scale."""
+        new = {recipe.key: recipe for recipe in recipes if recipe.key not in self._done}
+        wide = {
+            key: self._recipe(Design(WIDE, thresholds=each.design.thresholds), each.library)
+            for key, each in new.items()
+            if self.workload.rule == "margin"
+            if each.design.format != WIDE and not each.design.afresh
+        }
+        fitted = {
+            key: replace(each, design=replace(each.design, scale=1.0))
+            for key, each in new.items()
+            if each.design.scale != 1
+        }
+        if wide or fitted:
+            self._trained([*wide.values(), *fitted.values()], title and "Training a wide model")
+        for key, earlier in wide.items():
+            new[key] = replace(new[key], initial=self._done[earlier.key])
+        for key, earlier in fitted.items():
+            new[key] = replace(new[key], fitted_scale=self._done[earlier.key].scale)
+        self._run(list(new.values()), title, unpacked)
         return [self._done[recipe.key] for recipe in recipes]
-
-    def _given(
-        self,
-        recipes: list[Recipe],
-        needy: list[Recipe],
-        earlier: list[Recipe],
-        give: Callable[[Recipe, Model], Recipe],
-    ) -> list[Recipe]:
-        """The recipes, where each of ``needy`` has been given the model of its ``earlier`` one."""
-        models = dict(zip(needy, self._trained(earlier, ""), strict=True)) if needy else {}
-        return [give(recipe, models[recipe]) if recipe in models else recipe for recipe in recipes]
 
     def _run(
         self, pieces: Sequence[Piece], title: str, read: Callable[[Any], Any] = lambda data: data

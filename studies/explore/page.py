@@ -92,9 +92,9 @@ def heat_maps(found: Exploration) -> list[HeatMap]:
 
 
 def _heat_map(title: str, found: Exploration, place: Callable[[Design], Format | None]) -> HeatMap:
-    def rank(each: Candidate) -> tuple[bool, bool, float]:
+    def rank(each: Candidate) -> tuple[bool, bool, float, int]:
         meets = each.verdict == MEETS
-        return each is found.focus, meets, -each.memory_bits if meets else each.score.success
+        return each is found.focus, meets, 0 if meets else each.score.success, -each.memory_bits
 
     cells = {
         (fmt.exponent_bits, fmt.mantissa_bits): each

@@ -1,8 +1,9 @@
 """How a design's model is made from one library of patterns."""
 
 import base64
-import io
+import tempfile
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,9 @@ class Recipe:
 
     @property
     def key(self) -> str:
-        lesson = self.probe_errors, self.faults.options(), self.aim
+        workload = self.workload
+        rule = workload.matrix.hash if workload.matrix else workload.rule
+        lesson = workload.kind, rule, self.probe_errors, self.faults.options(), self.aim
         return f"model {self.design!r} of library {self.library} for {lesson}"
 
     @property
@@ -76,7 +79,10 @@ class Recipe:
 
 def unpacked(result: str) -> Model:
     """The model in a result of ``Recipe.run``."""
-    return load_model(io.BytesIO(base64.b64decode(result)))  # type: ignore[arg-type]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.npz")
+        path.write_bytes(base64.b64decode(result))
+        return load_model(path)
 
 
 def _real_values(model: Model) -> tuple[Any, Any]:

@@ -57,8 +57,8 @@ def explore(
     """Find the design with the least memory, and then the fewest LUTs, that meets the need.
 
     ``synth`` places and routes the Pareto front. ``simulate`` co-simulates the recommendation
-    ``on`` a simulator, by default the best there is. A folder belongs to one workload and seed;
-    another need may use it again, and repeats none of the work that it shares.
+    ``on`` a simulator, by default the best there is. A folder belongs to its patterns and seed;
+    another need or rule may use it again, and repeats no work that it shares.
     """
     need, space, show = need or Need(), space or Space(), progress or (lambda *_: None)
     check_seed(seed)
@@ -81,7 +81,7 @@ def explore(
         if title:
             show(title, done, total)
 
-    with Engine(directory, settings, jobs, scheduler, titled) as engine:
+    with Engine(directory, settings, jobs, scheduler, titled, OUTPUTS) as engine:
         lab = Lab(workload, need, engine, seed)
         found, library = _carry_out(Search(lab, space, synth, show), engine.directory, versions)
         save_model(found.model, found.model_path)

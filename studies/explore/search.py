@@ -23,6 +23,8 @@ _HOPELESS = 0.25
 # Other scales are tried for a design that comes this near; where that takes training, for a few.
 _NEAR, _MOST_RETRAINED = 0.15, 4
 _SCALES, _SCALES_UNDER_FLIPS = (0.7, 1.4), (0.7, 0.5, 0.35)
+# Routing takes minutes, and dearer designs are seldom smaller or faster.
+_MOST_FAILED_ROUTES = 3
 _FEWEST_SETS, _MOST_EXAMPLES = 16, 16
 
 
@@ -53,6 +55,8 @@ class Search:
                 self.tuned[design] = self._tune(design)
             if self._confirm(self.tuned[design]):
                 return self.tuned[design]
+            if sum(bool(each.problem) for each in self.routed.values()) >= _MOST_FAILED_ROUTES:
+                break
         return None
 
     def cost(self, design: Design) -> tuple[int, int]:

@@ -146,13 +146,11 @@ class Workload:
         return x, random_states(self.pairs, self.p, random) if self.paired else x
 
     def settings(self) -> dict[str, Any]:
-        """All that the models depend on."""
-        sizes = {
-            name: getattr(self, name) for name in ("kind", "rule", "n", "p", "pairs", "paired")
-        }
+        """All that sets the patterns apart from others."""
+        sizes = {name: getattr(self, name) for name in ("n", "p", "pairs", "paired")}
         if self.x is None or self.y is None:
             return sizes | {"patterns": "random"}
-        rest = repr((self.labels, dict(self.record), self.matrix and self.matrix.hash))
+        rest = repr((self.labels, dict(self.record)))
         return sizes | {"patterns": digest([self.x.tobytes(), self.y.tobytes(), rest])}
 
 

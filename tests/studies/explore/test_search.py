@@ -1,0 +1,242 @@
+"""Is the recommendation the cheapest, and does it hold on probes that `explore` never drew?"""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from assocore.base.errors import AssocoreError
+from assocore.fpga import cost
+from assocore.fpga.flow import DoesNotFit
+from assocore.fpga.synth import Synthesis
+from assocore.golden.imported import import_weights
+from assocore.golden.probes import random_states
+from assocore.golden.success import trial
+from assocore.golden.train import train
+from assocore.quant import Format
+from assocore.spec.config import core_config
+from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.model_file import load_model
+from assocore.spec.stores import stored_bits
+from assocore.studies.explore import hardware, page, recipe, survey, trials
+from assocore.studies.explore.baseline import nearest_neighbour
+from assocore.studies.explore.lab import Lab, Stream
+from assocore.studies.explore.need import Need, Space
+from assocore.studies.explore.run import explore
+from assocore.studies.explore.workload import Workload
+from assocore.studies.intervals import Tally
+
+X, Y = random_states(7, 96, 1), random_states(7, 80, 2)
+PAIRS = Workload.of_patterns(X, Y, rule="hebb")
+
+
+def formats(text, **more):
+    return Space(tuple(map(Format.parse, text.split())), **more)
+
+
+FEW = formats("e1m0 e1m1 e2m1", protections=("none",))
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    # The page and its curves have tests of their own, and take longer than a small search.
+    monkeypatch.setattr(page, "page", lambda *_: "")
+    monkeypatch.setattr(survey, "fault_curves", lambda *_: {})
+
+    def run(workload, need=None, space=FEW, folder="out", **options):
+        options = {"simulate": False, "jobs": 1, **options}
+        return explore(workload, tmp_path / folder, need, space, **options)
+
+    return run
+
+
+def fresh(model, errors, faults=NO_FAULTS, count=4096):
+    random, rounds = np.random.default_rng(99), 16 if faults else 1
+    return np.mean([trial(model, errors, count // rounds, faults, random) for _ in range(rounds)])
+
+
+def test_the_cheapest_design_that_truly_meets_the_target_wins(run):
+    truth = {f: fresh(train(X, Y, rule="hebb", fmt=f), 0.34, count=20_000) for f in FEW.formats}
+    target = (truth[Format(1, 0)] + truth[Format(1, 1)]) / 2
+    assert truth[Format(1, 0)] + 0.04 < truth[Format(1, 1)]
+    found = run(PAIRS, Need(target, 0.34))
+    assert (found.recommended.design.format, found.recommended.bits_per_weight) == (Format(1, 1), 3)
+    assert found.recommended.score.low >= target
+    assert load_model(found.model_path).hash == found.model.hash
+    for each in found.candidates:
+        if each.design.scale == 1:
+            assert each.score.success == pytest.approx(truth[each.design.format], abs=0.025)
+    assert [each.cost for each in found.candidates] == sorted(e.cost for e in found.candidates)
+
+
+def test_a_design_that_fails_its_confirmation_gives_way_to_the_next(run, monkeypatch):
+    measure = Lab.measure
+
+    def flattering(lab, stream, wanted, title=""):
+        perfect = {"tally": Tally(1, 1000, 1000, 1000)}
+        scores = measure(lab, stream, wanted, title)
+        return (
+            [replace(score, **perfect) for score in scores] if stream == Stream.SEARCH else scores
+        )
+
+    honest = run(PAIRS, Need(0.86, 0.34), folder="honest")
+    monkeypatch.setattr(Lab, "measure", flattering)
+    found = run(PAIRS, Need(0.86, 0.34))
+    assert found.candidates[0].verdict == "misses"
+    assert found.recommended.design.format == honest.recommended.design.format != Format(1, 0)
+
+
+def test_the_search_and_the_report_share_no_probe_and_no_library(run, monkeypatch):
+    seen, run_sets = {}, trials.Sets.run
+
+    def recording(piece):
+        stream = "SEARCH" if " of SEARCH" in piece.key else "REPORT"
+        if piece.condition.library is None:
+            seen.setdefault(stream, set()).update([piece.seed, piece.source.library])
+        return run_sets(piece)
+
+    monkeypatch.setattr(trials.Sets, "run", recording)
+    found = run(Workload.random(96, None, 6, rule="hebb"), Need(0.9))
+    assert min(map(len, seen.values())) > 4
+    assert not seen["SEARCH"] & seen["REPORT"]
+    fmt = found.recommended.design.format
+    others = [
+        fresh(
+            train(random_states(6, 96, n), random_states(6, 96, 500 + n), rule="hebb", fmt=fmt),
+            0.125,
+            count=60,
+        )
+        for n in range(200)
+    ]
+    assert np.mean(others) >= 0.9
+    assert fresh(found.model, 0.125) >= 0.9
+
+
+def test_under_flips_protection_and_scale_compete_and_check_bits_count(run):
+    need = Need(0.965, 0.05, Faults(flip=0.04))
+    found = run(PAIRS, need, formats("e4m1"))
+    assert {each.design.protection for each in found.candidates} == {"none", "parity", "secded"}
+    for each in found.candidates:
+        model = found.model.protected(each.design.protection)
+        assert each.memory_bits == sum(stored_bits(model).values())
+    assert {each.bits_per_weight for each in found.candidates} == {6, 6.5, 7}
+    assert found.met
+    assert fresh(found.model, 0.05, need.faults) >= 0.965
+    assert fresh(train(X, Y, rule="hebb", fmt=Format(4, 1)), 0.05, need.faults) < 0.965
+
+
+def test_the_tolerated_flip_rate_is_where_a_tenth_is_lost(run):
+    found = run(PAIRS, Need(0.9, 0.05), formats("e2m1"))
+    rate, clean = found.recommended.flip_rate, fresh(found.model, 0.05)
+    low, high = (fresh(found.model, 0.05, Faults(flip=rate * by)) for by in (0.6, 1.6))
+    assert low > 0.9 * clean > high
+
+
+def test_lanes_are_the_fewest_luts_that_meet_the_time(run):
+    found = run(PAIRS, Need(0.9, 0.05, target="ecp5-25f", max_recall_us=10, clock_mhz=50))
+    chosen = found.recommended.hardware
+    assert chosen.cycles / 50 == chosen.recall_us <= 10
+    assert all(each.recall_us > 10 for each in found.lanes if each.luts < chosen.luts)
+    assert chosen.luts == cost.estimate(core_config(found.model, chosen.lanes), "ecp5-25f").luts
+    assert found.next_command.endswith(f"--lanes {chosen.lanes} --clock-mhz 50")
+
+
+@pytest.mark.parametrize(
+    ("need", "options"),
+    [
+        (Need(0.99, 0.35), {"--min-success": "min_success", "--probe-errors": "probe_errors"}),
+        (Need(0.9, 0.05, max_recall_us=0.01), {"--max-recall-us": "max_recall_us"}),
+        (Need(0.9, 0.05, Faults(open=0.8)), {"--fault": "faults"}),
+    ],
+)
+def test_following_the_advice_meets_the_need(run, need, options):
+    space = formats("e1m1 e2m1", protections=("none",))
+    found = run(PAIRS, need, space)
+    assert found.recommended is None
+    assert found.to_json()["closest"]["model"].endswith("closest.npz")
+    words = " ".join(found.advice).split()
+    for option, name in options.items():
+        text = words[words.index(option) + 1].strip(",:")
+        value = Faults.parse([text]) if name == "faults" else float(text)
+        assert run(PAIRS, replace(need, **{name: value}), space).met, option
+    assert not found.model_path.exists()
+
+
+def test_a_device_that_is_too_small_is_named_with_one_that_will_do(run):
+    large = Workload.of_patterns(random_states(3, 280, 0), rule="hebb")
+    found = run(large, Need(target="ice40-hx8k"), formats("e1m0", protections=("none",)))
+    assert (found.met, found.focus.verdict) == (False, "short of block RAM")
+    assert "ecp5-25f" in found.advice[0]
+
+
+def test_without_probe_errors_fixed_points_are_counted_exactly(run):
+    found = run(PAIRS, Need(1, 0))
+    assert (found.recommended.score.low, found.recommended.score.probes) == (1, 7)
+    with pytest.raises(AssocoreError, match=r"at most 0\.9999"):
+        run(PAIRS, Need(1, 0.1))
+
+
+def test_the_margin_rule_adds_thresholds_where_they_help_and_trains_once(run, monkeypatch):
+    # Without thresholds a pattern and its complement get opposite codes, which no two labels have.
+    x = random_states(1, 24, 3)
+    workload = Workload.of_patterns(np.vstack([x, -x]), labels=["a", "b"])
+    found = run(workload, Need(0.9, 0.05), formats("e2m2"))
+    assert fresh(found.model, 0.05) >= 0.9
+    assert found.model.labels == workload.labels
+    assert found.recommended.design.thresholds
+    assert found.candidates[0].verdict == "misses"
+    assert found.recommended.memory_bits == sum(stored_bits(found.model).values())
+    monkeypatch.setattr(recipe, "train", None)
+    assert run(workload, Need(0.85, 0.05), formats("e2m2")).met
+
+
+def test_product_units_are_narrowed_in_every_direction(run):
+    workload = Workload.of_patterns(random_states(2, 10, 0), kind="product")
+    space = formats("e1m1 e2m3", exponent_formats=(Format(2, 1), Format(3, 3)))
+    found = run(workload, Need(0.9, 0.1), space)
+    units = found.recommended.design.units
+    assert core_config(found.model, found.focus.hardware.lanes) == found.recommended.config
+    assert units.table_bits + units.cosine_bits < 9
+    assert found.recommended.bits_per_weight < 6.5
+    assert fresh(found.model, 0.1) >= 0.9
+
+
+def test_an_imported_matrix_is_rounded_and_not_trained(run):
+    weights, thresholds = Y.T.astype(float) @ X, np.linspace(-9, 9, 80 + 96)
+    source = import_weights(weights, Format(5, 10), thresholds=thresholds, x=X, y=Y)
+    found = run(Workload.of_model(source), Need(0.9, 0.05), formats("e2m3"))
+    direct = import_weights(weights, Format(2, 3), thresholds=thresholds, x=X, y=Y)
+    assert np.array_equal(found.model.codes, direct.codes)
+    assert np.abs(found.model.x_thresholds - direct.x_thresholds).max() <= 1
+
+
+def test_routed_figures_replace_the_fronts_estimates_and_can_overrule_them(run, monkeypatch):
+    def synth(model, target, lanes, seed):
+        if model.format == Format(1, 0):
+            raise DoesNotFit
+        return Synthesis(core_config(model, lanes), target, 1234, 0, 5, 0, 77.0, {}, None)
+
+    monkeypatch.setattr(hardware, "synth", synth)
+    found = run(PAIRS, Need(0.5, 0.1, target="ecp5-25f"), synth=True)
+    assert found.candidates[0].verdict == "short of room on ecp5-25f"
+    row = found.recommended.row()
+    assert (row["luts"], row["area_source"], row["clock_mhz"]) == (1234, "routed", 77)
+    assert all(each.on_front == (each.hardware.source == "routed") for each in found.candidates)
+
+
+def test_the_result_is_the_same_for_any_number_of_workers(run):
+    workload, space = Workload.random(48, None, 3, kind="hopfield", rule="hebb"), formats("e1m1")
+    one, two = (run(workload, Need(0.9), space, str(jobs), jobs=jobs) for jobs in (1, 2))
+    assert (one.rows(), one.model.hash) == (two.rows(), two.model.hash)
+
+
+def test_nearest_neighbour_matching_is_judged_as_a_memory_is():
+    assert nearest_neighbour(PAIRS, 0.1, 0).success == 1
+    assert nearest_neighbour(PAIRS, 0.1, 0).memory_bits == 7 * (96 + 80)
+    twins = Workload.of_patterns(X[[0, 0, 1, 2]], Y[:4])
+    assert nearest_neighbour(twins, 0.1, 0).success == 0.75
+    classes = Workload.of_patterns(X[[0, 0, 1, 2]], labels=["a", "a", "b", "c"])
+    assert (
+        nearest_neighbour(classes, 0.1, 0).success,
+        nearest_neighbour(classes, 0.1, 0).memory_bits,
+    ) == (1, 4 * 98)
