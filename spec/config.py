@@ -16,7 +16,7 @@ from assocore.spec.model import BamModel, Model, ProductModel
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.stores import threshold_bits
 
-# Fault logic makes a lane some twenty times as large.
+# Fault logic makes a lane some ten times as large.
 DEFAULT_LANES, DEFAULT_LANES_WITH_FAULTS = 128, 16
 # More than a scrubber takes for a tile, and may have to wait for a host's read, at any lanes.
 _SCRUB_SLACK = 32
