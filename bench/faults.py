@@ -1,6 +1,6 @@
 """Measure the tables of docs/campaigns.md.
 
-    OPENBLAS_NUM_THREADS=1 python bench/faults.py [flips] [designs] [margin] [paper] [figures]
+    python bench/faults.py [flips] [designs] [margin] [service] [paper] [figures]
 
 A figure over random libraries gives each library a fault map of its own, and has its interval over
 the libraries.
@@ -9,6 +9,7 @@ the libraries.
 import shutil
 from bisect import bisect_left
 from functools import cache
+from string import ascii_uppercase
 
 import numpy as np
 from cosim import EXAMPLES, header, row, run_parts
@@ -21,7 +22,9 @@ from assocore.spec.patterns import read_patterns
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.stores import stored_bits
 from assocore.studies.campaign.measure import measure
+from assocore.studies.campaign.mission import Mission, days, forecast
 from assocore.studies.campaign.points import Rates
+from assocore.studies.campaign.registers import upset_registers
 from assocore.studies.campaign.run import campaign
 from assocore.studies.campaign.subject import Subject
 
@@ -119,25 +122,52 @@ def designs(_):
         row(label, protection, bits_a_weight(memories[0]), *figures)
 
 
+def glyphs():
+    return [read_patterns(EXAMPLES / f"{case}.csv") for case in ("upper", "lower")]
+
+
 def margin(_):
     """Models with thresholds at 1e-3 flips a bit, as a share of their success without faults."""
-    header("model", "probe errors", "without faults", *PROTECTIONS)
-    glyphs = [read_patterns(EXAMPLES / f"{case}.csv") for case in ("upper", "lower")]
-    aware = {"faults": Faults(flip=1e-3)}
-    for label, pairs, errors, options in (
-        ("26 glyphs", glyphs, 0.05, {}),
-        ("26 glyphs, trained under flips", glyphs, 0.05, aware),
+    header("model", "format", "probe errors", "without faults", *PROTECTIONS)
+    aware = {"fmt": Format(2, 1), "faults": Faults(flip=3e-3), "protection": "secded"}
+    for label, data, errors, options in (
         ("100 random pairs, 512 x 512", patterns(0, 100), 0.125, {}),
+        ("26 glyphs to labels", glyphs()[:1], 0.05, {"labels": list(ascii_uppercase)}),
+        ("26 glyphs, upper to lower", glyphs(), 0.05, {}),
+        ("the same", glyphs(), 0.05, {"fmt": Format(1, 2)}),
+        ("the same, trained under SECDED at 3e-3", glyphs(), 0.05, aware),
     ):
-        model = train(*pairs, rule="margin", thresholds=True, probe_errors=errors, **options)
-        clean = measure(Subject(model), [Rates(errors)], 200)[0].share()
+        model = train(*data, rule="margin", thresholds=True, probe_errors=errors, **options)
+        maps = 100 if model.n == SIZE else 600
+        # Seed 0 chose the last two designs, so it must not judge them.
+        clean = measure(Subject(model, seed=1), [Rates(errors)], maps)[0].share()
         kept = []
         for protection in PROTECTIONS:
-            subject = Subject(model.protected(protection))
-            counts = measure(subject, [Rates(errors, "flip=1e-3")], 200)[0]
+            subject = Subject(model.protected(protection), seed=1)
+            counts = measure(subject, [Rates(errors, "flip=1e-3")], maps)[0]
             shares = (share / clean for share in (counts.share(), *counts.interval()))
-            kept.append("{:.2f} ({:.2f} to {:.2f})".format(*shares))
-        row(f"{label}, {model.format}", errors, f"{clean:.3f}", *kept)
+            kept.append("{:.3f} ({:.3f} to {:.3f})".format(*shares))
+        row(label, model.format, errors, f"{clean:.3f}", *kept)
+
+
+def service(_):
+    """Failures a day of the glyphs in E1M2, and upsets of that core's registers."""
+    model = train(*glyphs(), fmt=Format(1, 2), thresholds=True, probe_errors=0.05)
+    header("protection", "interval", "adjacent bits", "intervals at risk", "failures a day")
+    for protection, interval, adjacent in (
+        ("none", "1d", 1),
+        ("parity", "1d", 1),
+        ("secded", "1d", 1),
+        ("secded", "1s", 1),
+        ("secded", "1s", 2),
+    ):
+        subject, mission = Subject(model.protected(protection)), Mission(1e-7, days(interval))
+        found = forecast(subject, mission, 0.05, 1000, adjacent)
+        row(protection, interval, adjacent, f"{found.at_risk:.2g}", found.failures)
+    names = ("bits", "correct", "wrong_pattern", "spurious", "not_converged", "hang", "lasting")
+    header("part", *names)
+    for line in upset_registers(Subject(model.protected("secded")), 0.05, 200):
+        row(line["part"], *(f"{line[name]:,}" for name in names))
 
 
 def paper(_):
@@ -167,4 +197,4 @@ def figures(folder):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, flips, designs, margin, paper, figures)
+    run_parts(__doc__, flips, designs, margin, service, paper, figures)

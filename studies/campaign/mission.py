@@ -129,6 +129,11 @@ class Rate:
     ci_low: float
     ci_high: float
 
+    def __str__(self) -> str:
+        if not self.seen:
+            return f"under {self.ci_high:.2g} (none seen)"
+        return f"{self.per_day:.2g} ({self.ci_low:.2g} to {self.ci_high:.2g})"
+
 
 @dataclass(frozen=True)
 class Forecast:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from assocore.studies.campaign.mission import Rate
 from assocore.studies.campaign.outcomes import CLASSES, NOTICES
 from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.ranking import RATES
@@ -92,11 +91,6 @@ def _positions(found: Findings) -> Section:
 
 
 def _missions(found: Findings) -> Section:
-    def text(rate: Rate) -> str:
-        if not rate.seen:
-            return f"under {rate.ci_high:.2g} (none seen)"
-        return f"{rate.per_day:.2g} ({rate.ci_low:.2g} to {rate.ci_high:.2g})"
-
     mission, first = found.about["mission"], found.missions[0]
     return Section(
         f"Failures a day at {mission['upsets']:g} upsets a bit-day, "
@@ -108,7 +102,7 @@ def _missions(found: Findings) -> Section:
         "scrubber clears only what SECDED corrects: the host must reload after a detected error.",
         ["probe errors", "intervals at risk", "failures a day", "silent ones"],
         [
-            [f"{m.probe_errors:g}", f"{m.at_risk:.3g}", text(m.failures), text(m.silent_failures)]
+            [f"{m.probe_errors:g}", f"{m.at_risk:.3g}", m.failures, m.silent_failures]
             for m in found.missions
         ],
     )
