@@ -27,6 +27,10 @@ log = logging.getLogger(__name__)
 
 # The ranking has dozens of points, and only orders them.
 _MAPS_A_RANKING_MAP = 5
+_OUTPUTS = (
+    *(f"{name}.{kind}" for name in ("results", "bits", "registers") for kind in ("csv", "png")),
+    *("report.md", "report.json"),
+)
 
 
 def campaign(
@@ -52,7 +56,7 @@ def campaign(
     # Another target only judges the same results again.
     settings = {"command": "faults", **about}
     del settings["versions"], settings["target"]
-    with Engine(directory, settings, jobs, scheduler, progress) as engine:
+    with Engine(directory, settings, jobs, scheduler, progress, _OUTPUTS) as engine:
         found = _carry_out(subject, plan, engine, about, sites_name)
         # Here, so that neither workers nor a refused plan wait for matplotlib.
         from assocore.studies.campaign.report import write_files

@@ -58,6 +58,13 @@ def test_bad_input_is_refused_before_anything_is_written(workspace, arguments, m
     assert not (workspace / "out").exists()
 
 
+def test_a_users_own_report_is_not_written_over(workspace):
+    (workspace / "out").mkdir()
+    (workspace / "out/report.md").write_text("mine")
+    assert "report.md" in assocore(*SWEEP, status=2).stderr
+    assert (workspace / "out/report.md").read_text() == "mine"
+
+
 def test_a_model_without_patterns_is_refused():
     save_model(replace(textbook(), x=None, y=None), "model.npz")
     assert "--patterns" in assocore(*FAULTS, status=2).stderr
