@@ -42,7 +42,7 @@ explore: .venv/installed simulators
 		--probe-errors 0.05 --min-success 0.95 -o build/explore
 
 bench: .venv/installed-dev simulators
-	for script in golden product_training cosim explore; do $(ONE_CORE) $(BIN)/python bench/$$script.py || exit; done
+	for script in arithmetic product_training cosim explore; do $(ONE_CORE) $(BIN)/python bench/$$script.py || exit; done
 
 bench-fpga: .venv/installed-dev
 	$(ONE_CORE) $(BIN)/python bench/fpga.py

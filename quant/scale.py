@@ -85,7 +85,9 @@ def _histogram(
     weights: NDArray[Any], counts: ArrayLike | None
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     if counts is None:
-        return np.unique(weights, return_counts=True)
+        # This saves floats a second sort. Of integers, the lowest would overflow.
+        sizes = np.abs(weights) if weights.dtype.kind == "f" else weights
+        return np.unique(sizes, return_counts=True)
     given = real_array(counts)
     if given.shape != weights.shape or not (np.isfinite(given) & (given >= 0)).all():
         raise AssocoreError("each weight needs one count, finite and not negative")

@@ -13,6 +13,7 @@ from assocore.studies.sweep.capacity import Capacity, check_target, find_capacit
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.measure import Row, measure
 
+_OUTPUTS = ("results.png", "capacity.csv", "capacity.png")
 _PER_POINT = ("pairs", "trials", "success", "ci_low", "ci_high", "predicted")
 
 
@@ -41,7 +42,7 @@ def sweep(
     if capacity is not None:
         check_target(capacity)
     settings = {"command": "sweep", **grid.settings(), "capacity": capacity}
-    with Engine(directory, settings, jobs, scheduler, progress) as engine:
+    with Engine(directory, settings, jobs, scheduler, progress, _OUTPUTS) as engine:
         if capacity is None:
             rows, capacities = measure(grid, engine), []
         else:

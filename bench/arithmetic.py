@@ -1,6 +1,6 @@
 """Encoding and golden recall, each timed beside a peer.
 
-Run ``OPENBLAS_NUM_THREADS=1 python bench/golden.py``. Each pair's results must agree first.
+Run ``OPENBLAS_NUM_THREADS=1 python bench/arithmetic.py``. Each pair's results must agree first.
 """
 
 import timeit

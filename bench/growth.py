@@ -1,0 +1,177 @@
+"""Every command and its function, on a small memory, a usual one, and ten times its weights.
+
+    OPENBLAS_NUM_THREADS=1 python bench/growth.py [functions] [commands]
+
+The other scripts set the heavy jobs beside their peers. Here a function's baseline is the plain
+NumPy that a user would write instead, where that takes a line or two.
+"""
+
+import time
+import tracemalloc
+from functools import partial
+from itertools import count
+
+import numpy as np
+from arithmetic import plain_recall
+from cosim import command, header, row, run_parts
+
+from assocore.fpga.manifest import write_bundle
+from assocore.golden.imported import import_weights
+from assocore.golden.probes import default_probes, random_states
+from assocore.golden.theory import predict
+from assocore.golden.train import train
+from assocore.quant import Format, quantise
+from assocore.sim.cosim import cosim
+from assocore.sim.recall import recall
+from assocore.spec.faults import Faults
+from assocore.spec.model_file import load_model, save_model
+from assocore.spec.patterns import read_patterns
+from assocore.studies.campaign.plan import Plan
+from assocore.studies.campaign.run import campaign
+from assocore.studies.campaign.subject import Subject
+from assocore.studies.explore.run import explore
+from assocore.studies.explore.workload import Workload
+from assocore.studies.sweep.grid import Grid
+from assocore.studies.sweep.run import sweep
+from assocore.studies.training import report
+
+# n, p and pairs. No size is a power of two, or one that anything was tuned on.
+SIZES = {"small": (60, 44, 3), "usual": (500, 440, 22), "ten times": (1580, 1392, 22)}
+FORMAT = Format.parse("e2m1")
+PROBES = 1000
+FLIPS = Faults(flip=1e-3)
+
+
+class Case:
+    """One size's patterns, model and probes, in memory and as files."""
+
+    def __init__(self, folder, n, p, pairs):
+        self.folder, self.n, self.p, self.pairs = folder / str(n), n, p, pairs
+        self.folder.mkdir()
+        self.x, self.y = random_states(pairs, n, 1), random_states(pairs, p, 2)
+        self.model = train(self.x, self.y, rule="hebb", fmt=FORMAT)
+        self.probes = default_probes(self.model, "x", PROBES)
+        self.weights = np.random.default_rng(0).standard_normal((p, n), np.float32)
+        save_model(self.model, self.folder / "model.npz")
+        np.save(self.folder / "weights.npy", self.weights)
+        tables = {"x": self.x, "y": self.y, "probes": self.probes, "probe": self.probes[:1]}
+        for name, states in tables.items():
+            np.savetxt(self.folder / f"{name}.csv", states > 0, "%d", ",")
+        self._outputs = count()
+
+    def fresh(self):
+        return self.folder / f"out{next(self._outputs)}"
+
+
+def calls(case):
+    """Each function's name, a call of it, and a call of its baseline."""
+    model, x, y, probes, file = case.model, case.x, case.y, case.probes, case.folder / "model.npz"
+    table, sizes = case.folder / "probes.csv", (case.n, case.p, case.pairs)
+    grid = Grid(n=(case.n,), p=(case.p,), pairs=(case.pairs,), faults=("noise=0.2",))
+    plan = Plan(faults=("flip=1e-3",), maps=20, sweep_only=True)
+    workload = Workload.of_patterns(x, y, rule="hebb")
+
+    def plain():
+        return plain_recall(FORMAT.decode(model.codes).astype(np.float32), probes)
+
+    return [
+        (
+            "`read_patterns`",
+            partial(read_patterns, table),
+            partial(np.loadtxt, table, "i1", delimiter=","),
+        ),
+        ("`quantise`, fitted scale", partial(quantise, case.weights, FORMAT), None),
+        ("`import_weights`", partial(import_weights, case.weights, FORMAT), None),
+        ("`train`, Hebb", partial(train, x, y, rule="hebb", fmt=FORMAT), None),
+        ("`train`, margin", partial(train, x, y, fmt=FORMAT), None),
+        ("`report`", partial(report, model), None),
+        (
+            "`save_model`",
+            lambda: save_model(model, case.fresh()),
+            lambda: np.savez(case.fresh(), model.codes),
+        ),
+        ("`load_model`", partial(load_model, file), lambda: dict(np.load(file))),
+        ("`recall`", partial(recall, model, probes), plain),
+        ("`recall`, flips", partial(recall, model, probes, faults=FLIPS), None),
+        ("`recall`, Verilator, 16", partial(recall, model, probes[:16], on="verilator"), None),
+        ("`cosim`", partial(cosim, model, on="verilator"), None),
+        ("`write_bundle`", lambda: write_bundle(model, case.fresh()), None),
+        ("`predict.success`", partial(predict.success, *sizes, fmt=FORMAT), None),
+        ("`sweep`, one point", lambda: sweep(grid, case.fresh(), jobs=1), None),
+        (
+            "`campaign`, one point",
+            lambda: campaign(Subject(model), case.fresh(), plan, jobs=1),
+            None,
+        ),
+        ("`explore`, Hebb", lambda: explore(workload, case.fresh(), simulate=False, jobs=1), None),
+    ]
+
+
+def lines(case):
+    size = f"--n {case.n} --p {case.p} --pairs {case.pairs}"
+    return {
+        "`train`, margin": "train x.csv y.csv --format e2m1 -o OUT",
+        "`train`, Hebb": "train x.csv y.csv --rule hebb -o OUT",
+        "`import`": "import weights.npy -o OUT",
+        "`recall`, one probe": "recall model.npz probe.csv",
+        "`recall`": "recall model.npz probes.csv --json",
+        "`cosim`": "cosim model.npz --on verilator",
+        "`verilog`": "verilog model.npz -o OUT",
+        "`sweep`, one point": f"sweep {size} --fault noise=0.2 -o OUT",
+        "`faults`": "faults model.npz -o OUT",
+        "`explore`, Hebb": "explore x.csv y.csv --rule hebb --min-success 0.9 --no-cosim -o OUT",
+    }
+
+
+def best_seconds(call):
+    """The best of a few runs, or one run of a slow call. The first has filled the caches."""
+    runs = []
+    while len(runs) < 9 and sum(runs) < 0.5:
+        began = time.perf_counter()
+        call()
+        runs.append(time.perf_counter() - began)
+    return min(runs)
+
+
+def peak_mib(call):
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / (1 << 20)
+
+
+def functions(folder):
+    header(
+        "function", *(f"{name}, ms" for name in SIZES), "MiB, usual", "MiB, ten times", "speed-up"
+    )
+    for same in zip(*(calls(Case(folder, *size)) for size in SIZES.values()), strict=True):
+        same[0][1]()
+        peaks = [f"{peak_mib(call):.0f}" for _, call, _ in same[1:]]
+        times = [best_seconds(call) for _, call, _ in same]
+        ratios = [
+            f"{best_seconds(peer) / ours:.1f}"
+            for ours, (*_, peer) in zip(times, same, strict=True)
+            if peer
+        ]
+        row(same[0][0], *(f"{1e3 * ours:,.1f}" for ours in times), *peaks, " / ".join(ratios))
+
+
+def commands(folder):
+    header("command", *(f"{name}, s" for name in SIZES), "MiB, usual", "MiB, ten times")
+    cases = [Case(folder, *size) for size in SIZES.values()]
+
+    def run(case, name):
+        words = lines(case)[name].split()
+        return command(case.folder, *(case.fresh() if word == "OUT" else word for word in words))
+
+    for name in lines(cases[0]):
+        if name in ("`cosim`", "`verilog`"):
+            for case in cases:
+                run(case, name)
+        _, walls, _, peaks = zip(*(run(case, name) for case in cases), strict=True)
+        row(name, *(f"{wall:.2f}" for wall in walls), *(f"{peak:.0f}" for peak in peaks[1:]))
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, functions, commands)
