@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cocotb
@@ -33,7 +34,7 @@ from assocore.quant import Format
 from assocore.quant.packing import pack_bits
 from assocore.sim.cosim import cosim
 from assocore.sim.job import complete
-from assocore.sim.recall import recall_each
+from assocore.sim.recall import recall, recall_each
 from assocore.sim.scoreboard import Scoreboard
 from assocore.sim.simulators import find_simulator, use_simulator
 from assocore.sim.trace import beats_from_integers, decode_trace
@@ -42,6 +43,7 @@ from assocore.spec.config import core_config
 from assocore.spec.model_file import save_model
 from assocore.spec.patterns import read_patterns
 from assocore.spec.recalls import Request
+from assocore.studies.campaign.measure import measure
 from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.subject import Subject
 
@@ -224,35 +226,40 @@ def cycles_of(model, config, requests):
 
 
 def direct(folder):
-    """Whole commands, from Python's start to the last file, against the bare loop."""
-    header("command", "model", "lanes", "CPU s", "cycles/s", "bare loop", "share")
+    """The functions behind two commands, and the whole commands, against the bare loop."""
+    header("work", "model", "lanes", "bare loop, cycles/s", "function", "command", "its CPU s")
 
-    def measure(name, model, config, requests, *arguments):
+    def compare(name, model, config, requests, function, *arguments):
         recall_each(model, [replace(requests[0], probes=requests[0].probes[:1])], on="verilator")
-        save_model(model, folder / "model.npz")
-        cpu = command(folder, name, "model.npz", *arguments, "--on", "verilator", "--json")[2]
-        rate = cycles_of(model, config, requests) / cpu
         probes = np.vstack([request.probes for request in requests])
         bare = bare_rate(model, config, replace(requests[0], probes=probes[::2]), folder)
-        figures = f"{cpu:.1f}", f"{rate:,.0f}", f"{bare:,.0f}", f"{rate / bare:.0%}"
-        row(f"`{name}`", config.describe().partition(" (")[0], config.lanes, *figures)
+        began = sum(os.times()[:4])
+        function()
+        alone = sum(os.times()[:4]) - began
+        save_model(model, folder / "model.npz")
+        whole = command(folder, name, "model.npz", *arguments, "--on", "verilator", "--json")[2]
+        shares = (f"{cycles_of(model, config, requests) / bare / s:.0%}" for s in (alone, whole))
+        core = config.describe().partition(" (")[0], config.lanes
+        row(f"`{name}`", *core, f"{bare:,.0f}", *shares, f"{whole:.1f}")
 
     units = train_product(random_states(16, 30), None, hidden=16).model
     for model, errors, count, maps in (
-        (random_bam(512, 30), 0.125, 1200, 4),
+        (random_bam(512, 30), 0.125, 800, 3),
         (random_bam(32, 3), 0.125, 100_000, 800),
-        (units, 0.067, 100_000, 2000),
+        (units, 0.067, 100_000, 1000),
     ):
         np.save(folder / "probes.npy", probes := default_probes(model, "x", count, errors))
-        measure("recall", model, core_config(model), [Request(probes)], "probes.npy")
-        subject, point = Subject(model), Rates(errors, "flip=1e-4")
+        function = partial(recall, model, probes, on="verilator")
+        compare("recall", model, core_config(model), [Request(probes)], function, "probes.npy")
+        subject, point = Subject(model, on="verilator"), Rates(errors, "flip=1e-4")
         requests = [
             subject.request(subject.probes(number, errors)[1], point.faults(subject, number))
             for number in range(maps)
         ]
         arguments = ("-o", f"out{maps}", "--fault", point.fault, "--probe-errors", errors)
         arguments += ("--maps", maps, "--sweep-only", "--jobs", 1)
-        measure("faults", model, core_config(model, faults=True), requests, *arguments)
+        function = partial(measure, subject, [point], maps)
+        compare("faults", model, core_config(model, faults=True), requests, function, *arguments)
 
 
 def command(folder, *arguments, **environment):
@@ -293,7 +300,7 @@ def commands(folder):
 def product(folder):
     header("memory", "models", "probes", "values", "mismatches", "wall s", "CPU s", "MiB")
 
-    def measure(label, tasks, **training):
+    def add_row(label, tasks, **training):
         """Totals over the models, and the time and memory of the slowest."""
         runs = []
         for seed, task in enumerate(tasks):
@@ -317,10 +324,10 @@ def product(folder):
 
     small = [Task.of(random_states(16, 30, seed), None, 2) for seed in range(10)]
     glyphs = [read_patterns(EXAMPLES / f"{case}.csv") for case in ("upper", "lower")]
-    measure("16 x 30, `paper`, 303 units", small, rule="paper", hidden=303)
-    measure("16 x 30, `compact`, 16 units", small, hidden=16)
-    measure("160 x 256, 200 units", [Task.of(random_states(160, 256), None, 13)], hidden=200)
-    measure("26 glyphs, 26 units", [Task.of(*glyphs, 13)], hidden=26)
+    add_row("16 x 30, `paper`, 303 units", small, rule="paper", hidden=303)
+    add_row("16 x 30, `compact`, 16 units", small, hidden=16)
+    add_row("160 x 256, 200 units", [Task.of(random_states(160, 256), None, 13)], hidden=200)
+    add_row("26 glyphs, 26 units", [Task.of(*glyphs, 13)], hidden=26)
 
 
 def header(*names):

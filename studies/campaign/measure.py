@@ -56,6 +56,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class _Maps:
+    title: str
     subject: Subject
     point: Point
     numbers: range
@@ -63,7 +64,7 @@ class _Maps:
     @property
     def key(self) -> str:
         where = f"{self.subject.on}, {len(self.subject.sites)} sites"
-        return f"{self.point} on {where}: {self.numbers.start} to {self.numbers.stop}"
+        return f"{self.title}: {self.point} on {where}, {self.numbers}"
 
     @property
     def cost(self) -> float:
@@ -126,7 +127,7 @@ def _round(
             seconds = _PIECE_SECONDS.get(subject.on, _SLOW_PIECE_SECONDS)
             step = min(math.ceil(seconds / point.seconds(subject)), _MOST_MAPS_A_PIECE)
             for first in range(0, len(numbers), step):
-                yield _Maps(subject, point, numbers[first : first + step])
+                yield _Maps(title, subject, point, numbers[first : first + step])
 
     results: Iterable[tuple[_Maps, dict[str, list[int]]]]
     results = engine.run(title, pieces) if engine else ((piece, piece.run()) for piece in pieces())

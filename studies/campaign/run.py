@@ -13,7 +13,7 @@ from assocore.sim.target import back_end, config_for
 from assocore.spec.config import core_config
 from assocore.spec.faults import Faults
 from assocore.studies.axes import NO_FAULT
-from assocore.studies.campaign.measure import Counts, measure
+from assocore.studies.campaign.measure import DEFAULT_MAPS, Counts, measure
 from assocore.studies.campaign.mission import forecast
 from assocore.studies.campaign.plan import Findings, Plan
 from assocore.studies.campaign.points import Rates
@@ -68,14 +68,16 @@ def campaign(
 def _carry_out(
     subject: Subject, plan: Plan, engine: Engine, about: dict[str, Any], sites_name: str
 ) -> Findings:
-    def lines(tested: Subject, points: list[Rates], title: str) -> list[dict[str, Any]]:
-        counts = measure(tested, points, plan.maps, width=plan.width, engine=engine, title=title)
+    def lines(tested: Subject, points: list[Rates], maps: int, title: str) -> list[dict[str, Any]]:
+        counts = measure(tested, points, maps, width=plan.width, engine=engine, title=title)
         return [_line(tested, *each, sites_name) for each in zip(points, counts, strict=True)]
 
     aside = subject if plan.all_on_hardware else replace(subject, on="golden")
-    results = lines(subject, plan.points, "Injecting faults")
+    results = lines(subject, plan.points, plan.maps, "Injecting faults")
     clean = [Rates(errors) for errors in plan.probe_errors]
-    fault_free = lines(replace(aside, sites=()), clean, "Recalling without faults")
+    fault_free = lines(
+        replace(aside, sites=()), clean, min(plan.maps, DEFAULT_MAPS), "Recalling without faults"
+    )
     found = Findings(about, results, fault_free, plan.not_modelled)
     alive = {line["probe_errors"]: line["success"] for line in fault_free if line["success"]}
     for errors in plan.probe_errors:
