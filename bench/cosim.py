@@ -1,11 +1,10 @@
-"""Measure simulation: its speed beside per-cycle cocotb and bare C++, and the time of commands.
+"""Measure simulation: its speed beside per-cycle cocotb and bare C++.
 
-    OPENBLAS_NUM_THREADS=1 python bench/cosim.py [speed] [direct] [commands] [product]
+    OPENBLAS_NUM_THREADS=1 python bench/cosim.py [speed] [direct] [product]
 
 The file is also the per-cycle bench: the simulator imports it as a cocotb test module.
 """
 
-import argparse
 import json
 import os
 import pickle
@@ -22,6 +21,7 @@ import numpy as np
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotb_tools.runner import get_runner
+from running import EXAMPLES, command, header, row, run_parts
 
 from assocore.fpga.driver import Driver, frames_of
 from assocore.fpga.names import DEFAULT_TOP
@@ -47,20 +47,11 @@ from assocore.studies.campaign.measure import measure
 from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.subject import Subject
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 BARE = Path(__file__).with_name("bare.cpp")
 LANES = 16
 REPEATS = 5
 # Recall cycles for each bench, batched and per-cycle: a few seconds' worth.
 CYCLES = {"verilator": (6_000_000, 60_000), "icarus": (100_000, 25_000)}
-# A child's peak memory starts at its parent's, so commands are started from a small process.
-METER = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-"""
 
 
 class PerCycleBus:
@@ -262,41 +253,6 @@ def direct(folder):
         compare("faults", model, core_config(model, faults=True), requests, function, *arguments)
 
 
-def command(folder, *arguments, **environment):
-    """Run ``assocore``: its output, wall and CPU seconds, and the MiB of its largest process."""
-    line = [sys.executable, "-c", METER, sys.executable, "-m", "assocore.cli", *map(str, arguments)]
-    done = subprocess.run(
-        line, cwd=folder, env=os.environ | environment, stdout=subprocess.PIPE, check=True
-    )
-    output, _, costs = done.stdout.rstrip().rpartition(b"\n")
-    wall, cpu, peak = map(float, costs.split())
-    return output, wall, cpu, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-
-
-def commands(folder):
-    upper, lower = (EXAMPLES / f"gmx-{case}.csv" for case in ("upper", "lower"))
-    command(folder, "train", upper, lower, "--rule", "hebb", "-o", "gmx.npz")
-    np.save(folder / "probe.npy", read_patterns(upper)[:1])
-    save_model(random_bam(512, 30), folder / "512.npz")
-    header("command", "wall s", "CPU s")
-
-    def best(label, run):
-        wall, cpu = np.min([run(number)[1:3] for number in range(REPEATS)], axis=0)
-        row(label, f"{wall:.2f}", f"{cpu:.2f}")
-
-    def export(name, **environment):
-        return command(folder, "verilog", "512.npz", "-o", name, **environment)
-
-    best("`--help`", lambda _: command(folder, "--help"))
-    best("`recall`, one probe", lambda _: command(folder, "recall", "gmx.npz", "probe.npy"))
-    best("`cosim`, 256 x 256, built", lambda _: command(folder, "cosim", "gmx.npz"))
-    best("`verilog`, 512 x 512, cached", lambda at: export(f"warm{at}"))
-    best(
-        "`verilog`, 512 x 512, not cached",
-        lambda at: export(f"cold{at}", ASSOCORE_CACHE=str(folder / f"cache{at}")),
-    )
-
-
 def product(folder):
     header("memory", "models", "probes", "values", "mismatches", "wall s", "CPU s", "MiB")
 
@@ -330,28 +286,5 @@ def product(folder):
     add_row("26 glyphs, 26 units", [Task.of(*glyphs, 13)], hidden=26)
 
 
-def header(*names):
-    print()
-    row(*names)
-    row(*["---"] * len(names))
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def run_parts(about, *functions):
-    """Run the functions that the command line names, each with a scratch folder."""
-    parts = {part.__name__: part for part in functions}
-    parser = argparse.ArgumentParser(description=about.splitlines()[0])
-    parser.add_argument("parts", nargs="*", metavar="|".join(parts), help="by default, all")
-    chosen = parser.parse_args().parts or list(parts)
-    if unknown := set(chosen) - set(parts):
-        parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    for name in chosen:
-        with tempfile.TemporaryDirectory() as scratch:
-            parts[name](Path(scratch))
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, speed, direct, commands, product)
+    run_parts(__doc__, speed, direct, product)

@@ -12,7 +12,7 @@ from functools import cache
 from string import ascii_uppercase
 
 import numpy as np
-from cosim import EXAMPLES, header, row, run_parts
+from running import EXAMPLES, header, row, run_parts
 
 from assocore.golden.probes import random_states
 from assocore.golden.train import train

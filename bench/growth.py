@@ -1,6 +1,6 @@
 """Every command and its function, on a small memory, a usual one, and ten times its weights.
 
-    OPENBLAS_NUM_THREADS=1 python bench/growth.py [functions] [commands]
+    OPENBLAS_NUM_THREADS=1 python bench/growth.py [functions] [commands] [latency]
 
 The other scripts set the heavy jobs beside their peers. Here a function's baseline is the plain
 NumPy that a user would write instead, where that takes a line or two.
@@ -13,8 +13,9 @@ from itertools import count
 
 import numpy as np
 from arithmetic import plain_recall
-from cosim import command, header, row, run_parts
+from running import EXAMPLES, command, header, row, run_parts
 
+from assocore.base.cache import cache_root
 from assocore.fpga.manifest import write_bundle
 from assocore.golden.imported import import_weights
 from assocore.golden.probes import default_probes, random_states
@@ -173,5 +174,37 @@ def commands(folder):
         row(name, *(f"{wall:.2f}" for wall in walls), *(f"{peak:.0f}" for peak in peaks[1:]))
 
 
+def latency(folder):
+    """The README's example and the commands that have no size. Short ones are the best of five."""
+    glyphs = EXAMPLES / "upper.csv", EXAMPLES / "lower.csv"
+    command(folder, "train", *glyphs, "--probe-errors", 0.05, "-o", "glyphs.npz")
+    for name, size in (("512.npz", 512), ("64.npz", 64)):
+        save_model(train(*(random_states(3, size, k) for k in (1, 2)), rule="hebb"), folder / name)
+    header("command", "wall s", "CPU s")
+
+    def best(label, line, runs=5, cold=False):
+        times = []
+        for run in range(runs):
+            place = folder / f"out{next(outputs)}"
+            words = [{"OUT": place, "G": EXAMPLES / "g.csv"}.get(w, w) for w in line.split()]
+            cache = {"ASSOCORE_CACHE": str(folder / f"cache{run}")} if cold else {}
+            times.append(command(folder, *words, **cache)[1:3])
+        row(label, *(f"{seconds:.2f}" for seconds in np.min(times, axis=0)))
+
+    outputs = count()
+    # An empty cache would also make YoWASP compile its tools again, which is no part of a run.
+    (folder / "cache0").mkdir()
+    (cache_root() / "yowasp").mkdir(exist_ok=True)
+    (folder / "cache0/yowasp").symlink_to(cache_root() / "yowasp")
+    best("`--help`", "--help")
+    best("`recall`, one glyph", "recall glyphs.npz G")
+    best("`cosim` of the README's model, built", "cosim glyphs.npz")
+    best("`verilog`, 512 x 512, cached", "verilog 512.npz -o OUT")
+    best("`verilog`, 512 x 512, empty cache", "verilog 512.npz -o OUT", cold=True)
+    best("`regress`, E2M1, built", "regress --formats e2m1 --on verilator", runs=2)
+    best("`paper --quick`", "paper --quick -o OUT", runs=1)
+    best("`synth`, 64 x 64, 16 lanes", "synth 64.npz --lanes 16", runs=1, cold=True)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, functions, commands)
+    run_parts(__doc__, functions, commands, latency)

@@ -1,7 +1,8 @@
-"""The installed wheel, away from the checkout: export a core, change it, and check the change."""
+"""The installed wheel, away from the checkout: the README's example, and a user's own core."""
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,9 +16,15 @@ from bundles import (
     with_output_register,
     with_ties_sent_to_minus_one,
 )
-from support import ROOT
+from support import EXAMPLES, ROOT
 
 from assocore.spec.model_file import save_model
+
+# The simulator's version, and what follows from a descent, whose last bits depend on the BLAS.
+BY_MACHINE = re.compile(
+    r"verilator [\d.]+| with thresholds|scale [\d.]+|0\.9[5-9]\d|(?<=interval )0\.9\d+"
+    r"|[\d,]+ (half-steps|cycles|values compared)"
+)
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +49,29 @@ def installed(tmp_path_factory):
     where = "import assocore.sim.bench as a, assocore.hdl.core as b; print(a.__file__, b.__file__)"
     assert run(python, "-c", where, cwd=folder, PYTHONPATH="").count(str(packages)) == 2
     return folder / "env/bin"
+
+
+def test_the_wheel_has_every_file_of_the_packages_and_the_licence(installed):
+    (packages,) = installed.parent.glob("lib/python*/site-packages")
+    folders = [path.parent.name for path in ROOT.glob("*/py.typed")]
+    names = subprocess.check_output(["git", "ls-files", *folders], cwd=ROOT, text=True).splitlines()
+    assert "fpga/cost.json" in names
+    assert [name for name in names if not (packages / "assocore" / name).exists()] == []
+    assert list(packages.glob("assocore-*.dist-info/licenses/LICENSE"))
+
+
+def test_the_readme_shows_what_its_commands_print(installed, tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    runs = re.findall(r"(?m)^\$ assocore (.*)\n((?:[^$].*\n)*)", "".join(blocks))
+    assert len(runs) >= 4
+    for command, shown in runs:
+        line, away = (
+            [installed / "assocore", *shlex.split(command)],
+            os.environ | {"PYTHONPATH": ""},
+        )
+        printed = subprocess.check_output(line, cwd=tmp_path, env=away, text=True)
+        assert BY_MACHINE.sub("", printed) == BY_MACHINE.sub("", shown)
 
 
 @pytest.mark.parametrize("kind", MODELS)
