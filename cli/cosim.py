@@ -73,15 +73,14 @@ def cosim(
     from assocore.sim.junit import write_junit
     from assocore.sim.simulators import NO_VERILOG
     from assocore.sim.target import Rtl
-    from assocore.spec.faults import Faults
+    from assocore.spec.faults import Faults, site_files
     from assocore.spec.model_file import load_model
     from assocore.spec.patterns import read_patterns
 
     if not rtl and (top or preloaded):
         raise AssocoreError("--top and --preloaded describe your own Verilog; give it with --rtl")
-    sites = [text.removeprefix("sites=") for text in fault or [] if text.startswith("sites=")]
     for output in (junit, waves):
-        check_not_input(output, [model_file, probes_file, *sites, *(rtl or [])])
+        check_not_input(output, [model_file, probes_file, *site_files(fault or []), *(rtl or [])])
     if junit and waves and junit.absolute() == waves.absolute():
         raise AssocoreError("--junit and --waves name the same file")
     check_writable(junit)

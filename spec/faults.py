@@ -149,23 +149,14 @@ class Faults:
     @classmethod
     def parse(cls, options: Iterable[str], seed: int = 0) -> Self:
         """From ``KIND=VALUE`` texts, as ``--fault`` takes them. ``sites=FILE`` reads a list."""
+        texts, sites = split_options(options)
         rates: dict[str, Any] = {}
-        sites: list[Site] = []
-        for option in options:
-            kind, _, value = option.partition("=")
-            check_choice("a fault", kind, (*KINDS, "sites"))
-            if not value:
-                raise AssocoreError(f"the fault {kind} needs a value: {kind}=VALUE")
-            if kind == "sites":
-                sites += read_sites(value)
-                continue
-            if kind in rates:
-                raise AssocoreError(f"the fault {kind} is given twice")
+        for kind, value in texts.items():
             try:
                 rates[kind] = float(value)
             except ValueError:
                 raise AssocoreError(f"the fault {kind} takes a number, not {value!r}") from None
-        return cls(**rates, sites=tuple(sites), seed=seed)
+        return cls(**rates, sites=sites, seed=seed)
 
     def options(self) -> list[str]:
         """The rates as ``parse`` reads them."""
@@ -204,6 +195,38 @@ NO_FAULTS = Faults()
 
 def _either(first: float, second: float) -> float:
     return first + (1 - first) * second
+
+
+def split_options(
+    options: Iterable[str], *, lists: bool = False
+) -> tuple[dict[str, str], tuple[Site, ...]]:
+    """The text of each kind's value in ``KIND=VALUE`` options, and the sites of ``sites=FILE``.
+
+    ``lists`` says that the caller takes several rates in one value, which a message then suggests.
+
+    >>> split_options(["open=0.1,0.2", "flip=1e-4"], lists=True)
+    ({'open': '0.1,0.2', 'flip': '1e-4'}, ())
+    """
+    texts: dict[str, str] = {}
+    sites: list[Site] = []
+    for option in options:
+        kind, _, value = option.partition("=")
+        check_choice("a fault", kind, (*KINDS, "sites"))
+        if not value:
+            raise AssocoreError(f"the fault {kind} needs a value: {kind}=VALUE")
+        if kind == "sites":
+            sites += read_sites(value)
+        elif kind in texts:
+            remedy = f"; list its rates: {kind}=A,B" if lists else ""
+            raise AssocoreError(f"the fault {kind} is given twice{remedy}")
+        else:
+            texts[kind] = value
+    return texts, tuple(sites)
+
+
+def site_files(options: Iterable[str]) -> list[str]:
+    """The files that the options name, and that a command must therefore not write over."""
+    return [text.removeprefix("sites=") for text in options if text.startswith("sites=")]
 
 
 SITE_COLUMNS = ("kind", "store", "row", "column", "value")
