@@ -5,23 +5,24 @@ import os
 import re
 import resource
 import selectors
+import shutil
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from assocore.base.cache import library_caches
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
-from assocore.base.signals import signals_held as signals_held
+from assocore.base.signals import signals_held
 
 DEFAULT_SECONDS = 4 * 3600
 _KEPT_OUTPUT = 1 << 24
 _SPARE_BYTES = 1 << 16
-_WASM_GIB = 9
+_LITTLE_MIB, _WASM_GIB = 100, 9
 # It leads a tool's process group, and ends the group once this process is gone, however that went.
 _GUARD = ("/bin/sh", "-c", "read line; kill -KILL 0")
 _PYTHON_STACK = re.compile(r"(?m)^Traceback \(most recent call last\):\n(?:  .*\n)*")
@@ -78,7 +79,8 @@ def run_tool(
     if cwd:
         _check_room(cwd)
     if process.returncode:
-        raise ToolError(f"{name} {ending(process.returncode)}{last_words(output)}{_cap_advice()}")
+        failure = f"{name} {ending(process.returncode)}{last_words(output)}"
+        raise ToolError("\n".join([failure, *_shortages(cwd)]))
     return output
 
 
@@ -156,12 +158,15 @@ def _check_room(folder: Path) -> None:
             raise
 
 
-def _cap_advice() -> str:
-    """Batch systems set this cap, and tools in WebAssembly reserve far more than they use."""
+def _shortages(folder: Path | None) -> Iterator[str]:
+    """Likely causes of a failure, which tools report obscurely or not at all."""
+    # A tool that fails may delete its files, and so leave room again.
+    if folder and (free := shutil.disk_usage(folder).free >> 20) < _LITTLE_MIB:
+        yield f"The disk of {folder} has only {free} MiB free"
+    # Batch systems set this cap, and WebAssembly reserves far more than it uses.
     cap, _ = resource.getrlimit(resource.RLIMIT_AS)
-    if cap == resource.RLIM_INFINITY or cap >= _WASM_GIB << 30:
-        return ""
-    return f"\n`ulimit -v` allows {cap / 2**30:.1f} GiB, and Yosys reserves {_WASM_GIB}"
+    if cap != resource.RLIM_INFINITY and cap < _WASM_GIB << 30:
+        yield f"`ulimit -v` allows {cap / 2**30:.1f} GiB, and Yosys reserves {_WASM_GIB}"
 
 
 def _kill_group(guard: "subprocess.Popen[bytes]") -> None:

@@ -12,6 +12,8 @@ States = NDArray[np.int8]
 # The rows and columns of a state that is an image.
 Shape = tuple[int, int]
 
+_DIGITS = bytes.maketrans(b"\xff\0\1", b"001")
+
 
 def as_states(table: ArrayLike, name: str = "the patterns") -> States:
     """A table of 0/1, -1/+1 or booleans as rows of -1 and +1. A vector is one row."""
@@ -55,7 +57,7 @@ def from_flags(high: NDArray[Any]) -> States:
 
 
 def state_string(state: States) -> str:
-    return ((state > 0).view(np.uint8) + np.uint8(ord("0"))).tobytes().decode()
+    return state.astype(np.int8, copy=False).tobytes().translate(_DIGITS).decode()
 
 
 def size_text(shape: tuple[int, ...]) -> str:

@@ -1,5 +1,6 @@
 """Tasks on a Dask cluster, with the interface of the local workers."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -33,10 +34,18 @@ class Cluster:
         self._dask: Any = distributed
         self._address = address
         try:
+            # Only a client can use the credentials of a site's own loader.
+            if not self._dask.dask.config.get("distributed.client.security-loader", None):
+                self._dask.utils.LoopRunner().run_sync(self._greet)
             self._client = self._dask.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError) as error:
+        except (TimeoutError, MemoryError) as error:
+            # Dask takes the first bytes of another protocol for a length, and allocates that much.
+            raise ToolError(
+                f"no Dask scheduler answers at {address}; is that its dashboard's port?"
+            ) from error
+        except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
             raise ToolError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         self._threads, self._counted = 0, -float("inf")
 
@@ -65,6 +74,14 @@ class Cluster:
 
     def close(self) -> None:
         self._client.close()
+
+    async def _greet(self) -> None:
+        """A client waits for ever on a silent peer, and one that fails holds up the exit."""
+        security = self._dask.Security().get_connection_args("client")
+        peer = self._dask.rpc(self._address, timeout=_CONNECT_SECONDS, connection_args=security)
+        async with asyncio.timeout(_CONNECT_SECONDS + 1), peer:
+            if (kind := (await peer.identity())["type"]) != "Scheduler":
+                raise ValueError(f"a {kind} answers there")
 
     def _window(self) -> int:
         """Batch systems grant workers one by one, so they are counted again and again."""

@@ -132,7 +132,12 @@ def test_a_damaged_or_newer_sweep_keeps_its_results(tmp_path, name, damage, caus
 
 @pytest.mark.parametrize(
     ("command", "name"),
-    [("paper fig1 --quick", "claims.md")],
+    [
+        ("paper fig1 --quick", "claims.md"),
+        ("sweep --n 16", "results.png"),
+        ("faults model.npz", "report.md"),
+        ("explore x.txt y.txt --no-cosim", "recommended.npz"),
+    ],
 )
 def test_a_study_overwrites_no_file_that_it_did_not_write(workspace, command, name):
     (workspace / name).write_text("mine")

@@ -1,6 +1,7 @@
 """Full disks, read-only folders, tools that hang or die, and terminals that lack a character."""
 
 import os
+import socket
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,8 +10,10 @@ import pytest
 from capped import WITH_TOOLS, capped, contents, refused
 from support import assocore, textbook
 
+from assocore.base.errors import AssocoreError
 from assocore.fpga.manifest import write_bundle
 from assocore.spec.model_file import save_model
+from assocore.studies import cluster
 
 COSIM = "cosim model.npz --count 1 --on"
 SWEEP = "sweep --n 16 --pairs 2,3 --sets 2 --jobs 1 -o out"
@@ -30,6 +33,7 @@ def elsewhere(tmp_path_factory):
         ("import weights.csv -o", "out.npz"),
         ("recall model.npz probes.txt --picture", "out.png"),
         (f"{COSIM} amaranth --junit", "out.xml"),
+        (f"{COSIM} amaranth --waves", "out.vcd"),
     ],
 )
 def test_a_full_disk_keeps_the_earlier_file(workspace, command, output):
@@ -159,3 +163,15 @@ def test_a_full_or_closed_stream_is_no_mismatch(workspace, rest, status):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout) == (status, "")
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.timeout(30)
+@pytest.mark.parametrize(
+    ("scheme", "cause"),
+    [("tcp", "no Dask scheduler answers"), ("http", "unknown address scheme"), ("tls", "TLS")],
+)
+def test_an_address_with_no_scheduler_is_given_up(monkeypatch, scheme, cause):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        with pytest.raises(AssocoreError, match=cause):
+            cluster.Cluster(f"{scheme}://127.0.0.1:{silent.getsockname()[1]}")
