@@ -8,11 +8,17 @@ from assocore.spec.states import States
 Rows = NDArray[np.intp]
 
 
-def first_equal(states: States) -> Rows:
-    """For each row, the first row that equals it."""
+def distinct_rows(states: States) -> tuple[Rows, Rows]:
+    """The first row of each distinct state, and for every row its place among those."""
     packed = np.ascontiguousarray(np.packbits(states > 0, axis=1))
     keys = packed.view(f"V{packed.shape[1]}").ravel()
     _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+    return first, copies
+
+
+def first_equal(states: States) -> Rows:
+    """For each row, the first row that equals it."""
+    first, copies = distinct_rows(states)
     return first[copies]
 
 

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError
 from assocore.golden.bam import Bam
+from assocore.golden.conflicts import first_equal
 from assocore.golden.hopfield import Hopfield
 from assocore.golden.product.recall import Product
 from assocore.spec.faults import NO_FAULTS, Faults
@@ -45,25 +46,26 @@ def recall(
     )
 
 
+def stored(model: Model, layer: str) -> States:
+    if (patterns := model.patterns(layer)) is None:
+        raise AssocoreError("this model keeps no patterns")
+    return patterns
+
+
 def held(model: Model, faults: Faults = NO_FAULTS) -> NDArray[np.bool_]:
     """Which stored pairs are fixed points: x gives y, and the next half-step changes nothing."""
-    if model.x is None:
-        raise AssocoreError("this model keeps no patterns")
-    result = recall(model, model.x, max_half_steps=2, faults=faults)
+    result = recall(model, stored(model, "x"), max_half_steps=2, faults=faults)
     fixed: NDArray[np.bool_] = result.converged & (result.y == model.y).all(axis=1)
     return fixed
 
 
 def stored_pair(model: Model, recalls: Recalls) -> list[int | None]:
     """The first stored pair on which each recall ended, if any. Only a BAM answers in x too."""
-    layers = model.layers
-
-    def keys(holder: Model | Recalls) -> list[bytes]:
-        return [row.tobytes() for row in np.hstack([getattr(holder, layer) for layer in layers])]
-
-    pairs = [] if model.x is None else keys(model)
-    first = {key: pair for pair, key in reversed(list(enumerate(pairs)))}
-    return [first.get(key) for key in keys(recalls)]
+    if model.x is None:
+        return [None] * len(recalls)
+    both = [np.vstack([getattr(model, layer), getattr(recalls, layer)]) for layer in model.layers]
+    pairs = len(model.x)
+    return [row if row < pairs else None for row in first_equal(np.hstack(both))[pairs:].tolist()]
 
 
 def energies(

@@ -1,8 +1,8 @@
 """What a BAM and a Hopfield network share: exact sums under faults, and the signs of them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assocore.golden.conflicts import Rows, distinct_rows
 from assocore.golden.exact import ExactMatrix
 from assocore.golden.faults import alive, read_store, read_weights
 from assocore.spec.faults import LAYER_ROW, NO_FAULTS, UNIT_GAIN, Faults, Store
@@ -71,14 +71,12 @@ class Recurrent:
         return sums.astype(np.int64) + self.thresholds[target] if self.thresholds else sums
 
 
-def _merge_equal_rows(states: States) -> tuple[States, NDArray[np.intp] | slice]:
+def _merge_equal_rows(states: States) -> tuple[States, Rows | slice]:
     """The distinct rows, and the index that restores all from them.
 
     Probes fall into a few attractors, so after the first half-step most rows have a twin.
     """
     if len(states) < _MIN_MERGED_ROWS:
         return states, slice(None)
-    packed = np.ascontiguousarray(np.packbits(states > 0, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
-    _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+    first, copies = distinct_rows(states)
     return states[first], copies

@@ -5,15 +5,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.base.errors import AssocoreError
 from assocore.golden.conflicts import Rows
 from assocore.golden.probes import with_errors
-from assocore.golden.recall import held, recall
+from assocore.golden.recall import held, recall, stored
 from assocore.spec.faults import Faults
 from assocore.spec.labels import LabelTable
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls
-from assocore.spec.states import States
 
 FAULT_MAPS = 16
 
@@ -63,9 +61,3 @@ def trial(
         fresh = replace(faults, seed=int(rng.integers(1 << 63)))
         outcomes.append(right(model, recall(model, probes, start=start, faults=fresh), share))
     return np.array(outcomes)
-
-
-def stored(model: Model, layer: str) -> States:
-    if (patterns := model.patterns(layer)) is None:
-        raise AssocoreError("this model keeps no patterns")
-    return patterns

@@ -1,6 +1,6 @@
 """From patterns to a quantised model, for every kind of memory and every rule."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from assocore.base.errors import AssocoreError, check_choice
 from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.margin.train import train_margin
 from assocore.golden.product import train as product
+from assocore.golden.product.goal import Progress
 from assocore.quant import Format
 from assocore.quant.scale import Scale
 from assocore.spec.faults import NO_FAULTS, Faults, Site, Store
@@ -22,8 +23,6 @@ from assocore.spec.states import States, as_states
 # Each kind's first rule is its default.
 RULES = {"bam": ("margin", "hebb"), "hopfield": ("margin", "hebb"), "product": product.RULES}
 DEFAULT_FORMATS = {"margin": Format(2, 3), "hebb": Format(4, 1)}
-
-Progress = Callable[[str, int, int], None]
 
 
 def train(

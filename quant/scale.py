@@ -19,6 +19,11 @@ _BUDGET = 1 << 21
 _TOLERANCE = 1e-12
 
 
+def check_scale(scale: Scale) -> None:
+    if scale != "auto" and not 0 < scale < math.inf:
+        raise AssocoreError(f"the scale must be a positive number or auto, not {scale}")
+
+
 def quantise(
     weights: ArrayLike,
     fmt: Format,
@@ -29,10 +34,9 @@ def quantise(
     """Return ``fmt.encode(weights / scale)`` and the scale, fitted if it is ``"auto"``."""
     weights = real_array(weights)
     check_finite(weights)
+    check_scale(scale)
     if scale == "auto":
         scale = fit_scale(weights, fmt, rounding)
-    elif not 0 < scale < math.inf:
-        raise AssocoreError(f"the scale must be a positive number or auto, not {scale}")
     return _encode(weights, fmt, scale, rounding, seed), float(scale)
 
 

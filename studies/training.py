@@ -6,8 +6,8 @@ import numpy as np
 
 from assocore.golden.conflicts import equal_groups
 from assocore.golden.probes import DEFAULT_PROBE_ERRORS, random_states, with_errors
-from assocore.golden.recall import recall
-from assocore.golden.success import holds, stored, trial
+from assocore.golden.recall import recall, stored
+from assocore.golden.success import holds, trial
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed

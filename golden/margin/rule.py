@@ -1,6 +1,5 @@
 """The schedule of the margin rule, and its choice among the models that it makes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from assocore.golden.margin.lesson import Lesson
 from assocore.golden.margin.refine import STEPS, refine
 from assocore.golden.margin.storage import Memory, Storage, network_of
 from assocore.golden.margin.whitening import Reals
+from assocore.golden.product.goal import Progress
 from assocore.golden.success import holds, trial
 from assocore.quant.scale import Scale, fit_scale
 from assocore.spec.faults import BIT_KINDS, NO_FAULTS, Faults
@@ -51,7 +51,7 @@ class MarginRule:
     probe_errors: float
     faults: Faults
     seed: int
-    progress: Callable[[str, int, int], None]
+    progress: Progress
 
     def learn(self, thresholds: bool | None, initial: Memory | None) -> Memory:
         """With ``thresholds`` None, the model has them only if it is the better for them."""

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from assocore.golden.bam import Bam
 from assocore.golden.conflicts import Rows
-from assocore.golden.hopfield import Hopfield
 from assocore.golden.imported import whole_thresholds
 from assocore.golden.margin.loss import Network
 from assocore.golden.margin.whitening import Reals
+from assocore.golden.recurrent import Recurrent
 from assocore.quant import Codes
 from assocore.spec.faults import UNIT_GAIN, Faults
 from assocore.spec.model import BamModel, HopfieldModel
@@ -65,7 +64,7 @@ class Storage:
 
 def network_of(model: Memory, faults: Faults) -> Network:
     """The model as it reads under ``faults``, in real numbers."""
-    memory = Bam(model, faults) if isinstance(model, BamModel) else Hopfield(model, faults)
+    memory = Recurrent(model, faults)
     unit = model.scale * model.format.unit / (UNIT_GAIN if faults.noisy else 1)
     thresholds = {
         layer: (memory.thresholds.get(layer, np.zeros(model.size(layer))) * unit).astype(np.float32)

@@ -1,6 +1,5 @@
 """From patterns to a model, by the margin rule."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, cast
 
@@ -11,7 +10,8 @@ from assocore.golden.margin.lesson import Lesson
 from assocore.golden.margin.rule import MarginRule
 from assocore.golden.margin.storage import Memory
 from assocore.golden.probes import DEFAULT_PROBE_ERRORS
-from assocore.golden.success import stored
+from assocore.golden.product.goal import Progress
+from assocore.golden.recall import stored
 from assocore.quant import Format, quantise
 from assocore.quant.scale import Scale
 from assocore.spec.faults import Faults, Store
@@ -39,7 +39,7 @@ def train_margin(
     thresholds: bool | None,
     initial: Model | None,
     seed: int,
-    progress: Callable[[str, int, int], None] | None,
+    progress: Progress | None,
 ) -> Memory:
     """A BAM, or without ``y`` a Hopfield network. ``golden.train.train`` explains the arguments."""
     errors = DEFAULT_PROBE_ERRORS if probe_errors is None else float(probe_errors)

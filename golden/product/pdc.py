@@ -7,9 +7,10 @@ from itertools import combinations, islice
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_range
+from assocore.golden.conflicts import Rows, first_equal
 from assocore.golden.probes import generator, with_errors
 from assocore.golden.recall import recall
 from assocore.spec.faults import NO_FAULTS, Faults
@@ -20,8 +21,6 @@ SAMPLE = 20_000
 MAX_EXHAUSTIVE = 100_000
 _MAX_EXHAUSTIVE_BITS = 1 << 25
 _BLOCK_BITS = 1 << 20
-
-Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,7 @@ def pdc_ceiling(task: Task, seed: int | np.random.Generator = 0) -> float:
 
     A probe that lies b bits from several stored x can only give the y that most of them share.
     """
-    labels = np.unique(task.y, axis=0, return_inverse=True)[1].ravel()
+    labels = first_equal(task.y)
     order = np.argsort(labels)
     starts = np.flatnonzero(np.diff(labels[order], prepend=-1))
     stored = task.x[order].T.astype(np.float32)

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from assocore.base.errors import AssocoreError, check_choice, check_range
+from assocore.base.errors import check_choice, check_range
 from assocore.golden.product.network import Network, Reals, wrap
 from assocore.quant import ROUNDINGS, Codes, Format, fit_scale, quantise
-from assocore.quant.scale import Scale
+from assocore.quant.scale import Scale, check_scale
 from assocore.spec.limits import MAX_COSINE_BITS, MAX_TABLE_BITS
 from assocore.spec.model import Integers, ProductModel, max_hidden
 
@@ -55,8 +55,7 @@ class Precision:
     def __post_init__(self) -> None:
         check_choice("rounding", self.rounding, ROUNDINGS)
         cosine_table(self.table_bits, self.cosine_bits)
-        if self.scale != "auto" and not 0 < self.scale < np.inf:
-            raise AssocoreError(f"the scale must be a positive number or auto, not {self.scale}")
+        check_scale(self.scale)
 
     @cached_property
     def cosine(self) -> Integers:

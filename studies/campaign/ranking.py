@@ -63,14 +63,5 @@ def rank_positions(
         own = dict(zip(RATES, counts[at * len(RATES) :], strict=False))
         damage = fmean(clean.share() - each.share() for each in own.values())
         lines = [{"rate": rate, **each.columns()} for rate, each in own.items()]
-        ranked.append(
-            Ranked(
-                str(ram.store),
-                name,
-                ram.bits_in(name),
-                probe_errors,
-                damage,
-                lines,
-            )
-        )
+        ranked.append(Ranked(str(ram.store), name, ram.bits_in(name), probe_errors, damage, lines))
     return sorted(ranked, key=lambda each: -each.damage)

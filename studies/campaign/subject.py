@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from assocore.base.errors import AssocoreError, check_range
 from assocore.golden.probes import with_errors
+from assocore.golden.recall import stored
 from assocore.sim.recall import check_back_end
 from assocore.spec.config import core_config
 from assocore.spec.faults import Faults, Site
@@ -59,9 +60,7 @@ class Subject:
 
     @property
     def stored(self) -> States:
-        patterns = self.model.patterns(self.start)
-        assert patterns is not None
-        return patterns
+        return stored(self.model, self.start)
 
     @cached_property
     def labels(self) -> LabelTable | None:

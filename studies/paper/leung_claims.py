@@ -40,11 +40,9 @@ def capacities(
     ]
 
 
-def scaling(
-    figure: str, law: str, base: Series, curves: Sequence[Series], printed: bool = True
-) -> Claim:
+def scaling(figure: str, law: str, base: Series, curves: Sequence[Series]) -> Claim:
     """Against ``base``, capacity shrinks as the formula does."""
-    said = [curve.formula(printed) / base.formula(printed) for curve in curves]
+    said = [curve.formula() / base.formula() for curve in curves]
     found = [curve.capacity / base.capacity for curve in curves]
     return Claim(
         figure,

@@ -41,11 +41,11 @@ class Series:
             noise += leung.rounding_noise(Format.parse(self.first.format).mantissa_bits)
         return {"noise": noise, "open": rates.open}
 
-    def formula(self, printed: bool = True) -> float:
-        """The paper's capacity."""
+    def formula(self) -> float:
+        """The capacity as the paper prints it."""
         row = self.first
         return leung.capacity(
-            row.n, row.p, probe_errors=row.probe_errors, printed=printed, **self.faults
+            row.n, row.p, probe_errors=row.probe_errors, printed=True, **self.faults
         )
 
     @property

@@ -13,7 +13,7 @@ from assocore.golden.product.train import MAX_PAIRS as MAX_PRODUCT_PAIRS
 from assocore.golden.theory.predict import CRITERIA
 from assocore.golden.train import DEFAULT_FORMATS, RULES
 from assocore.quant import ROUNDINGS, Format
-from assocore.quant.scale import Scale
+from assocore.quant.scale import Scale, check_scale
 from assocore.spec.faults import BIT_KINDS, Faults, Site
 from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS, check_neurons, check_seed
 from assocore.spec.protection import PROTECTIONS
@@ -182,8 +182,7 @@ class Grid:
         for protection in self.protections:
             check_choice("the protection", protection, PROTECTIONS)
         for scale in self.scales:
-            if scale != "auto" and not 0 < scale < math.inf:
-                raise AssocoreError(f"the scale must be a positive number or auto, not {scale}")
+            check_scale(scale)
         for share in self.probe_errors:
             check_range("the share of probe errors", share, 0, 1)
         check_range("the number of sets", self.sets, 1, MAX_SETS)
