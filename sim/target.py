@@ -1,6 +1,7 @@
 """What a job runs on: our core or a user's version of it in a simulator, or a board."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from assocore.base.errors import AssocoreError
@@ -40,7 +41,8 @@ class Target:
 
     @property
     def has_trace(self) -> bool:
-        return self._design().trace if self.rtl else self.config.trace and not self.is_board
+        design = self._users_design
+        return design.trace if design else self.config.trace and not self.is_board
 
     def run(self, job: Job, waves: Path | None = None) -> Outcome:
         # Imported here, since each takes a while and a run needs only one.
@@ -61,12 +63,15 @@ class Target:
                 return complete(run_job(bus, job))
         from assocore.sim.runner import run_verilog
 
-        return run_verilog(self.simulator, self._design(), job, waves)
+        design = self._users_design or Design.generated(self.config)
+        return run_verilog(self.simulator, design, job, waves)
 
-    def _design(self) -> Design:
-        if self.rtl:
-            return Design.from_files(self.rtl.files, self.rtl.top, self.config.kind)
-        return Design.generated(self.config)
+    @cached_property
+    def _users_design(self) -> Design | None:
+        """Read once, so that a failure's waveform is of the text that failed."""
+        if self.rtl is None:
+            return None
+        return Design.from_files(self.rtl.files, self.rtl.top, self.config.kind)
 
 
 def back_end(on: str) -> Simulator:

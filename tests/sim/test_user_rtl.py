@@ -75,6 +75,12 @@ def test_a_failure_is_reported_and_kept_and_can_be_replayed(trace, tmp_path):
     assert "new_states" in waves.read_text()
 
 
+def test_files_are_read_once_so_a_pipe_will_do(tmp_path):
+    verilog = (export(bam(), tmp_path, lanes=4) / "mem.v").read_text()
+    arguments = ["mem.npz", "--on", "icarus", "--count", 1, "--rtl", "/dev/stdin", "--top", "mem"]
+    assert "PASS" in assocore("cosim", *arguments, cwd=tmp_path, input=verilog).stdout
+
+
 def test_a_wrong_product_unit_core_fails_with_the_neuron_named(tmp_path):
     body = """
       wire [31:0] data;
