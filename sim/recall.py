@@ -45,7 +45,7 @@ def recall_each(
 ) -> list[Recalls]:
     """Several requests, each with its own faults. Hardware is started and loaded once for all."""
     check_back_end(on)
-    if on == "golden":
+    if on == "golden" or not requests:
         core_config(model, lanes)
         return [golden.recall(model, **vars(request), trace=trace) for request in requests]
     # Imported here, so that a golden recall starts quickly.

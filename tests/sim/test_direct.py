@@ -43,6 +43,7 @@ def test_many_maps_on_one_loaded_core_match_the_golden_model():
         for seed in range(30)
     ]
     config = core_config(MODEL, faults=True)
+    assert recall_each(MODEL, [], on="verilator") == []
     hardware = recall_each(MODEL, requests, on="verilator")
     for ours, golden in zip(hardware, recall_each(MODEL, requests), strict=True):
         for name in ("x", "y", "converged", "half_steps"):
