@@ -1,13 +1,12 @@
 """``assocore regress``."""
 
-import os
 import sys
 import time
 from typing import Annotated
 
 from typer import Option
 
-from assocore.base.errors import AssocoreError, check_range
+from assocore.base.errors import AssocoreError
 from assocore.cli import options
 from assocore.cli.output import check_writable, finish, print_json, print_table
 from assocore.spec.limits import DEFAULT_FAILURES
@@ -18,7 +17,7 @@ def regress(
         str, Option(metavar="NAME,...", help="Simulators. By default Verilator and Icarus.")
     ] = "",
     formats: Annotated[str, Option(metavar="eXmY,...", help="Only these weight formats.")] = "",
-    jobs: Annotated[int | None, Option(metavar="N", help="Workers. By default, all cores.")] = None,
+    jobs: options.Jobs = None,
     failures: options.Failures = DEFAULT_FAILURES,
     junit: options.Junit = None,
     seed: options.Seed = 0,
@@ -30,12 +29,12 @@ def regress(
     from assocore.sim.junit import write_junit
     from assocore.sim.regression import plan, regress
     from assocore.sim.simulators import NO_VERILOG, default_simulators, find_simulator
+    from assocore.sim.workers import job_count
     from assocore.spec.limits import check_seed
 
     began = time.perf_counter()
     check_seed(seed)
-    jobs = (os.cpu_count() or 1) if jobs is None else jobs
-    check_range("the number of jobs", jobs, 1, 1024)
+    jobs = job_count(jobs)
     check_writable(junit)
     cases = cases_for([Format.parse(name) for name in _words(formats)] or None)
     simulators = [find_simulator(name) for name in _words(on)] or default_simulators()
