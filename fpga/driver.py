@@ -98,7 +98,7 @@ class Driver:
         """What a store holds, before read-path faults and before any correction."""
         layout = self.config.stores[store]
         await self._set(regs.CURSOR, store=store)
-        count = layout.tiles_down * layout.tiles_across * layout.tile_words
+        count = layout.tiles * layout.tile_words
         return layout.from_tiles(await self.bus.read(regs.DATA.address, count))
 
     async def counters(self) -> dict[str, int]:
@@ -114,7 +114,8 @@ class Driver:
     async def upset(self, upsets: Mapping[Store, ArrayLike]) -> None:
         """Invert bits of the RAM, as ``Faults.upsets`` names them, and undo those of the last call.
 
-        The scrubbers pause while there are any, until ``scrub`` lets them go on.
+        The scrubbers pause while there are any, until ``scrub`` lets them go on. A recall calls
+        this with its own ``faults.upsets``.
         """
         if upsets is self._upsets or not (upsets or self._upsets):
             return
