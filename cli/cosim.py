@@ -1,6 +1,7 @@
 """``assocore cosim``."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,6 +46,10 @@ def cosim(
     max_half_steps: options.MaxHalfSteps = DEFAULT_HALF_STEPS,
     probe_errors: options.ProbeErrors = None,
     fault: options.Fault = None,
+    upsets: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Bits to invert in the RAM, as a kept failure lists them."),
+    ] = None,
     protect: options.Protect = None,
     lanes: options.Lanes = None,
     with_faults: options.WithFaults = False,
@@ -71,6 +76,7 @@ def cosim(
     from assocore.fpga.names import DEFAULT_TOP
     from assocore.sim.cosim import cosim
     from assocore.sim.junit import write_junit
+    from assocore.sim.replay import read_upsets
     from assocore.sim.simulators import NO_VERILOG
     from assocore.sim.target import Rtl
     from assocore.spec.faults import Faults, site_files
@@ -80,18 +86,22 @@ def cosim(
     if not rtl and (top or preloaded):
         raise AssocoreError("--top and --preloaded describe your own Verilog; give it with --rtl")
     for output in (junit, waves):
-        check_not_input(output, [model_file, probes_file, *site_files(fault or []), *(rtl or [])])
+        check_not_input(
+            output, [model_file, probes_file, upsets, *site_files(fault or []), *(rtl or [])]
+        )
     if junit and waves and junit.absolute() == waves.absolute():
         raise AssocoreError("--junit and --waves name the same file")
     check_writable(junit)
     model = load_model(model_file).protected(protect)
+    probes = read_patterns(probes_file, model.size(start)) if probes_file else None
+    faults = Faults.parse(fault or [], seed)
     report = cosim(
         model,
-        read_patterns(probes_file, model.size(start)) if probes_file else None,
+        probes,
         on=on,
         start=start,
         max_half_steps=max_half_steps,
-        faults=Faults.parse(fault or [], seed),
+        faults=replace(faults, upsets=read_upsets(upsets)) if upsets else faults,
         seed=seed,
         count=count,
         probe_errors=probe_errors,

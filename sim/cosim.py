@@ -75,6 +75,9 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         first = self.job.scenarios[0]
+        faults, seeds = first.request.faults, {"seed": self.job.seed}
+        if faults and faults.seed != self.job.seed:
+            seeds["fault_seed"] = faults.seed
         return {
             "simulator": self.target.simulator.name,
             **asdict(self.total),
@@ -82,7 +85,7 @@ class Report:
             "lanes": self.config.lanes,
             "replay": self.replay and self.replay.command,
             "model_hash": first.model.hash,
-            "seed": first.request.faults.seed,
+            **seeds,
             "versions": {
                 **{name: version(name) for name in ("assocore", "amaranth", "cocotb")},
                 self.target.simulator.name: self.target.simulator.version,
@@ -146,6 +149,7 @@ def cosim(
         check_cycles=check_cycles or rtl is None,
         preloaded=rtl is not None and rtl.preloaded,
         waves_from=None if waves is None else waves_from,
+        seed=seed,
     )
     return compare(target, job, failures, None if waves is None else Path(waves))
 
@@ -158,7 +162,9 @@ def compare(
     outcome = target.run(job, waves)
     seconds = time.perf_counter() - began
     ran = list(zip(job.scenarios, outcome.tallies, strict=False))
-    replay = None
+    config, replay = outcome.config or target.config, None
+    if target.is_board:
+        target = replace(target, config=config)
     for scenario, tally in ran:
         if tally.mismatches and failures is not None:
             mismatch = tally.first_mismatches[0]
@@ -166,4 +172,4 @@ def compare(
             replay = keep_failure(target, job, scenario, mismatch, Path(failures), record)
             break
     tallies = {scenario.name: tally for scenario, tally in ran}
-    return Report(target, job, outcome.config or target.config, tallies, seconds, replay)
+    return Report(target, job, config, tallies, seconds, replay)

@@ -39,7 +39,8 @@ class Job:
     """Scenarios to ``compare`` with the golden model, or only to recall.
 
     ``preloaded`` says that the core already holds the first model. The waveform, if there is one,
-    starts at probe ``waves_from`` of the first scenario.
+    starts at probe ``waves_from`` of the first scenario. ``seed``, which made the scenarios, is
+    only reported.
     """
 
     scenarios: list[Scenario]
@@ -48,6 +49,7 @@ class Job:
     check_cycles: bool = True
     preloaded: bool = False
     waves_from: int | None = None
+    seed: int = 0
 
 
 @dataclass

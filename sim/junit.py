@@ -20,7 +20,8 @@ def write_junit(reports: Mapping[str, Report], path: StrPath) -> None:
 def _suite(name: str, report: Report) -> ElementTree.Element:
     suite = ElementTree.Element("testsuite", name=name, time=f"{report.seconds:.3f}", errors="0")
     summary = report.to_json()
-    facts = {key: summary[key] for key in ("model_hash", "seed", "values_compared")}
+    keys = ("model_hash", "seed", "fault_seed", "values_compared")
+    facts = {key: summary[key] for key in keys if key in summary}
     properties = ElementTree.SubElement(suite, "properties")
     for key, value in (facts | summary["versions"]).items():
         ElementTree.SubElement(properties, "property", name=key, value=str(value))

@@ -34,5 +34,5 @@ def regress(
 def _run(seed: int, failures: Path, run: Run) -> tuple[Run, Report]:
     case, simulator = run
     config, scenarios = case.build(seed)
-    job = Job(scenarios, compare=True, trace=True)
+    job = Job(scenarios, compare=True, trace=True, seed=seed)
     return run, compare(Target(simulator, config), job, failures)

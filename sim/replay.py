@@ -3,18 +3,20 @@
 import json
 import logging
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError
-from assocore.base.files import write_atomically
+from assocore.base.files import StrPath, read_text, write_atomically
 from assocore.sim.job import Job, Scenario
 from assocore.sim.scoreboard import Mismatch
 from assocore.sim.target import Target
-from assocore.spec.faults import SITE_COLUMNS
+from assocore.spec.faults import SITE_COLUMNS, Store
 from assocore.spec.model_file import save_model
 from assocore.spec.states import state_string
 
@@ -59,18 +61,21 @@ def keep_failure(
     else:
         options += ["--lanes", str(config.lanes)]
         options += ["--with-faults", "--fault-slots", str(config.fault_slots)] * config.faults
-    folder = under / digest([scenario.model.hash, probes, repr(faults), *options])[:10]
+    sites = "".join(f"{line}\n" for line in (",".join(SITE_COLUMNS), *faults.sites))
+    upsets = json.dumps(
+        {str(store): np.asarray(at).tolist() for store, at in faults.upsets.items()}
+    )
+    folder = under / digest([scenario.model.hash, probes, sites, upsets, *options])[:10]
     files = [str(folder / "model.npz"), str(folder / "probes.txt")]
     try:
         save_model(scenario.model, files[0])
         write_atomically(files[1], probes)
         if faults.sites:
-            lines = [",".join(SITE_COLUMNS), *map(str, faults.sites), ""]
-            write_atomically(folder / "sites.csv", "\n".join(lines))
+            write_atomically(folder / "sites.csv", sites)
             options += ["--fault", f"sites={folder / 'sites.csv'}"]
         if faults.upsets:
-            upsets = {str(store): np.asarray(at).tolist() for store, at in faults.upsets.items()}
-            write_atomically(folder / "upsets.json", json.dumps(upsets))
+            write_atomically(folder / "upsets.json", upsets)
+            options += ["--upsets", str(folder / "upsets.json")]
         vcd = folder / "waves.vcd"
         if waves:
             target.run(job, vcd)
@@ -79,6 +84,12 @@ def keep_failure(
         return None
     options += ["--waves", str(vcd), "--waves-from", str(mismatch.probe)]
     command = shlex.join(["assocore", "cosim", *files, *options])
-    if faults.upsets:
-        command += "  # without the RAM upsets in upsets.json, which only Python can give"
     return Replay(command, vcd if waves and vcd.exists() else None)
+
+
+def read_upsets(path: StrPath) -> dict[Store, ArrayLike]:
+    """``Faults.upsets`` from a file like the ``upsets.json`` of a kept failure."""
+    text = read_text(path)
+    with suppress(ValueError, KeyError, AttributeError, RecursionError):
+        return {Store[name.upper()]: np.asarray(at) for name, at in json.loads(text).items()}
+    raise AssocoreError(f'{path} does not list upsets; write them as {{"weights": [3, 70]}}')

@@ -7,7 +7,8 @@ from support import assocore, textbook
 
 from assocore.quant import Format
 from assocore.sim.cases import CASES, cases_for
-from assocore.spec.faults import KINDS
+from assocore.sim.cosim import cosim as cosim_function
+from assocore.spec.faults import KINDS, Faults
 from assocore.spec.model import BamModel
 from assocore.spec.model_file import save_model
 
@@ -42,6 +43,17 @@ def test_all_faults_at_once():
     faults = [word for kind in KINDS for word in ("--fault", f"{kind}=0.1")]
     report = cosim("model.npz", "--on", "icarus", "--count", 2, "--seed", 7, *faults)
     assert (report["probes"], report["mismatches"], report["seed"]) == (2, 0, 7)
+
+
+def test_a_report_has_the_seeds_that_repeat_it():
+    def seeds(**options):
+        report = cosim_function(textbook(), on="icarus", count=1, **options).to_json()
+        return {name: value for name, value in report.items() if "seed" in name}
+
+    assert seeds(seed=5) == {"seed": 5}
+    assert seeds(seed=5, faults=Faults(open=0.1, seed=9)) == {"seed": 5, "fault_seed": 9}
+    command = ("regress", "--on", "icarus", "--formats", "e1m0", "--seed", 5, "--json")
+    assert [run["seed"] for run in json.loads(assocore(*command).stdout)["runs"]] == [5]
 
 
 @pytest.mark.parametrize("on", ["icarus", "amaranth"])

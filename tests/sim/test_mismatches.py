@@ -13,14 +13,15 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import bits, textbook
+from support import assocore, bits, textbook
 
 from assocore.cli.main import main
 from assocore.fpga.verilog import core_verilog
 from assocore.golden.recall import recall
-from assocore.sim import design
+from assocore.sim import board, design
 from assocore.sim.cosim import cosim
-from assocore.sim.scoreboard import Scoreboard
+from assocore.sim.job import Outcome
+from assocore.sim.scoreboard import Mismatch, Scoreboard, Tally
 from assocore.spec.config import core_config
 from assocore.spec.faults import Faults, Site, Store
 from assocore.spec.model_file import save_model
@@ -139,6 +140,42 @@ def test_a_replay_has_the_same_faults_and_direction(plant, failing):
     faults = Faults(noise=0.3, open=0.2, sites=(Site("noise", Store.WEIGHTS, 1, 0, -37),), seed=9)
     report = cosim(textbook(), on="icarus", start="y", count=1, faults=faults)
     assert report.failure()[0] in failing(*shlex.split(report.replay.command)[1:])
+
+
+def test_a_replay_has_the_same_upsets(plant, failing):
+    # The first sum is 16 unless an upset changes it.
+    plant("trace_sums", "({0}) ^ (trace_layer == 0 && ({0}) % 32 != 16)")
+    options = {"on": "icarus", "max_half_steps": 1}
+    assert cosim(textbook(), bits("101010"), **options).passed
+    report = cosim(
+        textbook(), bits("101010"), faults=Faults(upsets={Store.WEIGHTS: [3]}), **options
+    )
+    assert report.failure()[0] in failing(*shlex.split(report.replay.command, comments=True)[1:])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"weights": [1', "upsets.json does not list upsets"),
+        ("[1]", "upsets.json does not list upsets"),
+        ('{"weight": [1]}', "upsets.json does not list upsets"),
+        ('{"weights": [[1], 2]}', "upsets.json does not list upsets"),
+        ('{"weights": [true]}', "whole numbers"),
+        ('{"weights": [128]}', "an upset of the weights must be from 0 to 127"),
+    ],
+)
+def test_a_bad_list_of_upsets_is_bad_input(text, message):
+    Path("upsets.json").write_text(text)
+    arguments = ["model.npz", "--on", "amaranth", "--upsets", "upsets.json"]
+    assert message in assocore("cosim", *arguments, status=2).stderr
+
+
+def test_a_board_is_replayed_with_its_own_lanes_and_fault_logic(monkeypatch):
+    built = core_config(textbook(), 4, fault_slots=8)
+    outcome = Outcome(built, [Tally(1, 1, 1, [Mismatch(0, "converged", 1, 0)])])
+    monkeypatch.setattr(board, "run_board", lambda *_: outcome)
+    command = cosim(textbook(), on="serial:board").replay.command
+    assert "--lanes 4 --with-faults --fault-slots 8" in command
 
 
 def test_unknown_bits_are_a_mismatch_of_the_probe_that_has_them(plant):
