@@ -3,9 +3,10 @@
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -18,7 +19,7 @@ def exiting_on_signals() -> Iterator[None]:
 
     def stop(number: int, _: object) -> None:
         caught.append(number)
-        sys.exit(128 + number)
+        exit_quietly(number)
 
     def lost(failure: Any) -> None:
         # Python drops an exception that is raised in a finaliser, and imports run many of those.
@@ -55,6 +56,12 @@ def signals_held() -> Iterator[None]:
             signal.signal(number, handler)
         for pending in caught:
             signal.raise_signal(pending)
+
+
+def exit_quietly(number: int) -> NoReturn:
+    """Unwind for that signal. Amaranth would warn of each part of a design that is half built."""
+    warnings.simplefilter("ignore")
+    sys.exit(128 + number)
 
 
 def signal_main_thread(number: int) -> None:

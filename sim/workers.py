@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, TypeVar
 
 from assocore.base.errors import check_range
-from assocore.base.signals import signal_main_thread, signals_held
+from assocore.base.signals import exit_quietly, signal_main_thread, signals_held
 from assocore.base.tools import ToolError, ending
 
 Task = TypeVar("Task")
@@ -160,7 +160,7 @@ def _follow_parent() -> None:
 def _unwind(*_: object) -> None:
     """Leave by an exception, which ends a running tool. A second signal must not cut that short."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sys.exit(128 + signal.SIGTERM)
+    exit_quietly(signal.SIGTERM)
 
 
 if __name__ == "__main__":

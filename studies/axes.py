@@ -1,12 +1,13 @@
 """Axes as users write them: lists, ranges, and rates of faults."""
 
+import math
 from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 from itertools import product
 
-from assocore.base.errors import AssocoreError, check_choice
+from assocore.base.errors import AssocoreError
 from assocore.quant.scale import Scale
-from assocore.spec.faults import KINDS, Site, read_sites
+from assocore.spec.faults import Site, split_options
 
 MAX_POINTS = 10_000
 NO_FAULT = "none"
@@ -73,23 +74,14 @@ def fault_axis(options: Iterable[str]) -> tuple[tuple[str, ...], tuple[Site, ...
     >>> fault_axis(["noise=0,0.2", "open=0.1"])[0]
     ('noise=0 open=0.1', 'noise=0.2 open=0.1')
     """
-    axes: dict[str, tuple[str, ...]] = {}
-    sites: list[Site] = []
-    count = 1
-    for option in options:
-        kind, _, values = option.partition("=")
-        check_choice("a fault", kind, (*KINDS, "sites"))
-        if not values:
-            raise AssocoreError(f"the fault {kind} needs a value: {kind}=VALUE")
-        if kind == "sites":
-            sites += read_sites(values)
-            continue
-        if kind in axes:
-            raise AssocoreError(f"the fault {kind} is given twice; list its rates: {kind}=A,B")
-        axes[kind] = tuple(f"{kind}={rate}" for rate in numerals(values, f"the fault {kind}"))
-        if (count := count * len(axes[kind])) > MAX_POINTS:
-            raise AssocoreError(f"the faults make more than {MAX_POINTS:,} points, the limit")
-    return tuple(" ".join(rates) or NO_FAULT for rates in product(*axes.values())), tuple(sites)
+    texts, sites = split_options(options, lists=True)
+    axes = [
+        [f"{kind}={rate}" for rate in numerals(values, f"the fault {kind}")]
+        for kind, values in texts.items()
+    ]
+    if math.prod(map(len, axes)) > MAX_POINTS:
+        raise AssocoreError(f"the faults make more than {MAX_POINTS:,} points, the limit")
+    return tuple(" ".join(rates) or NO_FAULT for rates in product(*axes)), sites
 
 
 def _number(text: str, name: str) -> Decimal:

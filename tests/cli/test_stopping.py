@@ -31,6 +31,11 @@ def in_a_finaliser():
     type("Doomed", (), {{"__del__": lambda _: ctrl_c()}})()
     time.sleep(300)
 
+def amid_a_design():
+    from amaranth.hdl import Module
+    unused = Module()
+    ctrl_c()
+
 def tell_pid():
     with open("pid", "w") as file:
         file.write(str(os.getpid()))
@@ -61,6 +66,7 @@ def hook(tmp_path_factory):
         (("import", "numpy._core._multiarray_umath"), 130),
         (("import", "numpy", "converted"), 130),
         (("import", "numpy", "in_a_finaliser"), 130),
+        (("import", "numpy", "amid_a_design"), 130),
         (("open", ".part"), 130),
     ],
     ids=str,
