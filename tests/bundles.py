@@ -56,6 +56,10 @@ def export(model, folder, top="mem", **options):
     return folder
 
 
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
 @cache
 def tool_settings():
     """The variables that put both simulators on PATH, and make Verilator's builds short."""

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from bundles import bam, edit, export, product
+from bundles import bam, contents, edit, export, product
 from support import assocore
 
 from assocore.base.errors import AssocoreError
@@ -18,10 +18,6 @@ OPTIONS = BundleOptions("mem", lanes=4)
 @pytest.fixture
 def folder(tmp_path):
     return export(MODEL, tmp_path / "rtl", lanes=4)
-
-
-def contents(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def append(path):

@@ -7,7 +7,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bundles import MODELS, bam, edit, export, hopfield, icarus, ports, product, run, table
+from bundles import (
+    MODELS,
+    bam,
+    contents,
+    edit,
+    export,
+    hopfield,
+    icarus,
+    ports,
+    product,
+    run,
+    table,
+)
 from support import ROOT, assocore
 
 from assocore.base.errors import AssocoreError
@@ -44,10 +56,6 @@ SPREAD = {
     "product, 2 banks": (product(19, 41, 6, "e4m1"), {"lanes": 32, "preload": True}),
     "product, 256 lanes": (product(70, 35, 2, "e1m0"), {"lanes": 256}),
 }
-
-
-def contents(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 @both_cores
