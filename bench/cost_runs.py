@@ -38,6 +38,18 @@ LARGE = (
     ("check", "xc7", "bam", 512, "e4m1", 128),
 )
 
+# Cores with more lanes than a store has columns, of which synthesis drops a part:
+# (use, target, kind, n, p, format, lanes, protection, hidden units).
+OVERWIDE = (
+    ("fit", "ecp5-85f", "product", 200, 8, "e1m1", 64, "none", 160),
+    ("fit", "ecp5-85f", "product", 6, 40, "e1m2", 64, "parity", 140),
+    ("fit", "ecp5-85f", "bam", 6, 7, "e2m1", 128, "none", ""),
+    ("check", "ecp5-85f", "product", 256, 16, "e2m1", 128, "none", 140),
+    ("check", "ice40-hx8k", "hopfield", 12, 12, "e2m1", 128, "parity", ""),
+    ("check", "ice40-up5k", "product", 100, 5, "e1m1", 64, "secded", 24),
+    ("check", "ecp5-85f", "bam", 14, 9, "e1m2", 256, "none", ""),
+)
+
 Run = dict[str, str]
 
 
@@ -52,6 +64,10 @@ def planned() -> Iterator[Run]:
                 yield _run(use=use, target=target, protection=protection, **core)
     for use, target, kind, n, name, lanes in LARGE:
         yield _run(use=use, target=target, kind=kind, n=n, p=n, format=name, lanes=lanes)
+    for values in OVERWIDE:
+        names = "use", "target", "kind", "n", "p", "format", "lanes", "protection", "hidden"
+        units = {"exponent_format": "e2m1", "table_bits": 4, "cosine_bits": 3} if values[-1] else {}
+        yield _run(**dict(zip(names, values, strict=True)), **units)
 
 
 def gather() -> list[Run]:

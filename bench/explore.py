@@ -27,8 +27,6 @@ CASES = (
     GLYPHS,
     "examples/upper.csv examples/letters.txt --probe-errors 0.1 --min-success 0.99",
     "--n 200 --pairs 12 --kind hopfield --rule hebb --fault flip=0.01",
-    "examples/upper.csv examples/letters.txt --kind product --label-bits 16",
-    f"{GLYPHS} --fault flip=1e-3",
 )
 ROUNDS, LIBRARIES = 16, 500
 

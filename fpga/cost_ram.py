@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from assocore.fpga.devices import ECP5, ICE40_HX, ICE40_UP, XC7, Family
 from assocore.spec.config import CoreConfig, ProductConfig
-from assocore.spec.layout import ceil_div
+from assocore.spec.layout import StoreLayout, ceil_div
 
 # As in hdl/bank.py and hdl/product.py. A test compares `memories` with the emitted Verilog.
 _ASKS_FOR_BLOCK_RAM = range(33, 1024)
@@ -110,9 +110,9 @@ _CELLS = {
 
 
 def memories(config: CoreConfig) -> list[Memory]:
-    """Every memory in the Verilog of a core without fault logic."""
+    """Every memory that synthesis keeps of a core without fault logic."""
     found = [
-        Memory(str(store), layout.depth, layout.code.word_bits, layout.banks, bank=True)
+        Memory(str(store), layout.depth, layout.code.word_bits, live_banks(layout), bank=True)
         for store, layout in config.stores.items()
     ]
     update = config.ins if isinstance(config, ProductConfig) else config.outs
@@ -126,6 +126,14 @@ def memories(config: CoreConfig) -> list[Memory]:
         if (reads := config.groups[1]) > MOST_READS_IN_REGISTERS:
             found.append(Memory("running", reads, config.sum_bits * config.ins))
     return found
+
+
+def live_banks(layout: StoreLayout) -> int:
+    """A store with far more lanes than columns has banks that no tile's number can reach."""
+    bits = max((layout.tiles_across - 1).bit_length(), 1)
+    if layout.transposable:
+        bits = max(bits, (layout.tiles_down - 1).bit_length()) + 1
+    return min(layout.banks, 1 << bits)
 
 
 def place(memory: Memory, family: Family) -> Placement:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from assocore.fpga.cost_ram import MOST_READS_IN_REGISTERS, Placement
+from assocore.fpga.cost_ram import MOST_READS_IN_REGISTERS, Placement, live_banks
 from assocore.quant import Format
 from assocore.spec.config import CoreConfig, ProductConfig
 from assocore.spec.faults import Store
@@ -26,27 +26,32 @@ def terms(config: CoreConfig, placements: list[Placement]) -> Terms:
         found += _memory(placed)
     if isinstance(config, ProductConfig):
         return found + _product_units(config)
-    found += _dot_products(config.format, config.outs, config.ins)
+    layout = config.stores[Store.WEIGHTS]
+    # Synthesis drops the lanes that are always masked, unless they are rotated.
+    live = TILE * live_banks(layout) if layout.transposable else config.n
+    inputs = min(config.ins, live)
+    found += _dot_products(config.format, config.outs, inputs)
     found["accumulator bits"] += config.outs * config.sum_bits
     ragged = bool(config.n % config.ins or config.p % config.ins)
-    found["masked lanes"] += config.lanes * config.format.bits * ragged
-    found["state inputs"] += config.ins
-    found["rotator bits"] += config.ins * log2(config.stores[Store.WEIGHTS].skew) * (1 + ragged)
+    found["masked lanes"] += config.outs * inputs * config.format.bits * ragged
+    found["state inputs"] += inputs
+    found["rotator bits"] += config.ins * log2(layout.skew) * (1 + ragged)
     if config.thresholds:
         found["threshold bits"] += config.outs * config.sum_bits
     return found
 
 
 def _store(layout: StoreLayout) -> Terms:
+    banks = live_banks(layout)
     window = layout.window_rows * layout.window_columns
     return Counter(
         {
             "stores": 1,
-            "banks": layout.banks,
+            "banks": banks,
             "address adder bits": (layout.stride.bit_count() - 1) * layout.depth.bit_length(),
-            "word bits": layout.banks * layout.tile_bits,
-            "merged bits": ceil_div(layout.banks - 1, 3) * layout.tile_bits,
-            "transposed bits": layout.transposable * layout.banks * (TILE - 1) * TILE * layout.bits,
+            "word bits": banks * layout.tile_bits,
+            "merged bits": ceil_div(banks - 1, 3) * layout.tile_bits,
+            "transposed bits": layout.transposable * banks * (TILE - 1) * TILE * layout.bits,
             "window bits": max(layout.sites - window, 0) * layout.bits,
         }
     )
@@ -56,6 +61,7 @@ def _protection(layout: StoreLayout) -> Terms:
     code = layout.code
     if not code.checks:
         return Counter()
+    banks = live_banks(layout)
     covered = code.codewords * sum(column.bit_count() for column in code.columns)
     return Counter(
         {
@@ -63,11 +69,10 @@ def _protection(layout: StoreLayout) -> Terms:
             "scrubber address bits": layout.tiles.bit_length(),
             "scrubbed bits": code.word_bits,
             # One encoder for the host's writes, and a checker in each bank.
-            "parity inputs": (1 + layout.banks) * covered,
-            "checked bits": layout.banks * code.data_bits,
-            "corrected bits": layout.banks * code.word_bits * (code.kind == "secded"),
-            "syndrome tables": layout.banks * code.codewords * (code.kind == "secded")
-            << code.checks,
+            "parity inputs": (1 + banks) * covered,
+            "checked bits": banks * code.data_bits,
+            "corrected bits": banks * code.word_bits * (code.kind == "secded"),
+            "syndrome tables": banks * code.codewords * (code.kind == "secded") << code.checks,
         }
     )
 
@@ -90,16 +95,19 @@ def _memory(placed: Placement) -> Terms:
 
 def _product_units(config: ProductConfig) -> Terms:
     fmt, cosine_bits = config.format, config.activation_bound.bit_length() + 1
-    found = _dot_products(config.exponent_format, config.outs, config.ins, wrap=config.phase_bits)
-    found += _dot_products(fmt, config.ins, config.outs, factor=config.activation_bound)
-    found["masked lanes"] += config.lanes * config.exponent_format.bits
+    inputs = min(config.ins, config.n)
+    outputs = min(config.ins, TILE * live_banks(config.stores[Store.WEIGHTS]))
+    found = _dot_products(config.exponent_format, config.outs, inputs, wrap=config.phase_bits)
+    found += _dot_products(fmt, outputs, config.outs, factor=config.activation_bound)
+    found["masked lanes"] += config.outs * inputs * config.exponent_format.bits
     found["accumulator bits"] += config.outs * config.phase_bits
-    found["running sum bits"] += config.ins * config.sum_bits
+    found["running sum bits"] += outputs * config.sum_bits
     if config.groups[1] <= MOST_READS_IN_REGISTERS:
-        found["delayed sum bits"] += config.ins * config.sum_bits * (config.groups[1] - 1)
-    found["factor bits"] += config.lanes * cosine_bits
-    found["multiplier bits"] += config.lanes * cosine_bits * (fmt.mantissa_bits + 1)
-    found["multiplier adders"] += config.lanes * fmt.mantissa_bits
+        found["delayed sum bits"] += outputs * config.sum_bits * (config.groups[1] - 1)
+    multipliers = outputs * config.outs
+    found["factor bits"] += multipliers * cosine_bits
+    found["multiplier bits"] += multipliers * cosine_bits * (fmt.mantissa_bits + 1)
+    found["multiplier adders"] += multipliers * fmt.mantissa_bits
     return found
 
 
@@ -111,7 +119,10 @@ def _dot_products(fmt: Format, rows: int, inputs: int, *, wrap: int = 0, factor:
         return min(exact, wrap or exact)
 
     lanes, negated = rows * inputs, 0 if factor else rows * inputs
-    adders = [(lanes >> level, sum_bits(1 << level)) for level in range(1, log2(inputs) + 1)]
+    adders = [
+        (rows * (ceil_div(inputs, 1 << level) // 2), sum_bits(2 << level))
+        for level in range((inputs - 1).bit_length())
+    ]
     significand = fmt.mantissa_bits + 1 + (factor or 1).bit_length()
     # Stage s of a shifter moves by 2^s, and its result is that much wider.
     stages = [min(significand + (2 << at) - 1, sum_bits(1)) for at in range(fmt.exponent_bits)]

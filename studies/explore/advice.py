@@ -13,8 +13,8 @@ from assocore.studies.explore.hardware import choose_lanes
 from assocore.studies.explore.search import Search
 from assocore.studies.explore.trials import Condition
 
-# A gain in success that is not worth a dearer design.
-_SLIGHT = 0.005
+# So many more failures, as a share, are not worth a dearer design.
+_SLIGHT = 0.02
 _SHARES_OF_FAULTS = (0.7, 0.5, 0.3, 0.2, 0.1, 0.03, 0.01, 1e-3, 1e-4)
 
 
@@ -26,7 +26,7 @@ def closest(candidates: Sequence[Candidate], target: float) -> Candidate:
         return min(blocked, key=lambda each: (each.hardware.problem != "too slow", each.cost))
     usable = [each for each in candidates if not each.hardware.problem] or candidates
     best = max(each.score.success for each in usable)
-    near = [each for each in usable if each.score.success >= best - _SLIGHT]
+    near = [each for each in usable if each.score.success >= best - _SLIGHT * (1 - best)]
     return min(near, key=lambda each: each.cost)
 
 
