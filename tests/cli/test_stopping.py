@@ -32,8 +32,8 @@ def in_a_finaliser():
     time.sleep(300)
 
 def amid_a_design():
-    from amaranth.hdl import Module
-    unused = Module()
+    from amaranth.hdl import Fragment, Module
+    used, unused = Fragment.get(Module(), None), Module()
     ctrl_c()
 
 def tell_pid():
