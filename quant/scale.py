@@ -57,12 +57,9 @@ def fit_scale(
     """
     weights = real_array(weights)
     check_finite(weights)
-    distinct, occurrences = _histogram(weights, counts)
-    sizes = np.abs(distinct.astype(np.float64))
-    if not sizes.any():
+    sizes, occurrences = _rising_sizes(weights, counts)
+    if not len(sizes):
         return 1.0
-    order = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
-    sizes, occurrences = sizes[order], occurrences[order]
     widest = float(sizes[-1]) / fmt.largest
     if not sys.float_info.min <= widest < math.inf:
         raise AssocoreError(
@@ -80,9 +77,22 @@ def fit_scale(
         # From the weights themselves: at the widest scale some may sit on a rounding boundary.
         rounded = fmt.decode(_encode(sizes, fmt, scale, rounding))
         dot = (occurrences * relative * rounded).sum()
-        return float(dot**2 / (occurrences * rounded**2).sum())
+        rounded **= 2
+        rounded *= occurrences
+        return float(dot**2 / rounded.sum())
 
     return best if best and measure(best) > measure(widest) * (1 + _TOLERANCE) else widest
+
+
+def _rising_sizes(weights: NDArray[Any], counts: ArrayLike | None) -> tuple[Floats, NDArray[Any]]:
+    """The magnitudes other than zero, in order, and how often each occurs."""
+    distinct, occurrences = _histogram(weights, counts)
+    sizes = np.abs(distinct, dtype=np.float64, casting="unsafe")
+    if (sizes[1:] < sizes[:-1]).any():
+        order = np.argsort(sizes, kind="stable")
+        sizes, occurrences = sizes[order], occurrences[order]
+    zeros = np.count_nonzero(sizes == 0)
+    return sizes[zeros:], occurrences[zeros:]
 
 
 def _histogram(
@@ -91,7 +101,9 @@ def _histogram(
     if counts is None:
         # This saves floats a second sort. Of integers, the lowest would overflow.
         sizes = np.abs(weights) if weights.dtype.kind == "f" else weights
-        return np.unique(sizes, return_counts=True)
+        distinct, occurrences = np.unique(sizes, return_counts=True)
+        # Real weights are nearly all distinct, so there is a count for each, and it is small.
+        return distinct, occurrences.astype(np.min_scalar_type(occurrences.max(initial=0)))
     given = real_array(counts)
     if given.shape != weights.shape or not (np.isfinite(given) & (given >= 0)).all():
         raise AssocoreError("each weight needs one count, finite and not negative")
@@ -106,15 +118,14 @@ def _encode(
     seed: int | np.random.Generator = 0,
 ) -> Codes:
     with np.errstate(over="ignore"):
-        scaled = weights / np.float64(scale)
-    return fmt.encode(scaled.clip(-fmt.largest, fmt.largest), rounding, seed)
+        scaled = np.asarray(weights / np.float64(scale))
+    return fmt.encode(scaled.clip(-fmt.largest, fmt.largest, out=scaled), rounding, seed)
 
 
 def _search(sizes: Floats, counts: NDArray[Any], fmt: Format, rounding: str) -> float:
     levels = fmt.decode(np.arange(fmt.sign_bit))
     boundaries = levels[1:] if rounding == "toward-zero" else (levels[1:] + levels[:-1]) / 2
-    count_from = np.append(np.cumsum(counts[::-1])[::-1], 0)
-    mass_from = np.append(np.cumsum((counts * sizes)[::-1])[::-1], 0)
+    count_from, mass_from = _sums_from(counts, 1.0), _sums_from(counts, sizes)
 
     def best_of(falling: Floats) -> int:
         # Each boundary lifts every weight above it by one level.
@@ -138,6 +149,14 @@ def _search(sizes: Floats, counts: NDArray[Any], fmt: Format, rounding: str) -> 
         at = best_of(scales)
         high, low = scales[max(at - 1, 0)], scales[min(at + 1, len(scales) - 1)]
     return float(scales[at])
+
+
+def _sums_from(counts: NDArray[Any], values: Floats | float) -> Floats:
+    """At each place, and one past the last, the sum of counts times values from there on."""
+    sums = np.zeros(len(counts) + 1)
+    np.multiply(counts, values, out=sums[:-1])
+    np.cumsum(sums[::-1], out=sums[::-1])
+    return sums
 
 
 def _geometric_grid(first: float, last: float, steps: int) -> Floats:
