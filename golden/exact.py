@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 from assocore.spec.model import Integers
 
+# Rows go through in blocks, so that their magnitudes stay in the processor's cache.
+_BLOCK_WEIGHTS = 1 << 16
+
 
 def exact_dtype(bound: int) -> type[np.number[Any]]:
     """The fastest type in which integers up to ``bound`` in magnitude add without rounding."""
@@ -32,9 +35,14 @@ class ExactMatrix:
     """
 
     def __init__(self, matrix: Integers, input_bound: int = 1) -> None:
-        sizes = np.abs(matrix)
-        bound = max(int(sizes.sum(axis=0).max()), int(sizes.sum(axis=1).max())) * input_bound
-        used = int(np.bitwise_or.reduce(sizes, axis=None))
+        columns, widest_row, used = np.zeros(matrix.shape[1], np.int64), 0, 0
+        step = max(_BLOCK_WEIGHTS // matrix.shape[1], 1)
+        for start in range(0, len(matrix), step):
+            sizes = np.abs(matrix[start : start + step])
+            columns += sizes.sum(axis=0)
+            widest_row = max(widest_row, int(sizes.sum(axis=1).max()))
+            used |= int(np.bitwise_or.reduce(sizes, axis=None))
+        bound = max(int(columns.max()), widest_row) * input_bound
         self._matrix = matrix.astype(_dtype(bound, used))
 
     def times(self, rows: NDArray[Any], *, transposed: bool = False) -> NDArray[Any]:

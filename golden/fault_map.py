@@ -1,6 +1,7 @@
 """The random fault map: uniform draws that depend on the seed and the site alone."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,7 @@ class TileDraws:
     def __init__(
         self, levels: Levels, store: Store, rows: range, columns: int, numbers: Sequence[int]
     ) -> None:
-        first, second, turn = np.array([draw_recipe(number) for number in numbers], np.uint32).T
+        first, second, turn = _recipes(tuple(numbers))
         tiles = _tiles(levels, rows, columns)
         self.words = _words(levels, store, tiles, int(second.max()) + 1)
         ring = (self.words & np.uint32(((1 << RING_BITS) - 1) << (32 - RING_BITS)))[second]
@@ -51,6 +52,16 @@ def neuron_draws(levels: Levels, row: int, count: int) -> Draws:
     return words.ravel() >> np.uint32(32 - LEVEL_BITS)
 
 
+@cache
+def _recipes(numbers: tuple[int, ...]) -> Draws:
+    return np.array([draw_recipe(number) for number in numbers], np.uint32).T
+
+
+@cache
+def _word_constants(store: Store, count: int) -> NDArray[np.int64]:
+    return np.array([[word_constant(store, word)] for word in range(count)])
+
+
 def _tiles(levels: Levels, rows: range, columns: int) -> Halves:
     row = np.array(rows, np.uint16).repeat(columns)
     column = np.tile(np.arange(columns, dtype=np.uint16), len(rows))
@@ -58,17 +69,20 @@ def _tiles(levels: Levels, rows: range, columns: int) -> Halves:
 
 
 def _words(levels: Levels, store: Store, tiles: Halves, count: int) -> Draws:
-    keys = np.array([[levels.draw_key ^ word_constant(store, word)] for word in range(count)])
-    high, low = _mix(tiles, keys, WORD_ROUNDS)
+    high, low = _mix(tiles, levels.draw_key ^ _word_constants(store, count), WORD_ROUNDS)
     return high.astype(np.uint32) << np.uint32(16) | low
 
 
 def _mix(halves: Halves, keys: NDArray[np.int64], rounds: int) -> Halves:
     high, low = halves[0] ^ (keys >> 16).astype(np.uint16), halves[1] ^ keys.astype(np.uint16)
     for _ in range(rounds):
-        high, low = low ^ (_rotate(high, 1) & _rotate(high, 8)) ^ _rotate(high, 2), high
+        low ^= _rotate(high, 1) & _rotate(high, 8)
+        low ^= _rotate(high, 2)
+        high, low = low, high
     return high, low
 
 
 def _rotate(half: NDArray[np.uint16], by: int) -> NDArray[np.uint16]:
-    return half << np.uint16(by) | half >> np.uint16(16 - by)
+    rotated = half << np.uint16(by)
+    rotated |= half >> np.uint16(16 - by)
+    return rotated

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from assocore.golden.protection import Flags, decode
 from assocore.quant import Format
 from assocore.spec.faults import BIT_KINDS, UNIT_GAIN, Faults, Site, Store, bit_draw
 from assocore.spec.layout import Tiling
-from assocore.spec.model import Integers, Model
-from assocore.spec.protection import Bits
+from assocore.spec.model import Model
+from assocore.spec.protection import Bits, Code
 from assocore.spec.recalls import Recalls
 from assocore.spec.stores import Contents
 
@@ -25,7 +26,7 @@ _BLOCK_TILES = 1 << 11
 class Reading:
     """A store's values, and for each of its tiles whether an error was corrected or only found."""
 
-    values: Integers
+    values: NDArray[Any]
     corrected: Flags
     detected: Flags
 
@@ -43,12 +44,12 @@ def flagged(recalls: Recalls, model: Model, errors: Flags) -> Recalls:
 
 
 def read_store(contents: Contents, store: Store, faults: Faults) -> Reading:
-    """The stored fields after their bit faults and their protection."""
+    """The stored fields, in their own type, after their bit faults and their protection."""
     tiling = contents.tiling(store)
     code = tiling.code
     flags = np.zeros((2, tiling.tiles_down, tiling.tiles_across), np.bool_)
     if not (faults.flip or faults.stuck0 or faults.stuck1 or faults.sites or faults.upsets):
-        return Reading(contents.fields.astype(np.int64), *flags)
+        return Reading(contents.fields, *flags)
     tiles = tiling.cut(contents.fields)
     for block, rows in _blocks(tiling):
         upset, flip, stuck0, stuck1 = _masks(faults, tiling, block, rows)
@@ -60,7 +61,7 @@ def read_store(contents: Contents, store: Store, faults: Faults) -> Reading:
             words, *found = decode(code, words)
             flags.reshape(2, -1)[:, at] = found
         tiles[at] = code.gather(words).T
-    return Reading(tiling.join(tiles).astype(np.int64), *flags)
+    return Reading(tiling.join(tiles), *flags)
 
 
 def read_weights(contents: Contents, fmt: Format, store: Store, faults: Faults) -> Reading:
@@ -91,8 +92,7 @@ def _masks(faults: Faults, tiling: Tiling, block: slice, rows: range) -> Bits:
     by_kind = dict(zip(BIT_KINDS, masks[1:], strict=True))
     # The levels are cumulative, and a later fault overrides an earlier one.
     if random_kinds := [kind for kind in BIT_KINDS if getattr(faults, kind)]:
-        numbers = [bit_draw(code.sites, *place) for place in code.places]
-        draws = TileDraws(levels, tiling.store, rows, tiling.tiles_across, numbers).draws
+        draws = TileDraws(levels, tiling.store, rows, tiling.tiles_across, _bit_draws(code)).draws
         for kind in random_kinds:
             np.less(draws, getattr(levels, kind), out=by_kind[kind])
     for site in _sites(faults, tiling.store, *BIT_KINDS):
@@ -104,6 +104,11 @@ def _masks(faults: Faults, tiling: Tiling, block: slice, rows: range) -> Bits:
         here = (block.start <= upset) & (upset < block.stop)
         masks[0, bits[here], upset[here] - block.start] = True
     return masks
+
+
+@cache
+def _bit_draws(code: Code) -> tuple[int, ...]:
+    return tuple(bit_draw(code.sites, *place) for place in code.places)
 
 
 def _gains(faults: Faults, tiling: Tiling) -> NDArray[np.int8]:

@@ -14,8 +14,9 @@ from assocore.spec.model import BamModel, Model, ProductModel
 from assocore.spec.recalls import Recalls, Request
 from assocore.spec.states import States, other_layer
 
-# Probes go through in batches of this many states, which bounds the temporaries.
-_BATCH_STATES = 1 << 19
+# Probes go through in batches of this many states, which bounds the temporaries. A wide memory
+# gets more, since each batch reads the whole matrix and finds the same attractors again.
+_BATCH_STATES, _FEWEST_PROBES = 1 << 19, 1024
 
 
 def memory(model: Model, faults: Faults = NO_FAULTS) -> Bam | Hopfield | Product:
@@ -37,7 +38,7 @@ def recall(
     """Recall each row of ``probes``, given to layer ``start``."""
     states = Request.checked(model, probes, start, max_half_steps, faults).probes
     faulty = memory(model, faults)
-    step = max(_BATCH_STATES // max(*model.codes.shape, model.n), 256)
+    step = max(_BATCH_STATES // max(*model.codes.shape, model.n), _FEWEST_PROBES)
     return Recalls.join(
         [
             faulty.recall(states[first : first + step], start, max_half_steps, trace)

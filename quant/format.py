@@ -99,11 +99,11 @@ class Format:
 
     def units(self, codes: ArrayLike) -> NDArray[np.int64]:
         """The exact value of each code, as a multiple of ``unit``."""
-        return _unit_table(self)[self.check_codes(codes)]
+        return _look_up(_unit_table(self), self.check_codes(codes))
 
     def decode(self, codes: ArrayLike) -> NDArray[np.float64]:
         """The value of each code; the two zeros keep their signs."""
-        return _value_table(self)[self.check_codes(codes)]
+        return _look_up(_value_table(self), self.check_codes(codes))
 
     def check_codes(self, codes: ArrayLike) -> Codes:
         array = np.asarray(codes)
@@ -169,6 +169,15 @@ def _round_by_adding(fmt: Format, values: NDArray[Any]) -> NDArray[Any]:
     )
     sizes += large.view(values.dtype)
     return np.asarray(bits)
+
+
+def _look_up(table: NDArray[Any], codes: Codes) -> NDArray[Any]:
+    """``table[codes]``. ``take`` is faster, but widens all the indices that it is given."""
+    flat, values = codes.ravel(), np.empty(codes.size, table.dtype)
+    step = _BLOCK_BYTES // table.itemsize
+    for start in range(0, flat.size, step):
+        table.take(flat[start : start + step], out=values[start : start + step], mode="wrap")
+    return values.reshape(codes.shape)[()]
 
 
 @cache

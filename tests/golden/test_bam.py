@@ -131,6 +131,14 @@ def test_products_are_exact_either_side_of_a_float_limit(bits, shift):
             assert int(sums[0, 0]) == (1 << bits) + extra << shift
 
 
+def test_the_bound_on_a_sum_covers_rows_that_lie_far_apart():
+    matrix = np.zeros((600, 600), np.int64)
+    matrix[0, 0], matrix[300, 0], matrix[-1, 0] = 1, 1 << 23, 1 << 23
+    assert int(ExactMatrix(matrix).times(np.ones((1, 600)))[0, 0]) == (1 << 24) + 1
+    sums = ExactMatrix(matrix.T).times(np.ones((1, 600)), transposed=True)
+    assert int(sums[0, 0]) == (1 << 24) + 1
+
+
 def test_the_largest_threshold_pins_a_neuron():
     limit = threshold_limit(3, E2M1)
     model = BamModel(
@@ -141,6 +149,7 @@ def test_the_largest_threshold_pins_a_neuron():
 
 def test_batches_join_in_order(monkeypatch):
     monkeypatch.setattr("assocore.golden.recall._BATCH_STATES", 1)
+    monkeypatch.setattr("assocore.golden.recall._FEWEST_PROBES", 256)
     model = train_hebb(random_states(5, 13, 1), random_states(5, 9, 2), E2M1)
     probes = np.asfortranarray(np.vstack([model.x[[0] * 256], random_states(300, 13)]))
     kept = probes.copy()
