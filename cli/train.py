@@ -88,7 +88,7 @@ def train(
     from assocore.golden import train as training
     from assocore.quant import Format
     from assocore.spec.dataset import read_dataset
-    from assocore.spec.faults import Faults
+    from assocore.spec.faults import Faults, site_files
     from assocore.spec.labels import LabelTable
     from assocore.spec.model_file import load_model, save_model
     from assocore.studies.training import report
@@ -115,8 +115,7 @@ def train(
     )
     if product and kind != "product":
         raise AssocoreError(f"{_first_option(product)} is for product units; add --kind product")
-    sites = [Path(text[6:]) for text in fault or () if text.startswith("sites=")]
-    check_not_input(output, [x_file, y_file, *sites])
+    check_not_input(output, [x_file, y_file, *site_files(fault or ())])
     check_writable(output)
     if add_to is None:
         data = read_dataset(x_file, y_file, labels=labels or None, label_bits=label_bits, seed=seed)

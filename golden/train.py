@@ -1,5 +1,6 @@
 """From patterns to a quantised model, for every kind of memory and every rule."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,6 +24,16 @@ from assocore.spec.states import States, as_states
 # Each kind's first rule is its default.
 RULES = {"bam": ("margin", "hebb"), "hopfield": ("margin", "hebb"), "product": product.RULES}
 DEFAULT_FORMATS = {"margin": Format(2, 3), "hebb": Format(4, 1)}
+
+# The arguments of ``train`` that a model records, and their types.
+_SETTINGS: dict[str, Any] = {
+    "rule": str,
+    "scale": int | float,
+    "rounding": str,
+    "seed": int,
+    "probe_errors": int | float,
+    "thresholds": bool | None,
+}
 
 
 def train(
@@ -117,13 +128,16 @@ def add_patterns(
             "patterns can be added only to a model that the margin or the Hebb rule trained; "
             "train a new one on all of them"
         )
+    settings = {name: earlier[name] for name in _SETTINGS if name in earlier}
+    for name, value in settings.items():
+        if not isinstance(value, _SETTINGS[name]) and (name, value) != ("scale", "auto"):
+            raise _damaged(name)
     x, y = as_pairs(x, _partners(model, as_states(x, "x"), y, labels))
     if (x.shape[1], y.shape[1]) != (model.n, model.p):
         raise AssocoreError(
             f"the new patterns have {x.shape[1]} and {y.shape[1]} bits, "
             f"but the model's have {model.n} and {model.p}"
         )
-    names = ("rule", "scale", "rounding", "seed", "probe_errors", "thresholds")
     return train(
         np.vstack([model.x, x]),
         np.vstack([model.y, y]),
@@ -134,16 +148,27 @@ def add_patterns(
         labels=None if model.labels is None or labels is None else (*model.labels, *labels),
         record={**earlier, **(record or {})},
         progress=progress,
-        **{name: earlier[name] for name in names if name in earlier},
+        **settings,
     )
 
 
 def recorded_faults(model: Model) -> Faults:
     """The faults under which a model was trained."""
-    sites = [
-        Site(kind, Store(store), *place) for kind, store, *place in model.training.get("sites", ())
-    ]
-    return replace(Faults.parse(model.training.get("faults", ())), sites=tuple(sites))
+    try:
+        sites = [
+            Site(kind, Store(store), *map(operator.index, place))
+            for kind, store, *place in model.training.get("sites", ())
+        ]
+        rates = Faults.parse(map(str, model.training.get("faults", ())))
+    except (TypeError, ValueError) as error:
+        raise _damaged("faults") from error
+    return replace(rates, sites=tuple(sites))
+
+
+def _damaged(name: str) -> AssocoreError:
+    return AssocoreError(
+        f"the model's record of its {name} is damaged; train a new one on all of the patterns"
+    )
 
 
 def _partners(

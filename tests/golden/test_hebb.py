@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,21 @@ def test_refusals():
         add_patterns(train_hebb(X, Y, E2M1), Y, X)
     with pytest.raises(AssocoreError, match="Hebb rule trained"):
         add_patterns(BamModel(format=E2M1, codes=np.zeros((5, 9), int), x=X, y=Y), X, Y)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"seed": "x"},
+        {"scale": "big"},
+        {"probe_errors": [1]},
+        {"thresholds": "no"},
+        {"faults": 3},
+        {"sites": [[1]]},
+        {"sites": [["flip", 0, "a", 0, 0]]},
+    ],
+)
+def test_a_damaged_record_is_refused(edit):
+    model = train_hebb(X, Y, E2M1)
+    with pytest.raises(AssocoreError, match="is damaged"):
+        add_patterns(replace(model, training={**model.training, **edit}), X, Y)
