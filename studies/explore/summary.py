@@ -115,7 +115,7 @@ def remarks(found: Exploration) -> list[str]:
     others = [each for each in found.candidates if each.verdict == MEETS]
     lean = min(others, key=lambda each: each.hardware.luts, default=focus)
     if found.met and lean.hardware.luts < (1 - _WORTH_SAYING) * focus.hardware.luts:
-        notes.append(f"If LUTs matter more than memory, {name(lean)} meets the need {_cost(lean)}.")
+        notes.append(f"The design of fewest LUTs to meet the need is {name(lean)}, {_cost(lean)}.")
     if found.safe_flip_rate:
         flips = rate(found.safe_flip_rate)
         notes.append(f"With flips alone, it keeps the target up to about {flips} a stored bit.")

@@ -43,9 +43,12 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(page, "page", lambda *_: "")
     monkeypatch.setattr(survey, "fault_curves", lambda *_: {})
 
-    def run(workload, need=None, space=FEW, folder="out", **options):
+    def run(workload, need=None, space=FEW, folder="out", flips=False, **options):
         options = {"simulate": False, "jobs": 1, **options}
-        return explore(workload, tmp_path / folder, need, space, **options)
+        with monkeypatch.context() as patch:
+            if not flips:
+                patch.setattr(trials.Flips, "run", lambda _: None)
+            return explore(workload, tmp_path / folder, need, space, **options)
 
     return run
 
@@ -112,21 +115,33 @@ def test_the_search_and_the_report_share_no_probe_and_no_library(run, monkeypatc
     assert fresh(found.model, 0.125) >= 0.9
 
 
-def test_under_flips_protection_and_scale_compete_and_check_bits_count(run):
-    need = Need(0.965, 0.05, Faults(flip=0.04))
-    found = run(PAIRS, need, formats("e4m1"))
-    assert {each.design.protection for each in found.candidates} == {"none", "parity", "secded"}
+def test_under_flips_protection_competes_and_check_bits_count(run):
+    # One flip high in a threshold pins its neuron.
+    source = import_weights(Y.T.astype(float) @ X, Format(2, 3), thresholds=[1] * 80, x=X, y=Y)
+    need = Need(0.9, 0.05, Faults(flip=0.002))
+    found = run(Workload.of_model(source), need, formats("e2m3"))
+    verdicts = {each.design.protection: each.verdict for each in found.candidates}
+    assert verdicts == {"none": "misses", "secded": "recommended", "parity": "meets"}
     for each in found.candidates:
         model = found.model.protected(each.design.protection)
-        assert each.memory_bits == sum(stored_bits(model).values())
-    assert {each.bits_per_weight for each in found.candidates} == {6, 6.5, 7}
-    assert found.met
-    assert fresh(found.model, 0.05, need.faults) >= 0.965
-    assert fresh(train(X, Y, rule="hebb", fmt=Format(4, 1)), 0.05, need.faults) < 0.965
+        assert each.memory_bits == sum(stored_bits(model).values()) > 6 * 96 * 80
+    assert fresh(found.model, 0.05, need.faults) >= 0.9 > fresh(source, 0.05, need.faults)
+
+
+def test_a_design_that_misses_tries_other_scales(run, monkeypatch):
+    at = recipe.Recipe._at
+
+    def too_large(self, scale):
+        """As if the fitted scale rounded all but the largest weights to zero."""
+        return at(self, 3.5 if scale == "auto" else scale)
+
+    monkeypatch.setattr(recipe.Recipe, "_at", too_large)
+    found = run(PAIRS, Need(0.9, 0.2), formats("e1m0", protections=("none",)))
+    assert (found.recommended.design.scale, found.model.scale) == (0.7, 0.7 * 3.5)
 
 
 def test_the_tolerated_flip_rate_is_where_a_tenth_is_lost(run):
-    found = run(PAIRS, Need(0.9, 0.05), formats("e2m1"))
+    found = run(PAIRS, Need(0.9, 0.05), formats("e2m1", protections=("none",)), flips=True)
     rate, clean = found.recommended.flip_rate, fresh(found.model, 0.05)
     low, high = (fresh(found.model, 0.05, Faults(flip=rate * by)) for by in (0.6, 1.6))
     assert low > 0.9 * clean > high

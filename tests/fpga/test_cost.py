@@ -1,0 +1,101 @@
+"""The cost model against the committed synthesis runs, the Verilog, and Yosys itself."""
+
+import importlib
+import json
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+from support import ROOT
+
+from assocore.base.errors import AssocoreError
+from assocore.fpga import cost, flow
+from assocore.fpga.cost_ram import Memory, memories, place
+from assocore.fpga.devices import DEVICES
+from assocore.fpga.verilog import core_verilog
+from assocore.quant import Format
+from assocore.spec.config import BamConfig
+
+
+@pytest.fixture
+def bench(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    return importlib.import_module("cost_runs"), importlib.import_module("fit_cost")
+
+
+def test_runs_that_were_held_out_are_within_the_bounds(bench):
+    runs, _ = bench
+    held_out = [run for run in runs.read() if run["use"] == "check"]
+    covered = {(DEVICES[r["target"]].family.name, r["kind"], r["protection"]) for r in held_out}
+    assert len(covered) == 27
+    for run in held_out:
+        area = cost.estimate(runs.config_of(run), run["target"])
+        assert area.luts == pytest.approx(int(run["luts"]), rel=0.15), run
+    for run in runs.read():
+        assert cost.estimate(runs.config_of(run), run["target"]).brams == int(run["brams"]), run
+
+
+def test_the_prices_are_those_that_the_other_runs_give(bench):
+    runs, fitting = bench
+    for family, prices in json.loads(cost.PRICES.read_text()).items():
+        fitted = [run for run in runs.read() if run["use"] == "fit"]
+        own = [run for run in fitted if DEVICES[run["target"]].family.name == family]
+        assert fitting.fit(own) == pytest.approx(prices, rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["bam", "hopfield", "product"])
+def test_the_committed_runs_are_of_the_hardware_as_it_is(bench, kind):
+    """If this fails, delete bench/cost_runs.csv and run `make cost-model`."""
+    runs, _ = bench
+    protection = {"bam": "secded", "hopfield": "none", "product": "parity"}[kind]
+    wanted = {"kind": kind, "protection": protection, "target": "ecp5-85f"}
+    run = min((r for r in runs.read() if wanted.items() <= r.items()), key=lambda r: int(r["luts"]))
+    config = runs.config_of(run)
+    now = runs.synthesised(config, run["target"])
+    assert now["brams"] == run["brams"]
+    assert int(now["luts"]) == pytest.approx(int(run["luts"]), rel=0.05)
+    declared = re.findall(r"reg \[(\d+):0\] \S+ +\[(\d+):0\];", core_verilog(config))
+    listed = [(m.width - 1, m.depth - 1) for m in memories(config) for _ in range(m.copies)]
+    assert Counter((int(width), int(depth)) for width, depth in declared) == Counter(listed)
+
+
+@pytest.mark.parametrize("target", ["ecp5-85f", "ice40-up5k", "xc7"])
+def test_banks_of_any_shape_take_the_ram_that_yosys_gives_them(target):
+    random, device = np.random.default_rng(5), DEVICES[target]
+    depths = [2, 16, 32, 33, 512, 513, 1023, 1024, 16384, *2 ** random.uniform(1, 14, 11)]
+    banks = [Memory("bank", int(d), int(random.integers(8, 40)), bank=True) for d in depths]
+    lines = ["module top(input clock, write, read, input [13:0] at, input [39:0] data,"]
+    lines += [", ".join(f"output reg [{b.width - 1}:0] q{n}" for n, b in enumerate(banks)), ");"]
+    for n, bank in enumerate(banks):
+        at = f"at[{(bank.depth - 1).bit_length() - 1}:0]"
+        lines += ['(* ram_style = "block" *)'] * (33 <= bank.depth < 1024)
+        lines += [
+            f"reg [{bank.width - 1}:0] m{n} [{bank.depth - 1}:0];",
+            f"always @(posedge clock) if (write) m{n}[{at}] <= data;",
+            f"always @(posedge clock) if (read && !write) q{n} <= m{n}[{at}];",
+        ]
+    netlist = flow.synthesise("\n".join([*lines, "endmodule"]), "verilog", device, "top", pins=True)
+    cells = flow.cell_counts(netlist)
+    blocks = {"DP16KD": 1, "SB_RAM40_4K": 1, "SB_SPRAM256KA": 1, "RAMB18E1": 1, "RAMB36E1": 2}
+    placed = [place(bank, device.family) for bank in banks]
+    expected = sum(each.count for each in placed if each.resource in ("bram", "spram"))
+    assert sum(cells.get(name, 0) * size for name, size in blocks.items()) == expected
+
+
+def test_each_kind_of_ram_and_the_luts_must_fit():
+    def short_of(target, n, name, lanes):
+        return cost.estimate(
+            BamConfig(n=n, p=n, format=Format.parse(name), lanes=lanes), target
+        ).short_of
+
+    assert short_of("ice40-up5k", 512, "e2m1", 16) == ()
+    assert short_of("ice40-up5k", 512, "e2m2", 16) == ("SPRAM",)
+    assert short_of("ice40-hx8k", 512, "e2m1", 16) == ("block RAM",)
+    assert "LUTs" in short_of("ecp5-25f", 64, "e4m3", 512)
+    assert short_of("xc7", 8192, "e4m3", 2048) == ()
+
+
+def test_fault_logic_is_refused_and_not_guessed():
+    with pytest.raises(AssocoreError, match="no fault logic"):
+        cost.estimate(BamConfig(n=8, p=8, format=Format(2, 1), faults=True))
