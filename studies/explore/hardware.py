@@ -49,12 +49,13 @@ def lane_options(config: CoreConfig, steps: Steps, need: Need) -> list[Hardware]
 def choose_lanes(config: CoreConfig, steps: Steps, need: Need, lanes: int | None) -> Hardware:
     """The fewest LUTs that meet the recall time; without one, the lanes nearest to the default.
 
-    If nothing will do, the fastest that fits the device, or else the smallest.
+    If nothing will do, the fastest that fits the device, or else the default.
     """
     if lanes is not None:
         return with_lanes(config, lanes, steps, need)
     usual = min(config.lanes, device_named(need.device).most_lanes or MAX_LANES)
-    if need.max_recall_us is None and not (first := with_lanes(config, usual, steps, need)).problem:
+    first = with_lanes(config, usual, steps, need)
+    if need.max_recall_us is None and not first.problem:
         return first
     options = lane_options(config, steps, need)
     if good := [option for option in options if not option.problem]:
@@ -63,7 +64,7 @@ def choose_lanes(config: CoreConfig, steps: Steps, need: Need, lanes: int | None
         return min(good, key=lambda option: option.luts)
     if slow := [option for option in options if option.problem == "too slow"]:
         return min(slow, key=lambda option: option.cycles)
-    return min(options, key=lambda option: (option.brams, option.luts))
+    return first
 
 
 def with_lanes(config: CoreConfig, lanes: int, steps: Steps, need: Need) -> Hardware:

@@ -92,9 +92,11 @@ def demands(found: Exploration) -> str:
 def shortfall(found: Exploration) -> str:
     """Why the closest candidate is not recommended."""
     focus, target = found.focus, found.need.min_success
-    reasons = [f"it is {focus.hardware.problem}".replace("is misses", "misses")] * bool(
-        focus.hardware.problem
+    problem = focus.hardware.problem
+    subject = (
+        "the device is" if problem.startswith("short") else "it" + " is" * (problem == "too slow")
     )
+    reasons = [f"{subject} {problem}"] if problem else []
     if focus.score.high < target:
         reasons.append(f"its success is below {target:g}")
     elif focus.score.low < target or not reasons:

@@ -241,7 +241,9 @@ def test_routed_figures_replace_the_fronts_estimates_and_can_overrule_them(run, 
 
 def test_the_result_is_the_same_for_any_number_of_workers(run):
     workload, space = Workload.random(48, None, 3, kind="hopfield", rule="hebb"), formats("e1m1")
-    one, two = (run(workload, Need(0.9), space, str(jobs), jobs=jobs) for jobs in (1, 2))
+    one, two = (
+        run(workload, Need(0.9), space, str(jobs), flips=True, jobs=jobs) for jobs in (1, 2)
+    )
     assert (one.rows(), one.model.hash) == (two.rows(), two.model.hash)
 
 
