@@ -16,6 +16,7 @@ from assocore.spec.labels import label_codes
 from assocore.spec.limits import MAX_PATTERNS, check_neurons
 from assocore.spec.model import Model, as_pairs
 from assocore.spec.states import States
+from assocore.studies.sweep.grid import MAX_LIBRARY_BITS
 
 IMPORTED = "imported"
 # What a model's record says of its patterns, and not of how they were learnt.
@@ -50,6 +51,8 @@ class Workload:
         check_neurons(self.n)
         check_neurons(self.p)
         most = product.MAX_PAIRS if self.kind == "product" else MAX_PATTERNS
+        if self.is_random:
+            most = min(most, MAX_LIBRARY_BITS // (self.n + self.p))
         check_range("the number of pairs", self.pairs, 1, most)
         if self.kind == "hopfield" and self.paired:
             raise AssocoreError("a Hopfield network stores single patterns; for pairs use a BAM")

@@ -37,6 +37,7 @@ def test_a_need_that_nothing_meets_exits_with_1(workspace):
         ("x.txt y.txt --kind hopfield", "for pairs use a BAM"),
         ("--n 8 --p 9 --pairs 2 --kind hopfield", "for pairs use a BAM"),
         ("--n 9000 --pairs 2", "8,192"),
+        ("--n 8192 --pairs 100000", "from 1 to 16,384"),
         ("--n 8 --pairs 0", "the number of pairs"),
         ("x.txt --rule compact", "margin, hebb"),
         ("x.txt --min-success 95", "from 0 to 1"),
