@@ -1,7 +1,7 @@
 # make sim    co-simulate the cores; SIM=icarus and FORMATS=e4m1,e2m1 narrow it
 # make test   lint, type-check, run the tests, then `make sim`
 # make explore  find the cheapest design for the glyphs; the report is in build/explore
-# make bench  time the golden model, training and co-simulation
+# make bench  time every command and function; BENCHES="growth sweep" narrows it
 # make bench-fpga  place and route the cores of docs/fpga.md
 # make cost-model  refit the area estimates of `assocore explore`, and check them
 # make mutate, formal, coverage, soak   check the checks; see docs/test-plan.md
@@ -13,6 +13,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ONE_CORE := OPENBLAS_NUM_THREADS=1
 PACKAGES := base cli fpga golden hdl quant sim spec studies
+BENCHES ?= growth arithmetic files learning product_training cosim sweep explore
 BROWSERS := chromium chromium-browser google-chrome
 
 .PHONY: sim test lint pytest explore bench bench-fpga cost-model simulators browser clean
@@ -42,7 +43,7 @@ explore: .venv/installed simulators
 		--probe-errors 0.05 --min-success 0.95 -o build/explore
 
 bench: .venv/installed-dev simulators
-	for script in arithmetic product_training cosim explore; do $(ONE_CORE) $(BIN)/python bench/$$script.py || exit; done
+	for script in $(BENCHES); do $(ONE_CORE) $(BIN)/python bench/$$script.py || exit; done
 
 bench-fpga: .venv/installed-dev
 	$(ONE_CORE) $(BIN)/python bench/fpga.py

@@ -15,7 +15,6 @@ import numpy as np
 from arithmetic import plain_recall
 from running import EXAMPLES, command, header, row, run_parts
 
-from assocore.base.cache import cache_root
 from assocore.fpga.manifest import write_bundle
 from assocore.golden.imported import import_weights
 from assocore.golden.probes import default_probes, random_states
@@ -192,10 +191,6 @@ def latency(folder):
         row(label, *(f"{seconds:.2f}" for seconds in np.min(times, axis=0)))
 
     outputs = count()
-    # An empty cache would also make YoWASP compile its tools again, which is no part of a run.
-    (folder / "cache0").mkdir()
-    (cache_root() / "yowasp").mkdir(exist_ok=True)
-    (folder / "cache0/yowasp").symlink_to(cache_root() / "yowasp")
     best("`--help`", "--help")
     best("`recall`, one glyph", "recall glyphs.npz G")
     best("`cosim` of the README's model, built", "cosim glyphs.npz")

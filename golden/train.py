@@ -12,12 +12,12 @@ from assocore.base.errors import AssocoreError, check_choice
 from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.margin.train import train_margin
 from assocore.golden.product import train as product
-from assocore.golden.product.goal import Progress
 from assocore.quant import Format
 from assocore.quant.scale import Scale
 from assocore.spec.faults import NO_FAULTS, Faults, Site, Store
 from assocore.spec.labels import LabelTable, label_codes
 from assocore.spec.model import Model, as_pairs
+from assocore.spec.progress import Progress
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.states import States, as_states
 

@@ -7,7 +7,7 @@ from itertools import product
 
 from assocore.base.errors import AssocoreError
 from assocore.quant.scale import Scale
-from assocore.spec.faults import Site, split_options
+from assocore.spec.faults import Faults, Site, split_options
 
 MAX_POINTS = 10_000
 NO_FAULT = "none"
@@ -82,6 +82,11 @@ def fault_axis(options: Iterable[str]) -> tuple[tuple[str, ...], tuple[Site, ...
     if math.prod(map(len, axes)) > MAX_POINTS:
         raise AssocoreError(f"the faults make more than {MAX_POINTS:,} points, the limit")
     return tuple(" ".join(rates) or NO_FAULT for rates in product(*axes)), sites
+
+
+def parse_rates(text: str) -> Faults:
+    """The faults of one item of ``fault_axis``."""
+    return Faults.parse(() if text == NO_FAULT else text.split())
 
 
 def _number(text: str, name: str) -> Decimal:

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
-from assocore.golden.product.goal import Progress
 from assocore.sim.workers import Workers, job_count
+from assocore.spec.progress import Progress
 from assocore.studies.cluster import Cluster
 from assocore.studies.journal import Journal
 

@@ -9,10 +9,10 @@ from assocore.golden.margin.lesson import Lesson
 from assocore.golden.margin.refine import STEPS, refine
 from assocore.golden.margin.storage import Memory, Storage, network_of
 from assocore.golden.margin.whitening import Reals
-from assocore.golden.product.goal import Progress
 from assocore.golden.success import holds, trial
 from assocore.quant.scale import Scale, fit_scale
 from assocore.spec.faults import BIT_KINDS, NO_FAULTS, Faults
+from assocore.spec.progress import Progress
 
 _ROUGH_STEPS, _ROUGH_RATE = 60, 0.1
 # A matrix of more weights than this gets a quick try first, which is enough for a light load.

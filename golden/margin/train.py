@@ -10,7 +10,6 @@ from assocore.golden.margin.lesson import Lesson
 from assocore.golden.margin.rule import MarginRule
 from assocore.golden.margin.storage import Memory
 from assocore.golden.probes import DEFAULT_PROBE_ERRORS
-from assocore.golden.product.goal import Progress
 from assocore.golden.recall import stored
 from assocore.quant import Format, quantise
 from assocore.quant.scale import Scale
@@ -18,6 +17,7 @@ from assocore.spec.faults import Faults, Store
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed
 from assocore.spec.model import BamModel, HopfieldModel, Model
+from assocore.spec.progress import Progress
 from assocore.spec.states import States
 from assocore.spec.stores import check_sites
 

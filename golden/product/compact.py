@@ -7,12 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from assocore.base.errors import check_range
-from assocore.golden.product.goal import Goal, Progress, Trial, best
+from assocore.golden.product.goal import Goal, Trial, best
 from assocore.golden.product.network import Network, Reals, gradients
 from assocore.golden.product.pdc import Task
 from assocore.golden.product.precision import Precision
 from assocore.spec.limits import MAX_NEURONS
 from assocore.spec.model import ProductModel
+from assocore.spec.progress import Progress
 
 # A phase adds up about n / 2 exponents, so their spread and their rate fall as 1 / sqrt(n).
 _EXPONENT_SPREAD = 0.4

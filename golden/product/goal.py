@@ -1,7 +1,6 @@
 """What training aims at, and how a quantised model is judged against it."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,9 +12,6 @@ from assocore.golden.product.pdc import Pdc, Task, count_pdc, pdc_ceiling
 from assocore.golden.product.precision import Precision
 from assocore.spec.limits import check_seed
 from assocore.spec.model import ProductModel
-
-# Called with what is being done, how much of it is done, and the total.
-Progress = Callable[[str, int, int], None]
 
 _TRAINING, _SELECTION, _REPORT = range(3)
 _SELECTION_SAMPLE = 10_000

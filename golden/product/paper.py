@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from assocore.base.errors import check_choice, check_range
 from assocore.golden.product.choice import greedy_units, random_units
-from assocore.golden.product.goal import Goal, Progress, Trial, best
+from assocore.golden.product.goal import Goal, Trial, best
 from assocore.golden.product.hebbian import links, principal_weights, unit_count
 from assocore.golden.product.network import Network, gradients
 from assocore.golden.product.pdc import Task
 from assocore.golden.product.precision import Precision
+from assocore.spec.progress import Progress
 
 STARTS = ("greedy", "principal", "random-weights", "scratch")
 

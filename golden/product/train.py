@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.golden.product.compact import CompactRule
-from assocore.golden.product.goal import Goal, Progress, Trial
+from assocore.golden.product.goal import Goal, Trial
 from assocore.golden.product.paper import PaperRule
 from assocore.golden.product.pdc import Task
 from assocore.golden.product.precision import DEFAULT_EXPONENT_FORMAT, DEFAULT_FORMAT, Precision
@@ -16,6 +16,7 @@ from assocore.quant import Format
 from assocore.quant.scale import Scale
 from assocore.spec.limits import MAX_NEURONS
 from assocore.spec.model import ProductModel
+from assocore.spec.progress import Progress
 
 __all__ = [
     "DEFAULT_EXPONENT_FORMAT",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from assocore.sim.recall import recall_each
 from assocore.spec.faults import Faults
-from assocore.studies.axes import NO_FAULT
+from assocore.studies.axes import NO_FAULT, parse_rates
 from assocore.studies.campaign.outcomes import Flags, classify
 from assocore.studies.campaign.ram import rams
 from assocore.studies.campaign.subject import Subject
@@ -65,7 +65,7 @@ class Rates(Stored):
 
     @property
     def rates(self) -> Faults:
-        return Faults.parse(self.fault.split() if self.fault != NO_FAULT else ())
+        return parse_rates(self.fault)
 
     def faults(self, subject: Subject, number: int) -> Faults:
         faults = replace(self.rates, sites=subject.sites, seed=subject.map_seed(number))

@@ -8,10 +8,10 @@ from typing import Any
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
-from assocore.golden.product.goal import Progress
 from assocore.sim.target import back_end, config_for
 from assocore.spec.config import core_config
 from assocore.spec.faults import Faults
+from assocore.spec.progress import Progress
 from assocore.studies.axes import NO_FAULT
 from assocore.studies.campaign.measure import DEFAULT_MAPS, Counts, measure
 from assocore.studies.campaign.mission import forecast

@@ -11,13 +11,13 @@ from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath, reporting, write_atomically
 from assocore.fpga import flow
 from assocore.fpga.devices import device_named
-from assocore.golden.product.goal import Progress
 from assocore.quant import Format
 from assocore.sim.cosim import cosim
 from assocore.sim.simulators import default_simulators
 from assocore.sim.target import back_end
 from assocore.spec.limits import check_seed
 from assocore.spec.model_file import save_model
+from assocore.spec.progress import Progress
 from assocore.spec.protection import PROTECTIONS
 from assocore.studies.engine import Engine
 from assocore.studies.explore import advice, survey

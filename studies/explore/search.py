@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from assocore.golden.product.goal import Progress
 from assocore.golden.theory import predict
+from assocore.spec.progress import Progress
 from assocore.studies.explore.design import Design, memory_bits, weight_count
 from assocore.studies.explore.hardware import Hardware, Steps, choose_lanes, routed
 from assocore.studies.explore.lab import CHUNK, CLEAN_PROBES, Lab, Stream

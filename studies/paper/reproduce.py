@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from assocore.base.errors import check_choice
 from assocore.base.files import StrPath
-from assocore.golden.product.goal import Progress
 from assocore.spec.limits import check_seed
+from assocore.spec.progress import Progress
 from assocore.studies.engine import Engine
 from assocore.studies.paper import leung, wang
 from assocore.studies.paper.claims import Claim, write_claims

@@ -17,7 +17,7 @@ from assocore.quant.scale import Scale, check_scale
 from assocore.spec.faults import BIT_KINDS, Faults, Site
 from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS, check_neurons, check_seed
 from assocore.spec.protection import PROTECTIONS
-from assocore.studies.axes import MAX_POINTS, NO_FAULT
+from assocore.studies.axes import MAX_POINTS, NO_FAULT, parse_rates
 
 EXACT = "exact"
 NOISES = ("gaussian", "uniform", "hardware")
@@ -149,9 +149,7 @@ class Grid:
     @cached_property
     def rates(self) -> dict[str, Faults]:
         """Each item of ``faults``, parsed."""
-        return {
-            text: Faults.parse([] if text == NO_FAULT else text.split()) for text in self.faults
-        }
+        return {text: parse_rates(text) for text in self.faults}
 
     def has_bit_faults(self, faults: Faults) -> bool:
         kinds = {site.kind for site in self.sites}

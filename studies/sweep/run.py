@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from assocore.base.files import StrPath
-from assocore.golden.product.goal import Progress
+from assocore.spec.progress import Progress
 from assocore.studies.engine import Engine
 from assocore.studies.journal import RESULTS
 from assocore.studies.results import write_csv
