@@ -10,22 +10,19 @@ from assocore.golden.probes import default_probes, random_states
 from assocore.golden.product.precision import exponent_scale
 from assocore.quant import Format
 from assocore.sim.corners import corner_model, corner_scenarios
+from assocore.sim.fault_sets import FAULT_SLOTS, fault_sets, slot_sets, upset_sets
 from assocore.sim.job import Scenario
 from assocore.spec.config import CoreConfig, core_config
-from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW, Faults, Site, Store
-from assocore.spec.model import HopfieldModel, Model, ProductModel
+from assocore.spec.faults import Faults
+from assocore.spec.model import Model, ProductModel
 from assocore.spec.recalls import Request
-from assocore.spec.stores import store_contents, tilings
-
-_RATES = {"flip": 0.05, "stuck0": 0.1, "stuck1": 0.05, "open": 0.2, "noise": 0.2, "dead": 0.3}
-_FAULT_SLOTS = 8
 
 
 @dataclass(frozen=True)
 class Case:
     """One core: a BAM, a ``hopfield`` network, or with ``hidden`` units a product-unit memory.
 
-    A ``large`` one is too slow for any simulator but Verilator.
+    A ``large`` one is too slow for any simulator but Verilator, and gets more scenarios.
     """
 
     format: str
@@ -61,20 +58,24 @@ class Case:
             probes = default_probes(model, start, 30 if self.large else 4, seed=seed)
             scenarios.append(Scenario(f"no faults, from {start}", model, Request(probes, start)))
             if self.faults:
-                for name, faults in _fault_sets(model, rng, seed).items():
+                for name, faults in fault_sets(model, rng, seed).items():
                     request = Request(probes[:2], start, 2, faults)
                     scenarios.append(Scenario(f"{name}, from {start}", model, request))
             if self.protection != "none":
-                for name, faults in _upset_sets(model, rng).items():
+                for name, faults in upset_sets(model, rng).items():
                     request = Request(probes[:1], start, 1 + (name != "one upset"), faults)
                     scenarios.append(Scenario(f"{name}, from {start}", model, request))
+        if self.faults and self.large:
+            probe = random_states(1, self.n, rng)
+            for name, faults in slot_sets(model, rng).items():
+                scenarios.append(Scenario(name, model, Request(probe, "x", 1, faults)))
         scenarios += corner_scenarios(model, seed)
         if self.faults:
             # Every bit set and the largest gain: the widest sums that faults can make.
             widest = Faults(stuck1=1, noise=4, seed=seed)
             request = Request(-np.ones((1, self.n), np.int8), "x", 2, widest)
             scenarios.append(Scenario("widest faults", scenarios[-1].model, request))
-        slots = _FAULT_SLOTS if self.faults else None
+        slots = FAULT_SLOTS if self.faults else None
         config = core_config(model, self.lanes, fault_slots=slots, trace=True)
         return config, scenarios
 
@@ -144,54 +145,3 @@ def cases_for(formats: list[Format] | None) -> list[Case]:
             Case(name, 9, 6, 16, faults=True, hidden=5),
         ]
     return chosen
-
-
-def _upset_sets(model: Model, rng: np.random.Generator) -> dict[str, Faults]:
-    """Bits inverted in the RAM: one in the last store, and up to three in every word."""
-    stores = tilings(model)
-    many = {}
-    for store, tiling in stores.items():
-        bits = tiling.code.word_bits
-        ranks = rng.permuted(np.tile(np.arange(bits), (tiling.tiles, 1)), axis=1)
-        many[store] = np.flatnonzero(ranks < rng.integers(4, size=(tiling.tiles, 1)))
-    one = {max(stores): rng.integers(stores[max(stores)].stored_bits, size=1)}
-    return {"one upset": Faults(upsets=one), "many upsets": Faults(upsets=many)}
-
-
-def _fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, Faults]:
-    """Each kind alone, explicit sites, and everything at once, each with a map of its own."""
-    contents = store_contents(model)
-
-    def site(kind: str, store: Store) -> Site:
-        rows, columns = contents[store].fields.shape
-        columns = min(model.n, model.p) if store == Store.THRESHOLDS else columns
-        values = {"open": range(1), "noise": range(-64, 64)}.get(kind, range(contents[store].bits))
-        place = int(rng.integers(rows)), int(rng.integers(columns))
-        return Site(kind, store, *place, int(rng.choice(values)))
-
-    second = max(contents)
-    sites = [site(kind, Store.WEIGHTS) for kind in ("flip", "stuck0", "stuck1", "open", "noise")]
-    sites.append(site("flip", second))
-    if isinstance(model, ProductModel):
-        sites += [site("noise", second), Site("dead", Store.NEURONS, HIDDEN_ROW, model.hidden - 1)]
-    else:
-        sites += [
-            Site("dead", Store.NEURONS, LAYER_ROW[layer], model.size(layer) - 1)
-            for layer in reversed(model.layers)
-        ]
-    if isinstance(model, HopfieldModel):
-        sites.append(Site("stuck1", Store.WEIGHTS, 0, 0, model.format.bits - 2))
-    sets = {kind: Faults.parse([f"{kind}={rate}"]) for kind, rate in _RATES.items()}
-    if model.protection != "none":
-        # Check bits; and a rate at which words with one error and with two are both common.
-        sites[0] = Site("flip", Store.WEIGHTS, 0, 1, model.format.bits)
-        sites[5] = Site("stuck1", second, 0, 0, contents[second].bits)
-        sets["few flips"] = Faults(flip=0.01)
-    sets["sites"] = Faults(sites=tuple(sites))
-    sets["all faults"] = replace(
-        Faults.parse(f"{k}={r}" for k, r in _RATES.items()), sites=tuple(sites)
-    )
-    return {
-        name: replace(faults, seed=(seed + number) % 2**64)
-        for number, (name, faults) in enumerate(sets.items())
-    }

@@ -54,11 +54,11 @@ def formal(only: Only = "", jobs: Jobs = None) -> None:
 
 
 @app.command()
-def coverage(folder: Path = Path("build/coverage")) -> None:
+def coverage(folder: Path = Path("build/coverage"), jobs: Jobs = None) -> None:
     """Measure what the bus benches and the regression's scenarios reach in the emitted Verilog."""
     from verif.coverage import GOAL, measure
 
-    measured = measure(folder)
+    measured = measure(folder, job_count(jobs))
     print_table(("points", "count", "hit", "share", "when idle"), measured.rows())
     print(f"Every point that was missed is in {folder / 'missed.txt'}")
     print(f"{measured.line_share:.1%} of lines were covered; the goal is {GOAL:.0%}")

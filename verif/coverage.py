@@ -6,17 +6,20 @@ that have such a choice are counted apart too.
 """
 
 import re
+import shutil
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import write_atomically
 from assocore.sim.cases import Case
+from assocore.sim.workers import map_unordered
 from verif.bus_system import CORES, BusSystem
 
 GOAL = 0.95
-_MORE_CORES = {
+_CORES = CORES | {
     "banked": Case("e2m1", 35, 21, 32, thresholds=True, protection="secded"),
     "faulty": Case("e1m1", 35, 33, 8, faults=True, hidden=5, exponent_format="e2m0"),
 }
@@ -57,28 +60,41 @@ class Coverage:
         for kind in _KINDS[1:]:
             places = (place for place, hit in self.tested[kind].items() if not hit)
             counts = Counter(place.partition("\t")[0] for place in places)
-            text += f"# {kind}\n" + "".join(f"{count} {place}\n" for place, count in counts.items())
+            text += f"# {kind}\n" + "".join(
+                f"{count} {place}\n" for place, count in sorted(counts.items())
+            )
         return text
 
 
-def measure(folder: Path) -> Coverage:
+def measure(folder: Path, jobs: int) -> Coverage:
     """Run the bus benches, and the regression's scenarios over the buses, on five cores."""
-    folder = folder.absolute()
-    system = BusSystem("verilator", folder, CORES | _MORE_CORES, _OPTIONS)
-    found = []
-    for only in (_IDLE_TEST, None):
-        passed = system.run(only)
-        if not passed or not all(passed.values()):
-            raise AssocoreError(f"the benches failed; see {folder / 'test.log'}")
-        found.append(read_points(folder / "build" / "coverage.dat"))
-    coverage = Coverage(tested=found[1], idle=found[0])
+    coverage = Coverage(_no_points(), _no_points())
+    for found in map_unordered(partial(_measure_core, folder.absolute()), _CORES, jobs):
+        for kind in _KINDS:
+            coverage.tested[kind] |= found.tested[kind]
+            coverage.idle[kind] |= found.idle[kind]
     write_atomically(folder / "missed.txt", coverage.missed())
     return coverage
 
 
+def _measure_core(parent: Path, top: str) -> Coverage:
+    """A design for each core, since every cycle costs a look at every bit of the design."""
+    folder = parent / top
+    shutil.rmtree(folder, ignore_errors=True)
+    system = BusSystem("verilator", folder, {top: replace(_CORES[top], large=True)}, _OPTIONS)
+
+    def run(only: str | None) -> Points:
+        passed = system.run(only)
+        if not passed or not all(passed.values()):
+            raise AssocoreError(f"the benches failed; see {folder / 'test.log'}")
+        return read_points(folder / "build" / "coverage.dat")
+
+    return Coverage(idle=run(_IDLE_TEST), tested=run(None))
+
+
 def read_points(path: Path) -> Points:
     """The points of a ``coverage.dat``, but for those of the design around the cores."""
-    points: Points = {kind: {} for kind in _KINDS}
+    points = _no_points()
     sources: dict[Path, list[str]] = {}
     for keys, count in re.findall(r"(?m)^C '(.*)' (\d+)$", path.read_text()):
         point = dict(pair.split("\2") for pair in keys.split("\1")[1:])
@@ -99,6 +115,10 @@ def read_points(path: Path) -> Points:
         for kind in kinds:
             points[kind][place] = points[kind].get(place, True) and int(count) > 0
     return points
+
+
+def _no_points() -> Points:
+    return {kind: {} for kind in _KINDS}
 
 
 def _share(points: dict[str, bool]) -> float:

@@ -7,3 +7,5 @@ mutate coverage soak: .venv/installed-dev simulators
 
 formal: .venv/installed-dev
 	@$(BIN)/python -m verif $@ $(OPTIONS)
+
+test: formal

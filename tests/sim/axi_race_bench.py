@@ -74,6 +74,20 @@ async def a_write_in_any_cycle_comes_wholly_before_or_after_a_recall(dut, top):
 
 
 @on_cores()
+async def a_read_of_a_store_and_a_recall_wait_for_each_other(dut, top):
+    rig = await Rig(dut, top).start(stall=0)
+    probe, words = rig.probes(1)[0], rig.config.stores[0].to_tiles(rig.model.codes).ravel()
+    await rig.write("CURSOR", 0)
+    first = cocotb.start_soon(rig.read("DATA"))
+    await rig.slot.ctl_arready.rising_edge
+    rig.send(words_of(probe))
+    assert [await first, await rig.read("RECALLS")] == [words[0], 0]
+    assert [await rig.read("DATA"), await rig.read("RECALLS")] == [words[1], 1]
+    assert await rig.receive() == rig.expected(probe)
+    rig.board.assert_clean()
+
+
+@on_cores()
 async def reads_writes_and_recalls_run_at_once(dut, top):
     rig = await Rig(dut, top).start()
     probes = rig.probes(5)

@@ -2,9 +2,11 @@
 
 import random
 
+import numpy as np
 import pytest
 from axi_rig import FOLDER, Rig, on_cores
 from bundles import table
+from cocotb.triggers import gather
 from cocotbext.axi import AxiResp
 
 from assocore.base.errors import AssocoreError
@@ -22,6 +24,26 @@ async def images_load_and_read_back(dut, top):
             await rig.write("DATA", int(line, 16))
         assert await rig.read("CURSOR") == int(row["number"]) << 24
     await rig.assert_stores_hold(rig.model)
+
+
+@on_cores()
+async def a_seek_in_the_middle_of_a_tile_starts_it_afresh(dut, top):
+    rig = await Rig(dut, top).start(load=False)
+    await rig.write_all_but_the_last_word(rig.other_model(), 0)
+    await rig.write("DATA", await rig.write_all_but_the_last_word(rig.model, 0))
+    assert await rig.read("CURSOR") == 1
+    await rig.write("CURSOR", 0)
+    words = rig.config.stores[0].to_tiles(rig.model.codes)[0].tolist()
+    assert [await rig.read("DATA") for _ in words] == words
+
+
+@on_cores()
+async def reads_and_writes_take_turns(dut, top):
+    rig = await Rig(dut, top).start(stall=0, load=False)
+    # CURSOR is read back as each write left it.
+    writes = [rig.write("CURSOR", number) for number in range(1, 9)]
+    answers = await gather(*writes, *(rig.read("CURSOR") for _ in writes))
+    assert set(np.diff(answers[len(writes) :])) == {1}
 
 
 @on_cores()

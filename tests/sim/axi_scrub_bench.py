@@ -11,6 +11,13 @@ async def counts(rig, *names):
     return [await rig.read(name) for name in names]
 
 
+async def upset_every_word(rig):
+    layout = rig.config.stores[Store.WEIGHTS]
+    tiles, bits = np.arange(layout.tiles), layout.code.word_bits
+    await rig.driver.upset({Store.WEIGHTS: tiles * bits + tiles % bits})
+    return layout
+
+
 async def whole_pass(rig):
     """Wait until the scrubbers have visited every word."""
     passes = await rig.read("PASSES")
@@ -69,9 +76,7 @@ async def a_repair_never_undoes_a_hosts_write(dut, top):
 @on_cores(lambda case: case.protection == "secded")
 async def repairs_go_on_between_the_reads_of_recalls(dut, top):
     rig = await Rig(dut, top).start(stall=0)
-    layout = rig.config.stores[Store.WEIGHTS]
-    tiles, bits = np.arange(layout.tiles), layout.code.word_bits
-    await rig.driver.upset({Store.WEIGHTS: tiles * bits + tiles % bits})
+    layout = await upset_every_word(rig)
     await rig.write("CONTROL", 2)
     await rig.driver.scrub()
     probe = rig.probes(1)[0]
@@ -85,4 +90,17 @@ async def repairs_go_on_between_the_reads_of_recalls(dut, top):
     rig.send(words_of(probe))
     assert await rig.receive() == rig.expected(probe, max_half_steps=2)
     assert await counts(rig, "REPAIRED", "DAMAGED", "DETECTED") == [layout.tiles, 0, 0]
+    await rig.assert_stores_hold(rig.model)
+
+
+@on_cores(lambda case: case.protection == "secded")
+async def repairs_go_on_between_the_reads_of_the_host(dut, top):
+    rig = await Rig(dut, top).start()
+    layout = await upset_every_word(rig)
+    await rig.driver.scrub()
+    # From the middle, so that the host meets words that are not yet repaired.
+    await rig.write("CURSOR", layout.tiles_down // 2 << 12)
+    for _ in range(30):
+        await rig.read("DATA")
+    await whole_pass(rig)
     await rig.assert_stores_hold(rig.model)

@@ -67,6 +67,18 @@ async def probes_run_back_to_back_under_back_pressure(dut, top):
 
 
 @on_cores()
+async def a_result_is_offered_to_a_sink_that_waits_for_it(dut, top):
+    rig = await Rig(dut, top).start(stall=0)
+    await rig.write("CONTROL", 1)
+    rig.bus.sink.pause, probe = True, rig.probes(1)[0]
+    rig.send(words_of(probe))
+    await ClockCycles(rig.clock, rig.cycles(1) + 10)
+    assert (rig.slot.answer_tvalid.value, rig.slot.answer_tready.value) == (1, 0)
+    rig.bus.sink.pause = False
+    assert await rig.receive() == rig.expected(probe, max_half_steps=1)
+
+
+@on_cores()
 async def control_sets_the_direction_and_the_limit(dut, top):
     rig = await Rig(dut, top).start()
     await rig.write("CONTROL", 1 << 16 | 1)
