@@ -29,6 +29,7 @@ from assocore.spec.patterns import read_patterns
 from assocore.studies.campaign.plan import Plan
 from assocore.studies.campaign.run import campaign
 from assocore.studies.campaign.subject import Subject
+from assocore.studies.explore.need import Space
 from assocore.studies.explore.run import explore
 from assocore.studies.explore.workload import Workload
 from assocore.studies.sweep.grid import Grid
@@ -70,6 +71,7 @@ def calls(case):
     grid = Grid(n=(case.n,), p=(case.p,), pairs=(case.pairs,), faults=("noise=0.2",))
     plan = Plan(faults=("flip=1e-3",), maps=20, sweep_only=True)
     workload = Workload.of_patterns(x, y, rule="hebb")
+    one = Space(formats=(FORMAT,))
 
     def plain():
         return plain_recall(FORMAT.decode(model.codes).astype(np.float32), probes)
@@ -103,7 +105,11 @@ def calls(case):
             lambda: campaign(Subject(model), case.fresh(), plan, jobs=1),
             None,
         ),
-        ("`explore`, Hebb", lambda: explore(workload, case.fresh(), simulate=False, jobs=1), None),
+        (
+            "`explore`, one format",
+            lambda: explore(workload, case.fresh(), space=one, simulate=False, jobs=1),
+            None,
+        ),
     ]
 
 

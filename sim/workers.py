@@ -28,6 +28,8 @@ MAX_JOBS = 1024
 _GRACE_SECONDS = 2
 # The workers fill the cores, so BLAS must start no threads of its own.
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OPENBLAS", "OMP", "MKL")}
+# Else glibc gives large temporaries back to the system, and their pages fault in again and again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
 
 
 def job_count(jobs: int | None) -> int:
@@ -97,7 +99,7 @@ class Workers:
                     [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
                     stdin=subprocess.PIPE,
                     pass_fds=[theirs.fileno()],
-                    env={**os.environ, **_ONE_THREAD, "PYTHONPATH": path},
+                    env={**_KEEP_MEMORY, **os.environ, **_ONE_THREAD, "PYTHONPATH": path},
                 )
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)

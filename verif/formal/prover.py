@@ -8,7 +8,7 @@ from amaranth import Cat, ClockDomain, Fragment, Module, Mux, Signal, Value
 from amaranth.back import rtlil  # type: ignore[attr-defined]
 
 from assocore.base.tools import ToolError
-from assocore.fpga.flow import _run as run_yowasp
+from assocore.fpga.flow import run_yowasp
 from assocore.fpga.verilog import without_ram_contents
 
 _COVER_CYCLES = 64
