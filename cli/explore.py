@@ -17,10 +17,6 @@ if TYPE_CHECKING:
 _TABLE_ROWS = 48
 
 
-def _list(help_text: str, *names: str) -> Any:
-    return Option(*names, metavar="LIST", help=help_text)
-
-
 def explore(
     output: options.OutputFolder,
     x_file: Annotated[
@@ -56,10 +52,16 @@ def explore(
     clock_mhz: Annotated[
         float | None, Option(metavar="MHZ", help="By default 100; 24 or 50 on an iCE40.")
     ] = None,
-    formats: Annotated[str | None, _list("Try only these; else E1M0 to E5M5.", "--format")] = None,
-    protect: Annotated[str | None, _list("Try only these of none, parity, secded.")] = None,
+    formats: Annotated[
+        str | None, options.comma_list("Try only these; else E1M0 to E5M5.", "--format")
+    ] = None,
+    protect: Annotated[
+        str | None, options.comma_list("Try only these of none, parity, secded.")
+    ] = None,
     lanes: Annotated[int | None, Option(metavar="N", help="Fix the lanes.")] = None,
-    exponent_format: Annotated[str | None, _list("Product units: try only these.")] = None,
+    exponent_format: Annotated[
+        str | None, options.comma_list("Product units: try only these.")
+    ] = None,
     hidden: Annotated[int | None, Option(metavar="H", help="Product units: fix them.")] = None,
     synth: Annotated[bool, Option("--synth", help="Place and route the Pareto front.")] = False,
     cosim: Annotated[bool, Option(help="Co-simulate the recommendation.")] = True,

@@ -1,7 +1,7 @@
 """The arguments and options that commands share, so that each has one meaning everywhere."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -55,6 +55,10 @@ OutputFolder = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def comma_list(help_text: str, *names: str) -> Any:
+    return Option(*names, metavar="LIST", help=help_text)
 
 
 def slots(with_faults: bool, fault_slots: int | None) -> int | None:

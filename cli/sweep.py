@@ -10,30 +10,32 @@ from assocore.cli.output import finish, print_json, print_table, progress
 _TABLE_ROWS = 200
 
 
-def _axis(help_text: str, *names: str) -> Any:
-    return Option(*names, metavar="LIST", help=help_text)
-
-
 def sweep(
     output: options.OutputFolder,
     kind: Annotated[str, Option(metavar="bam|hopfield|product")] = "bam",
     rule: Annotated[
         str, Option(metavar="NAME", help="hebb (default) or margin; compact (default) or paper.")
     ] = "",
-    n: Annotated[str, _axis("Neurons in layer x.", "--n")] = "512",
-    p: Annotated[str | None, _axis("Neurons in layer y; n by default.", "--p")] = None,
-    pairs: Annotated[str | None, _axis("By default, around the Hebb rule's capacity.")] = None,
-    formats: Annotated[
-        str | None, _axis("eXmY, or exact: the Hebb rule's default.", "--format")
+    n: Annotated[str, options.comma_list("Neurons in layer x.", "--n")] = "512",
+    p: Annotated[str | None, options.comma_list("Neurons in layer y; n by default.", "--p")] = None,
+    pairs: Annotated[
+        str | None, options.comma_list("By default, around the Hebb rule's capacity.")
     ] = None,
-    scale: Annotated[str, _axis("auto, or numbers that divide the weights.")] = "auto",
+    formats: Annotated[
+        str | None, options.comma_list("eXmY, or exact: the Hebb rule's default.", "--format")
+    ] = None,
+    scale: Annotated[str, options.comma_list("auto, or numbers that divide the weights.")] = "auto",
     rounding: Annotated[
-        str, _axis("nearest-even, toward-zero, ties-away or stochastic.")
+        str, options.comma_list("nearest-even, toward-zero, ties-away or stochastic.")
     ] = "nearest-even",
-    hidden: Annotated[str | None, _axis("Product units; by default as `train` chooses.")] = None,
-    protect: Annotated[str, _axis("none, parity or secded.")] = "none",
+    hidden: Annotated[
+        str | None, options.comma_list("Product units; by default as `train` chooses.")
+    ] = None,
+    protect: Annotated[str, options.comma_list("none, parity or secded.")] = "none",
     fault: options.Fault = None,
-    probe_errors: Annotated[str, _axis("Shares of wrong bits. With 0, count fixed points.")] = "0",
+    probe_errors: Annotated[
+        str, options.comma_list("Shares of wrong bits. With 0, count fixed points.")
+    ] = "0",
     noise: Annotated[
         str, Option(metavar="gaussian|uniform|hardware", help="The law of --fault noise.")
     ] = "gaussian",
