@@ -7,13 +7,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
-from typer import Exit
+from typer import Exit, Option
 
 from assocore.base.errors import AssocoreError
 
 _FIRST_LINE_SECONDS, _LINE_SECONDS = 1, 10
+
+Force = Annotated[
+    bool, Option("--force", help="Replace a file that this command could not have written.")
+]
 
 
 def check_writable(path: Path | None) -> None:

@@ -8,7 +8,7 @@ from typer import Exit, Option
 
 from assocore.base.errors import AssocoreError
 from assocore.cli import options
-from assocore.cli.output import check_writable, finish, print_json, print_table
+from assocore.cli.output import Force, finish, print_json, print_table
 
 
 def synth(
@@ -33,18 +33,23 @@ def synth(
     with_faults: options.WithFaults = False,
     fault_slots: options.FaultSlots = None,
     seed: options.Seed = 0,
+    force: Force = False,
     json: options.Json = False,
 ) -> None:
     """Measure area and Fmax after place and route, or build a board's bitstream."""
-    from assocore.base.files import check_not_input, write_atomically
+    from assocore.base.files import write_atomically
+    from assocore.base.outputs import BITSTREAM, check_output
     from assocore.fpga.flow import DoesNotFit
     from assocore.fpga.synth import synth
     from assocore.spec.model_file import load_model
 
     if output and not board:
         raise AssocoreError("-o names a bitstream; choose a --board for it")
-    check_not_input(output, [model_file])
-    check_writable(output)
+    if board:
+        from assocore.fpga.boards import BOARDS, board_named
+
+        output = output or Path(f"{model_file.stem}-{board}.{board_named(board).bitstream}")
+    check_output(output, BITSTREAM, inputs=[model_file], force=force)
     model = load_model(model_file).protected(protect)
     slots = options.slots(with_faults, fault_slots)
     try:
@@ -57,10 +62,7 @@ def synth(
     facts: dict[str, Any] = {"target": built.target, "lanes": config.lanes, "seed": seed}
     facts |= {"model_hash": model.hash, "versions": built.versions}
     notes = []
-    if board and built.bitstream:
-        from assocore.fpga.boards import BOARDS
-
-        output = output or Path(f"{model_file.stem}-{board}.{BOARDS[board].bitstream}")
+    if board and output and built.bitstream:
         write_atomically(output, built.bitstream)
         facts |= {"bitstream": str(output), "clock_mhz": built.clock_mhz}
         notes.append(f"Wrote {output}, for {built.clock_mhz} MHz. It has not run on silicon.")
