@@ -10,10 +10,13 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from assocore.base.cache_entries import NAME_DIGITS, evict, hold, seal
 from assocore.base.errors import AssocoreError
 from assocore.base.files import can_write_in
 
 log = logging.getLogger(__name__)
+
+DEFAULT_LIMIT_MB = 2000
 
 
 def cache_root() -> Path:
@@ -45,32 +48,39 @@ def digest(parts: Iterable[str | bytes]) -> str:
 
 def cache_entry(kind: str, key: Iterable[str | bytes]) -> Path:
     """Where the entry for ``key`` is or would be."""
-    return cache_root() / kind / digest(key)[:24]
-
-
-def is_built(entry: Path) -> bool:
-    return (entry / ".complete").exists()
+    return cache_root() / kind / digest(key)[:NAME_DIGITS]
 
 
 def cached(entry: Path, build: Callable[[Path], object]) -> Path:
-    """Return the folder ``entry``, first calling ``build(entry)`` to fill it unless that is done.
+    """Return the folder ``entry``, first calling ``build(entry)`` unless it is there and whole.
 
-    An entry is built in place, since conda environments cannot be moved. A lock keeps others out
-    meanwhile, and a marker written last tells a whole entry from one whose build was killed.
+    An entry is built in place, since conda environments cannot be moved, and a lock keeps others
+    out meanwhile. Nothing may change its files afterwards, or it is built again. It is safe from
+    eviction until this process ends or has used 64 other entries.
     """
-    if is_built(entry):
+    if hold(entry):
         return entry
+    limit = _size_limit()
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
         with _locked(entry):
-            if not is_built(entry):
+            if not hold(entry):
                 _fill(entry, build)
+                hold(entry)
     except OSError as error:
         raise AssocoreError(
             f"cannot build in the cache {cache_root()}: {error.strerror or error}; "
             "set ASSOCORE_CACHE to a folder that you can write to, and that has room"
         ) from error
+    evict(cache_root(), limit)
     return entry
+
+
+def _size_limit() -> int:
+    text = os.environ.get("ASSOCORE_CACHE_MB") or str(DEFAULT_LIMIT_MB)
+    if not text.isdecimal():
+        raise AssocoreError(f"ASSOCORE_CACHE_MB must be a whole number of megabytes, not {text!r}")
+    return int(text) * 10**6
 
 
 @contextmanager
@@ -93,7 +103,7 @@ def _fill(entry: Path, build: Callable[[Path], object]) -> None:
     entry.mkdir()
     try:
         build(entry)
-        (entry / ".complete").touch()
+        seal(entry)
     except (OSError, KeyboardInterrupt, SystemExit):
         # This gives a full disk its room back. The logs of a tool that failed stay.
         shutil.rmtree(entry, ignore_errors=True)
