@@ -2,8 +2,11 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from assocore.base.errors import AssocoreError
@@ -12,6 +15,11 @@ from assocore.base.signals import signals_held
 StrPath = str | os.PathLike[str]
 
 _CHUNK = 1 << 22
+_MOVER = """
+import os, sys
+for source, target in zip(sys.argv[1::2], sys.argv[2::2]):
+    os.replace(source, target) if target else os.remove(source)
+"""
 
 
 @contextmanager
@@ -47,23 +55,44 @@ def write_atomically(path: StrPath, content: str | bytes) -> None:
     write_together({Path(path): content})
 
 
-def write_together(files: Mapping[Path, str | bytes]) -> None:
-    """Replace all the files or, on a full disk or Ctrl-C, none of them."""
-    with ExitStack() as held, ExitStack() as drafts:
+def write_together(files: Mapping[Path, str | bytes], remove: Iterable[Path] = ()) -> None:
+    """Replace and remove all these files or, on a full disk, Ctrl-C or a kill, none of them."""
+    with ExitStack() as drafts:
+        moves = []
         for path, content in files.items():
-            with drafts.enter_context(replacing(path)).open("wb") as file:
-                # A file name that is not UTF-8 reaches Python with surrogates in it.
-                if isinstance(content, str):
-                    content = content.encode(errors="backslashreplace")
-                file.write(content)
+            draft, target = drafts.enter_context(_drafting(path))
+            with draft.open("wb") as file:
+                file.write(encoded(content))
                 file.flush()
                 os.fsync(file.fileno())
-        held.enter_context(signals_held())
+            with suppress(OSError):
+                shutil.copymode(target, draft)
+            moves.append((draft, target))
+        removals = list(remove)
+        if len(moves) == 1 and not removals:
+            draft.replace(target)
+        elif moves or removals:
+            _move_together(moves, removals)
+
+
+def encoded(content: str | bytes) -> bytes:
+    """As it is written. A file name that is not UTF-8 reaches Python with surrogates in it."""
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
 
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """The name of a draft, which takes the place of ``path`` if the block ends well."""
+    with _drafting(path) as (draft, target):
+        yield draft
+        with suppress(OSError):
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+@contextmanager
+def _drafting(path: StrPath) -> Iterator[tuple[Path, Path]]:
+    """The name of a draft, which does not outlast the block, and the file that it is for."""
     with reporting("write", path):
         # A link is written through and not replaced.
         target = Path(os.path.realpath(path))
@@ -72,12 +101,20 @@ def replacing(path: StrPath) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{os.urandom(8).hex()}.part")
         try:
-            yield draft
-            with suppress(OSError):
-                shutil.copymode(target, draft)
-            draft.replace(target)
+            yield draft, target
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _move_together(moves: list[tuple[Path, Path]], removals: list[Path]) -> None:
+    """No system call renames several files, so a process that our death does not reach does it."""
+    steps = [*moves, *((path, "") for path in removals)]
+    command = [sys.executable, "-I", "-S", "-c", _MOVER, *map(str, chain(*steps))]
+    with signals_held():
+        done = subprocess.run(command, capture_output=True, start_new_session=True, check=False)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise AssocoreError(f"not every file could be put in place ({cause}); run this again")
 
 
 def can_write_in(folder: Path) -> bool:

@@ -48,8 +48,8 @@ def check_output(
             return
         if not file_type.recognises(target):
             raise AssocoreError(
-                f"{path} exists and is not {file_type.name}; "
-                "choose another name, or replace it with --force"
+                f"{path} exists and is not {file_type.name}, and it would be lost; "
+                "write elsewhere, or replace it with --force"
             )
 
 
@@ -84,7 +84,9 @@ def _same(one: Path, other: Path) -> bool:
     return False
 
 
-def _begins(pattern: bytes) -> Callable[[Path], bool]:
+def begins_with(pattern: bytes) -> Callable[[Path], bool]:
+    """A test of a file's first bytes against a regular expression."""
+
     def recognises(path: Path) -> bool:
         with path.open("rb") as file:
             return re.match(pattern, file.read(_HEAD_BYTES), re.DOTALL) is not None
@@ -119,11 +121,13 @@ def _is_recall_picture(path: Path) -> bool:
 
 MODEL = FileType("an assocore model", _is_model)
 PICTURE = FileType("a picture of recalls", _is_recall_picture)
-WAVEFORM = FileType("a VCD waveform", _begins(rb"\s*\$(comment|date|timescale|version)\s.*\$end\s"))
+WAVEFORM = FileType(
+    "a VCD waveform", begins_with(rb"\s*\$(comment|date|timescale|version)\s.*\$end\s")
+)
 JUNIT = FileType(
-    "a JUnit report of assocore's", _begins(rb'<\?xml[^>]*>\s*<testsuites name="assocore"')
+    "a JUnit report of assocore's", begins_with(rb'<\?xml[^>]*>\s*<testsuites name="assocore"')
 )
 # Lattice's formats: an optional comment, then the preamble of the iCE40 or of the ECP5.
 BITSTREAM = FileType(
-    "a bitstream", _begins(rb"(\xff\x00[\0 -~]*)?\xff*(\x7e\xaa\x99\x7e|\xff\xff\xbd\xb3)")
+    "a bitstream", begins_with(rb"(\xff\x00[\0 -~]*)?\xff*(\x7e\xaa\x99\x7e|\xff\xff\xbd\xb3)")
 )

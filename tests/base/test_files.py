@@ -1,5 +1,9 @@
 import errno
 import os
+import signal
+import subprocess
+import sys
+import time
 
 import pytest
 
@@ -56,3 +60,26 @@ def test_bad_paths_get_a_message(tmp_path):
 
 def test_control_characters_are_spelt_out():
     assert printable("né \x1b[2J\n\u202e") == r"né \x1b[2J\n\u202e"
+
+
+def test_files_change_together_even_if_their_writer_is_killed_meanwhile(tmp_path):
+    names = [f"{number:03}" for number in range(500)]
+    for name in [*names, "outdated"]:
+        (tmp_path / name).write_text("old")
+    program = (
+        "import os, pathlib, sys; from assocore.base.files import write_together\n"
+        "os.fsync = lambda _: None\n"
+        "write_together({pathlib.Path(n): 'new' for n in sys.argv[1:]}, [pathlib.Path('outdated')])"
+    )
+    command = [sys.executable, "-c", f"{program}; input()", *names]
+    options = {"cwd": tmp_path, "stdin": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen(command, **options) as writer:
+        while (tmp_path / names[0]).read_text() == "old":
+            assert writer.poll() is None
+        os.killpg(writer.pid, signal.SIGKILL)
+    # That is the last step. If it never comes, the test's time runs out.
+    while (tmp_path / "outdated").exists():
+        time.sleep(0.01)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(
+        names, "new"
+    )
