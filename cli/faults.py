@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from assocore.cli import options
-from assocore.cli.output import finish, print_json, print_table, progress
+from assocore.cli.output import Force, finish, print_json, print_table, progress
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 
 
@@ -66,6 +66,7 @@ def faults(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
+    force: Force = False,
     json: options.Json = False,
 ) -> None:
     """Find how many faults a model survives, and which of its bits matter.
@@ -73,6 +74,7 @@ def faults(
     A fault's VALUE may be a list: flip=1e-4,1e-3. By default, flips are swept from 1e-6 to 0.1.
     """
     from assocore.base.errors import AssocoreError, check_range
+    from assocore.spec.faults import site_files
     from assocore.spec.model_file import load_model
     from assocore.studies.axes import fault_axis, reals
     from assocore.studies.campaign.mission import Mission, days
@@ -113,6 +115,8 @@ def faults(
             jobs=jobs,
             scheduler=scheduler,
             progress=show,
+            inputs=[model_file, *site_files(fault or ())],
+            force=force,
         )
     missed = found.below(min_success or 0)
     if json:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from assocore.cli import options
-from assocore.cli.output import finish, print_json, progress
+from assocore.cli.output import Force, finish, print_json, progress
 
 _WIDTH = 100
 
@@ -27,6 +27,7 @@ def paper(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
+    force: Force = False,
     json: options.Json = False,
 ) -> None:
     """Redraw the two papers' figures, and test their claims."""
@@ -35,7 +36,14 @@ def paper(
     names = figures if figures and figures != ["all"] else FIGURES
     with progress() as show:
         found = reproduce(
-            output, names, quick=quick, seed=seed, jobs=jobs, scheduler=scheduler, progress=show
+            output,
+            names,
+            quick=quick,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=show,
+            force=force,
         )
     claims = [claim for group in found.values() for claim in group]
     files = {

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from assocore.cli import options
-from assocore.cli.output import finish, print_json, print_table, progress
+from assocore.cli.output import Force, finish, print_json, print_table, progress
 
 _TABLE_ROWS = 200
 
@@ -52,6 +52,7 @@ def sweep(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
+    force: Force = False,
     json: options.Json = False,
 ) -> None:
     """Measure recall of random libraries over a grid.
@@ -60,6 +61,7 @@ def sweep(
     """
     from dataclasses import asdict
 
+    from assocore.spec.faults import site_files
     from assocore.studies.axes import fault_axis, integers, reals, scales, words
     from assocore.studies.sweep.grid import Grid
     from assocore.studies.sweep.run import sweep
@@ -88,7 +90,16 @@ def sweep(
         seed=seed,
     )
     with progress() as show:
-        done = sweep(grid, output, capacity=capacity, jobs=jobs, scheduler=scheduler, progress=show)
+        done = sweep(
+            grid,
+            output,
+            capacity=capacity,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=show,
+            inputs=site_files(fault or ()),
+            force=force,
+        )
     lines, files = list(map(asdict, done.rows)), list(map(str, done.files))
     if json:
         print_json({"results": lines, "capacities": done.capacities, "files": files})

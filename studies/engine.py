@@ -14,7 +14,7 @@ from assocore.base.files import StrPath
 from assocore.sim.workers import Workers, job_count
 from assocore.spec.progress import Progress
 from assocore.studies.cluster import Cluster
-from assocore.studies.journal import Journal
+from assocore.studies.folder import StudyFolder, Writing
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +42,8 @@ AnyPiece = TypeVar("AnyPiece", bound=Piece)
 class Engine:
     """Runs pieces on ``jobs`` local processes (all cores by default) or at a Dask ``scheduler``.
 
-    Every result is kept in ``directory``, which is refused if it holds those of other ``settings``.
-    It is refused too if it is new to the engine and holds any of ``outputs``, the names of the
-    files that the study will write. Use it in a ``with`` block.
+    Every result is kept in ``directory``, which is refused if it holds those of other ``settings``,
+    or files that ``writing`` would lose. Use it in a ``with`` block.
     """
 
     def __init__(
@@ -54,19 +53,18 @@ class Engine:
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
-        outputs: Iterable[str] = (),
+        writing: Writing | None = None,
     ) -> None:
         if jobs is not None and scheduler is not None:
             raise AssocoreError(
                 "give --jobs for this machine or --scheduler for a cluster, not both"
             )
-        self.directory = Path(directory)
         self._progress = progress or (lambda *_: None)
         with ExitStack() as stack:
             self._workers = Workers(job_count(jobs)) if scheduler is None else Cluster(scheduler)
             stack.callback(self._workers.close)
-            self._journal = Journal(self.directory, settings, outputs)
-            stack.callback(self._journal.close)
+            self.folder = StudyFolder(Path(directory), settings, writing or Writing())
+            stack.callback(self.folder.close)
             # One job runs in this process, and must compute just as a worker does.
             stack.enter_context(threadpool_limits(1))
             self._stack = stack.pop_all()
@@ -78,17 +76,18 @@ class Engine:
         self._stack.close()
 
     def run(
-        self, title: str, pieces: Callable[[], Iterable[AnyPiece]]
+        self, title: str, pieces: Callable[[], Iterable[AnyPiece]], kept: int = 0
     ) -> Iterator[tuple[AnyPiece, Any]]:
         """Each piece with its result: first those of an earlier run, then the rest in any order.
 
-        ``pieces`` is called twice, so that no list of them need be kept.
+        ``pieces`` is called twice, so that no list of them need be kept. ``kept`` counts other
+        pieces, which the caller has taken from the journal itself.
         """
-        kept, left, total = 0, 0, 0.0
+        journal, left, total = self.folder.journal, 0, 0.0
         for piece in pieces():
-            if piece.key in self._journal:
+            if piece.key in journal:
                 kept += 1
-                yield piece, self._journal[piece.key]
+                yield piece, journal[piece.key]
             else:
                 left, total = left + 1, total + piece.cost
         if not left:
@@ -99,14 +98,14 @@ class Engine:
 
         def unfinished() -> Iterator[AnyPiece]:
             for piece in pieces():
-                if piece.key not in running and piece.key not in self._journal:
+                if piece.key not in running and piece.key not in journal:
                     running[piece.key] = piece
                     yield piece
 
         done = 0.0
         self._progress(title, 0, _PROGRESS_STEPS)
         for key, result in self._workers.map(_run, unfinished()):
-            self._journal.add(key, result)
+            journal.add(key, result)
             piece = running.pop(key)
             done += piece.cost
             self._progress(title, round(_PROGRESS_STEPS * done / (total or 1)), _PROGRESS_STEPS)

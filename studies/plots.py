@@ -4,14 +4,11 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
-
-from assocore.base.files import StrPath, write_atomically
 
 # Okabe and Ito's colours, which stay apart for the colour-blind.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -78,11 +75,6 @@ def figure_bytes(figure: Figure, kind: str = "png") -> bytes:
     image = io.BytesIO()
     figure.savefig(image, format=kind, dpi=110)
     return image.getvalue()
-
-
-def save_figure(figure: Figure, path: StrPath) -> None:
-    """Write the figure in the format that the name ends in."""
-    write_atomically(path, figure_bytes(figure, Path(path).suffix.removeprefix(".")))
 
 
 def _has_theory(curve: Curve) -> bool:

@@ -1,6 +1,7 @@
 """Measuring points, for a number of maps or until their intervals are narrow enough."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from assocore.studies.campaign.points import Point
 from assocore.studies.campaign.subject import MAX_MAPS, Subject
 from assocore.studies.engine import Engine
 from assocore.studies.intervals import Tally
+from assocore.studies.spans import Gaps
 
 DEFAULT_MAPS = 100
 # Rough seconds of work in a piece. On hardware, each piece starts a simulator and loads it.
@@ -63,8 +65,7 @@ class _Maps:
 
     @property
     def key(self) -> str:
-        where = f"{self.subject.on}, {len(self.subject.sites)} sites"
-        return f"{self.title}: {self.point} on {where}, {self.numbers}"
+        return f"{_key_prefix(self.title, self.subject, self.point)}{self.numbers}"
 
     @property
     def cost(self) -> float:
@@ -122,14 +123,34 @@ def _next_maps(counts: Counts, width: float | None) -> range:
 def _round(
     subject: Subject, wanted: Mapping[Point, range], engine: Engine | None, title: str
 ) -> Iterator[tuple[Point, dict[str, Tally]]]:
+    gaps, kept = {point: Gaps(numbers) for point, numbers in wanted.items()}, 0
+    if engine:
+        journal = engine.folder.journal
+        for point in wanted:
+            prefix = _key_prefix(title, subject, point)
+            for ending in journal.endings(prefix):
+                if gaps[point].fill(range(*map(int, re.findall(r"\d+", ending)))):
+                    kept += 1
+                    yield point, _tallies(journal[prefix + ending])
+
     def pieces() -> Iterator[_Maps]:
-        for point, numbers in wanted.items():
+        for point in wanted:
             seconds = _PIECE_SECONDS.get(subject.on, _SLOW_PIECE_SECONDS)
             step = min(math.ceil(seconds / point.seconds(subject)), _MOST_MAPS_A_PIECE)
-            for first in range(0, len(numbers), step):
-                yield _Maps(title, subject, point, numbers[first : first + step])
+            for span in gaps[point].spans:
+                for first in range(0, len(span), step):
+                    yield _Maps(title, subject, point, span[first : first + step])
 
     results: Iterable[tuple[_Maps, dict[str, list[int]]]]
-    results = engine.run(title, pieces) if engine else ((piece, piece.run()) for piece in pieces())
+    results = engine.run(title, pieces, kept) if engine else ((p, p.run()) for p in pieces())
     for piece, result in results:
-        yield piece.point, {name: Tally(*values) for name, values in result.items()}
+        yield piece.point, _tallies(result)
+
+
+def _key_prefix(title: str, subject: Subject, point: Point) -> str:
+    """All of a piece's key but its span of maps."""
+    return f"{title}: {point} on {subject.on}, {len(subject.sites)} sites, "
+
+
+def _tallies(result: Mapping[str, list[int]]) -> dict[str, Tally]:
+    return {name: Tally(*values) for name, values in result.items()}

@@ -5,16 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from assocore.base.files import write_atomically
 from assocore.studies.campaign import charts
 from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.summary import sections
-from assocore.studies.journal import RESULTS
-from assocore.studies.plots import save_figure
-from assocore.studies.results import write_csv
+from assocore.studies.folder import StudyFolder
+from assocore.studies.plots import figure_bytes
+from assocore.studies.results import csv_text
 
 
-def write_files(found: Findings, folder: Path) -> list[Path]:
+def stage_files(found: Findings, folder: StudyFolder) -> list[Path]:
     positions = [
         {name: value for name, value in vars(each).items() if name != "points"} | point
         for each in found.bit_positions
@@ -22,18 +21,16 @@ def write_files(found: Findings, folder: Path) -> list[Path]:
     ]
     files = []
     for name, lines, chart in (
-        (RESULTS, found.results, charts.sweep),
-        ("bits.csv", positions, charts.positions),
-        ("registers.csv", found.registers, charts.registers),
+        ("results", found.results, charts.sweep),
+        ("bits", positions, charts.positions),
+        ("registers", found.registers, charts.registers),
     ):
         if lines:
-            files += [folder / name, (folder / name).with_suffix(".png")]
-            write_csv(files[-2], lines)
-            save_figure(chart(found), files[-1])
-    files += [folder / "report.json", folder / "report.md"]
+            files.append(folder.stage(f"{name}.csv", csv_text(lines)))
+            files.append(folder.stage(f"{name}.png", figure_bytes(chart(found))))
     data = {name: part for name, part in found.to_json().items() if name != "files"}
-    write_atomically(files[-2], json.dumps(data, indent=1) + "\n")
-    write_atomically(files[-1], "\n\n".join(_paragraphs(found)) + "\n")
+    files.append(folder.stage("report.json", json.dumps(data, indent=1) + "\n"))
+    files.append(folder.stage("report.md", "\n\n".join(_paragraphs(found)) + "\n"))
     return files
 
 

@@ -1,6 +1,7 @@
 """A whole campaign: from a model and a plan to the tables, plots and report in a folder."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
@@ -22,15 +23,14 @@ from assocore.studies.campaign.registers import upset_registers
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.campaign.tolerance import DEFAULT_TARGET, Search
 from assocore.studies.engine import Engine
+from assocore.studies.folder import Writing
 
 log = logging.getLogger(__name__)
 
 # The ranking has dozens of points, and only orders them.
 _MAPS_A_RANKING_MAP = 5
-_OUTPUTS = (
-    *(f"{name}.{kind}" for name in ("results", "bits", "registers") for kind in ("csv", "png")),
-    *("report.md", "report.json"),
-)
+_ALWAYS = ("results.csv", "results.png", "report.json", "report.md")
+_BITS, _REGISTERS = ("bits.csv", "bits.png"), ("registers.csv", "registers.png")
 
 
 def campaign(
@@ -42,10 +42,13 @@ def campaign(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    inputs: Collection[StrPath | None] = (),
+    force: bool = False,
 ) -> Findings:
     """Carry out the plan. The same call resumes a campaign that was cut short.
 
-    ``sites_name`` stands for the subject's sites in the column ``fault``.
+    Another plan for the same subject reuses the work that it shares. ``sites_name`` stands for the
+    subject's sites in the column ``fault``. ``inputs`` and ``force`` are those of ``Writing``.
     """
     plan = plan or Plan()
     if subject.on.startswith("serial:"):
@@ -56,12 +59,16 @@ def campaign(
     # Another target only judges the same results again.
     settings = {"command": "faults", **about}
     del settings["versions"], settings["target"]
-    with Engine(directory, settings, jobs, scheduler, progress, _OUTPUTS) as engine:
+    outputs = [*_ALWAYS, *(() if plan.sweep_only else _BITS)]
+    outputs += _REGISTERS if plan.register_upsets else ()
+    writing = Writing(outputs, inputs, adjustable=asdict(plan).keys(), force=force)
+    with Engine(directory, settings, jobs, scheduler, progress, writing) as engine:
         found = _carry_out(subject, plan, engine, about, sites_name)
         # Here, so that neither workers nor a refused plan wait for matplotlib.
-        from assocore.studies.campaign.report import write_files
+        from assocore.studies.campaign.report import stage_files
 
-        found.files = write_files(found, engine.directory)
+        found.files = stage_files(found, engine.folder)
+        engine.folder.publish(outdated=_BITS + _REGISTERS)
     return found
 
 

@@ -1,14 +1,14 @@
 """A whole exploration: from a workload and a need to a model, tables and a report in a folder."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import StrPath, reporting, write_atomically
+from assocore.base.files import StrPath
 from assocore.fpga import flow
 from assocore.fpga.devices import device_named
 from assocore.quant import Format
@@ -16,7 +16,7 @@ from assocore.sim.cosim import cosim
 from assocore.sim.simulators import default_simulators
 from assocore.sim.target import back_end
 from assocore.spec.limits import check_seed
-from assocore.spec.model_file import save_model
+from assocore.spec.model_file import model_bytes
 from assocore.spec.progress import Progress
 from assocore.spec.protection import PROTECTIONS
 from assocore.studies.engine import Engine
@@ -31,8 +31,8 @@ from assocore.studies.explore.product_search import ProductSearch
 from assocore.studies.explore.search import Search
 from assocore.studies.explore.trials import Condition
 from assocore.studies.explore.workload import Workload
-from assocore.studies.journal import RESULTS
-from assocore.studies.results import write_csv
+from assocore.studies.folder import RESULTS, StudyFolder, Writing
+from assocore.studies.results import csv_text
 
 FORMATS = format_grid(5, 5)
 PAPER_FORMAT = Format(4, 1)
@@ -53,12 +53,15 @@ def explore(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    inputs: Collection[StrPath | None] = (),
+    force: bool = False,
 ) -> Exploration:
     """Find the design with the least memory, and then the fewest LUTs, that meets the need.
 
     ``synth`` places and routes the Pareto front. ``simulate`` co-simulates the recommendation
     ``on`` a simulator, by default the best there is. A folder belongs to its patterns and seed;
-    another need or rule may use it again, and repeats no work that it shares.
+    another need or rule may use it again, and repeats no work that it shares. ``inputs`` and
+    ``force`` are those of ``Writing``.
     """
     need, space, show = need or Need(), space or Space(), progress or (lambda *_: None)
     check_seed(seed)
@@ -81,14 +84,14 @@ def explore(
         if title:
             show(title, done, total)
 
-    with Engine(directory, settings, jobs, scheduler, titled, OUTPUTS) as engine:
+    writing = Writing(OUTPUTS, inputs, force=force)
+    with Engine(directory, settings, jobs, scheduler, titled, writing) as engine:
         lab = Lab(workload, need, engine, seed)
-        found, library = _carry_out(Search(lab, space, synth, show), engine.directory, versions)
-        save_model(found.model, found.model_path)
+        found, library = _carry_out(Search(lab, space, synth, show), engine.folder.path, versions)
         if simulate and found.met:
             show("Co-simulating the recommendation", 0, 1)
             found.cosim = _cosimulate(found, on)
-        _write(found, lab, library, engine.directory)
+        _publish(found, lab, library, engine.folder)
     return found
 
 
@@ -201,17 +204,16 @@ def _cosimulate(found: Exploration, on: str | None) -> dict[str, Any]:
     return summary | {"passed": report.passed, "failure": report.failure()}
 
 
-def _write(found: Exploration, lab: Lab, library: int, folder: Path) -> None:
+def _publish(found: Exploration, lab: Lab, library: int, folder: StudyFolder) -> None:
     # Here, so that neither workers nor a refused need wait for matplotlib.
     from assocore.studies.explore.page import page
     from assocore.studies.explore.spread import weight_spread
 
-    table, data, report = (folder / name for name in OUTPUTS[2:])
-    write_csv(table, found.rows())
-    write_atomically(data, json.dumps(found.to_json(), indent=1) + "\n")
-    write_atomically(report, page(found, weight_spread(lab, found.focus.design, library)))
+    found.files = [
+        folder.stage(found.model_path.name, model_bytes(found.model)),
+        folder.stage(RESULTS, csv_text(found.rows())),
+        folder.stage("results.json", json.dumps(found.to_json(), indent=1) + "\n"),
+        folder.stage("report.html", page(found, weight_spread(lab, found.focus.design, library))),
+    ]
     # The model of an earlier need must not pass for this one's answer.
-    stale = folder / (CLOSEST_MODEL if found.met else RECOMMENDED_MODEL)
-    with reporting("remove", stale):
-        stale.unlink(missing_ok=True)
-    found.files = [found.model_path, table, data, report]
+    folder.publish(outdated=(RECOMMENDED_MODEL, CLOSEST_MODEL))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from assocore.base.files import write_atomically
-from assocore.studies.results import write_csv
+from assocore.studies.folder import StudyFolder
+from assocore.studies.results import csv_text
 
 CLAIMS = "claims.csv"
 COLUMNS = ("figure", "claim", "criterion", "measured", "verdict")
@@ -31,15 +31,16 @@ class Claim:
         return {**asdict(self), "verdict": self.verdict}
 
 
-def write_claims(folder: Path, claims: Sequence[Claim], figures: Sequence[str]) -> None:
-    """Write claims.csv and claims.md in the order of ``figures``, keeping other figures' rows."""
+def stage_claims(folder: StudyFolder, claims: Sequence[Claim], figures: Sequence[str]) -> None:
+    """Stage claims.csv and claims.md in the order of ``figures``, keeping other figures' rows."""
     fresh = {claim.figure for claim in claims}
-    rows = [row for row in _earlier(folder / CLAIMS) if row["figure"] not in fresh]
+    earlier = _earlier(folder.path / CLAIMS) if folder.earlier else []
+    rows = [row for row in earlier if row["figure"] not in fresh]
     rows += [{name: getattr(claim, name) for name in COLUMNS} for claim in claims]
     rows = [row for figure in figures for row in rows if row["figure"] == figure]
-    write_csv(folder / CLAIMS, rows)
+    folder.stage(CLAIMS, csv_text(rows))
     lines = [COLUMNS, ["---"] * len(COLUMNS), *(row.values() for row in rows)]
-    write_atomically(folder / "claims.md", "".join(f"| {' | '.join(line)} |\n" for line in lines))
+    folder.stage("claims.md", "".join(f"| {' | '.join(line)} |\n" for line in lines))
 
 
 def _earlier(path: Path) -> list[dict[str, str]]:

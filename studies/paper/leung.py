@@ -11,8 +11,8 @@ from assocore.studies.paper.claims import Claim
 from assocore.studies.paper.grids import grids
 from assocore.studies.paper.lemmas import lemma_claims
 from assocore.studies.paper.series import Series, split
-from assocore.studies.plots import COLOURS, draw_curves, new_figure, save_figure
-from assocore.studies.results import write_csv
+from assocore.studies.plots import COLOURS, draw_curves, figure_bytes, new_figure
+from assocore.studies.results import csv_text
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.measure import measure_all
 
@@ -110,7 +110,7 @@ def _side(grid: Grid) -> Grid:
 
 def _measure(engine: Engine, name: str, parts: Sequence[Grid]) -> list[Series]:
     rows = [row for part in measure_all(parts, engine, name) for row in part]
-    write_csv(engine.directory / f"{name}.csv", [asdict(row) for row in rows])
+    engine.folder.stage(f"{name}.csv", csv_text([asdict(row) for row in rows]))
     return split(rows)
 
 
@@ -129,4 +129,4 @@ def _draw(
         if (gap := np.ptp(successes, axis=0).max()) < _HIDDEN:
             note = f"the curves are at most {gap:.4f} apart"
             axes.text(0.02, 0.04, note, transform=axes.transAxes, backgroundcolor="white")
-    save_figure(figure, engine.directory / f"{name}.png")
+    engine.folder.stage(f"{name}.png", figure_bytes(figure))

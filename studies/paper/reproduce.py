@@ -7,8 +7,9 @@ from assocore.base.files import StrPath
 from assocore.spec.limits import check_seed
 from assocore.spec.progress import Progress
 from assocore.studies.engine import Engine
+from assocore.studies.folder import Writing
 from assocore.studies.paper import leung, wang
-from assocore.studies.paper.claims import Claim, write_claims
+from assocore.studies.paper.claims import CLAIMS, Claim, stage_claims
 from assocore.studies.paper.tolerance import tolerance
 
 _FIGURES: dict[str, Callable[[Engine, int, bool], list[Claim]]] = {
@@ -22,6 +23,12 @@ _FIGURES: dict[str, Callable[[Engine, int, bool], list[Claim]]] = {
     "tolerance": tolerance,
 }
 FIGURES = tuple(_FIGURES)
+_SIDE_FILES = {
+    "fig1": ("fig1-hopfield.csv",),
+    "fig3": ("fig3-one-pass.csv",),
+    "fig4": ("fig4-one-pass.csv",),
+    "wang4": ("wang4-seconds.csv", "wang4-seconds.png"),
+}
 
 
 def reproduce(
@@ -33,20 +40,26 @@ def reproduce(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    force: bool = False,
 ) -> dict[str, list[Claim]]:
     """Write each figure as NAME.csv and NAME.png, and return its claims.
 
     claims.csv and claims.md list those of every figure in the folder. A later call with the same
-    ``quick`` and ``seed`` reuses all that is finished, whichever figures it asks for.
+    ``quick`` and ``seed`` reuses all that is finished, whichever figures it asks for. With others,
+    ``force`` replaces all of the folder's figures.
     """
     check_seed(seed)
     for name in figures:
         check_choice("the figure", name, FIGURES)
-    claims = {}
     settings = {"study": "paper", "quick": quick, "seed": seed}
-    outputs = [f"{name}.{kind}" for name in (*FIGURES, "claims") for kind in ("csv", "png", "md")]
-    with Engine(directory, settings, jobs, scheduler, progress, outputs) as engine:
-        for name in dict.fromkeys(figures):
-            claims[name] = _FIGURES[name](engine, seed, quick)
-            write_claims(engine.directory, claims[name], FIGURES)
+    writing = Writing([*_files(figures), CLAIMS, "claims.md"], force=force)
+    with Engine(directory, settings, jobs, scheduler, progress, writing) as engine:
+        claims = {name: _FIGURES[name](engine, seed, quick) for name in dict.fromkeys(figures)}
+        stage_claims(engine.folder, [each for group in claims.values() for each in group], FIGURES)
+        engine.folder.publish(outdated=() if engine.folder.earlier else _files(FIGURES))
     return claims
+
+
+def _files(figures: Sequence[str]) -> list[str]:
+    groups = ((f"{name}.csv", f"{name}.png", *_SIDE_FILES.get(name, ())) for name in figures)
+    return [file for group in groups for file in group]

@@ -19,8 +19,8 @@ from assocore.studies.paper.wang_runs import (
     libraries,
     setting,
 )
-from assocore.studies.plots import draw_curves, new_figure, save_figure
-from assocore.studies.results import write_csv
+from assocore.studies.plots import draw_curves, figure_bytes, new_figure
+from assocore.studies.results import csv_text
 
 _PAPER = "principal"
 _MEMORIES = {
@@ -100,7 +100,7 @@ def tolerance(engine: Engine, seed: int, quick: bool) -> list[Claim]:
         | count.cells()
         for (rule, stress, level), count in counts.items()
     ]
-    write_csv(engine.directory / "tolerance.csv", rows)
+    engine.folder.stage("tolerance.csv", csv_text(rows))
     title = f"Product units: {setting(seed, quick)}, trained on {WRONG_BITS} wrong bits"
     figure, panels = new_figure(len(_STRESSES), title)
     for axes, (stress, (name, levels)) in zip(panels, _STRESSES.items(), strict=True):
@@ -110,7 +110,7 @@ def tolerance(engine: Engine, seed: int, quick: bool) -> list[Claim]:
         ]
         draw_curves(axes, curves, name, "Pdc: mean and range")
         axes.set_ylim(-0.02, 1.02)
-    save_figure(figure, engine.directory / "tolerance.png")
+    engine.folder.stage("tolerance.png", figure_bytes(figure))
     return [
         Claim(
             "tolerance",

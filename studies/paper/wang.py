@@ -29,8 +29,8 @@ from assocore.studies.paper.wang_runs import (
     libraries,
     setting,
 )
-from assocore.studies.plots import Curve, draw_curves, new_figure, save_figure
-from assocore.studies.results import write_csv
+from assocore.studies.plots import Curve, draw_curves, figure_bytes, new_figure
+from assocore.studies.results import csv_text
 
 _SIZES = {
     "principal": (100, 150, 200, 250, UNITS, ALL_UNITS),
@@ -60,7 +60,7 @@ def figure_3(engine: Engine, seed: int, quick: bool) -> list[Claim]:
             {"rule": rule, "phase_2": when, "hidden": hidden, **count.cells()}
             for hidden, count in zip(_SIZES[rule], counts, strict=True)
         ]
-    write_csv(engine.directory / "wang3.csv", rows)
+    engine.folder.stage("wang3.csv", csv_text(rows))
     figure, panels = new_figure(2, f"Wang, figure 3: {setting(seed, quick)}")
     for axes in panels:
         draw_curves(axes, curves, "hidden units", "Pdc: mean and range")
@@ -70,7 +70,7 @@ def figure_3(engine: Engine, seed: int, quick: bool) -> list[Claim]:
     panels[1].set_title("the top, enlarged; dotted: the paper's claim", fontsize="medium")
     panels[1].set_ylim(0.96, 1.001)
     panels[1].legend([], frameon=False)
-    save_figure(figure, engine.directory / "wang3.png")
+    engine.folder.stage("wang3.png", figure_bytes(figure))
     hebbian = gather(engine, "wang3: phase 1", [Hebbian(one) for one in libraries(seed, quick)])
     return recall_claims(points["principal", UNITS], [result for _, result in hebbian])
 
@@ -91,14 +91,14 @@ def figure_4(engine: Engine, seed: int, quick: bool) -> list[Claim]:
             }
             for point in points.values()
         ]
-        write_csv(engine.directory / f"{name}.csv", rows)
+        engine.folder.stage(f"{name}.csv", csv_text(rows))
         figure, (axes,) = new_figure(1, f"Wang, figure 4: {setting(seed, quick)}")
         label = f"{unit} to a Pdc of {TARGET}: median and range"
         draw_curves(axes, [_cost_curve(points, r, value) for r in _SIZES], "hidden units", label)
         axes.set_yscale("symlog", linthresh=linear, linscale=0.5)
         axes.set_ylim(-linear / 5, None)
         _unit_axis(axes)
-        save_figure(figure, engine.directory / f"{name}.png")
+        engine.folder.stage(f"{name}.png", figure_bytes(figure))
     return time_claims(points)
 
 

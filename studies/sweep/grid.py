@@ -1,7 +1,7 @@
 """What a sweep measures: its axes, and the settings that all its points share."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import product, starmap
@@ -21,6 +21,11 @@ from assocore.studies.axes import MAX_POINTS, NO_FAULT, parse_rates
 
 EXACT = "exact"
 NOISES = ("gaussian", "uniform", "hardware")
+# The fields of a grid that list values, in the order of ``Point.coordinates``.
+AXES = (
+    *("n", "p", "pairs", "formats", "roundings", "scales", "hidden", "protections"),
+    *("faults", "probe_errors"),
+)
 MAX_SETS = 10**9
 MAX_COPIES = 10_000
 # A library is held as float32, so this is a gigabyte.
@@ -44,6 +49,11 @@ class Point(NamedTuple):
     storage: Storage
     fault: str
     probe_errors: float
+
+    @property
+    def coordinates(self) -> tuple[Any, ...]:
+        """Its value on each of ``AXES``."""
+        return self.n, self.p, self.pairs, *self.storage, self.fault, self.probe_errors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,20 +133,13 @@ class Grid:
 
     def only(self, point: Point) -> "Grid":
         """The grid of that point alone."""
-        name, rounding, scale, hidden, protection = point.storage
-        return replace(
-            self,
-            n=(point.n,),
-            p=(point.p,) if self.p else (),
-            pairs=(point.pairs,),
-            formats=(name,),
-            roundings=(rounding,),
-            scales=(scale,),
-            hidden=(hidden,) if hidden else (),
-            protections=(protection,),
-            faults=(point.fault,),
-            probe_errors=(point.probe_errors,),
-        )
+        return self.with_axes([(value,) for value in point.coordinates])
+
+    def with_axes(self, values: Sequence[tuple[Any, ...]]) -> "Grid":
+        """The grid of some of its points, given by their coordinates on each of ``AXES``."""
+        axes: dict[str, Any] = dict(zip(AXES, values, strict=True))
+        # An axis that was left out has a meaning of its own.
+        return replace(self, **{name: axes[name] for name in AXES if getattr(self, name)})
 
     def wrong_bits(self, n: int, p: int, probe_errors: float) -> int:
         return round(probe_errors * (n if self.start == "x" else p))

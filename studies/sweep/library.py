@@ -34,7 +34,7 @@ class Library:
         auto = grid.kind == "hopfield" or (grid.kind == "product" and not grid.p)
         self.x: States = states[:, :n]
         self.y: States = self.x if auto else states[:, n : n + p]
-        self._noises: dict[int, Reals] = {}
+        self._noises: dict[tuple[int, int], Reals] = {}
 
     def from_start(self, x: Item, y: Item) -> tuple[Item, Item]:
         """The two, that of the layer which takes the probes first."""
@@ -62,11 +62,11 @@ class Library:
 
     def noise(self, shape: tuple[int, ...], store: int = 0) -> Reals:
         """Noise of variance 1, drawn from 65,536 equally likely values of the grid's law."""
-        if store not in self._noises:
-            count = shape[0] * shape[1]
+        count = shape[0] * shape[1]
+        if (store, count) not in self._noises:
             picks = self._words(_NOISE, -(-count // 4), store).view("<u2")[:count]
-            self._noises[store] = _quantiles(self.grid.noise).take(picks, mode="wrap")
-        return self._noises[store].reshape(shape)
+            self._noises[store, count] = _quantiles(self.grid.noise).take(picks, mode="wrap")
+        return self._noises[store, count].reshape(shape)
 
     def closed(self, shape: tuple[int, ...], rate: float) -> NDArray[np.bool_]:
         """Which weights escape open faults. Those open at one rate are open at every higher one."""

@@ -1,26 +1,31 @@
 """Measuring a grid on the engine, beside the theory's prediction."""
 
-import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import product
+from dataclasses import dataclass, field
 from typing import Any
 
-from assocore.base.cache import digest
 from assocore.golden.theory import predict
 from assocore.quant import Format
 from assocore.quant.scale import Scale
 from assocore.studies.engine import Engine
 from assocore.studies.intervals import Tally
+from assocore.studies.journal import Journal
+from assocore.studies.spans import Gaps
 from assocore.studies.sweep.grid import EXACT, Grid, Point
 from assocore.studies.sweep.hebbian import hebb_successes
 from assocore.studies.sweep.library import Library
+from assocore.studies.sweep.parts import (
+    PARTS,
+    PIECE_SECONDS,
+    note_parts,
+    part_name,
+    point_keys,
+    set_seconds,
+    split,
+    subgrids,
+)
 from assocore.studies.sweep.trained import trained_successes
-
-# Rough seconds of work in a piece: many enough to hide its handling, few enough to share out.
-_PIECE_SECONDS = 0.1
-_TRAINING_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,12 @@ class _Sets:
 
     grid: Grid
     numbers: range
-    key: str
+    name: str
     cost: float
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}:{self.numbers.start}:{self.numbers.stop}"
 
     def run(self) -> list[tuple[int, int]]:
         """For each point, the sum over the sets of its successes, and of their squares."""
@@ -66,6 +75,34 @@ class _Sets:
         return [(sums[point], squares[point]) for point in self.grid.points()]
 
 
+class _Counts:
+    """By the key of each wanted point, its successes so far and the sets that it lacks."""
+
+    def __init__(self, grids: Sequence[Grid]) -> None:
+        points = [(grid, *item) for grid in grids for item in point_keys(grid).items()]
+        self.tallies = {key: Tally(grid.trials(point)) for grid, point, key in points}
+        self.gaps = {key: Gaps(range(grid.sets)) for grid, _, key in points}
+
+    def add(self, keys: Sequence[str], numbers: range, totals: Sequence[Sequence[int]]) -> bool:
+        """Count a piece's result for the points that lack it, and say whether any did."""
+        used = False
+        for key, total in zip(keys, totals, strict=True):
+            if key in self.gaps and self.gaps[key].fill(numbers):
+                self.tallies[key] += Tally(self.tallies[key].trials, len(numbers), *total)
+                used = True
+        return used
+
+    def add_kept(self, journal: Journal) -> int:
+        """Count the pieces of any earlier grid, and say how many were of use."""
+        used = 0
+        for name, listed in journal.notes(PARTS):
+            if not self.gaps.keys().isdisjoint(keys := listed.split()):
+                for ending in journal.endings(f"{name}:"):
+                    numbers = range(*map(int, ending.split(":")))
+                    used += self.add(keys, numbers, journal[f"{name}:{ending}"])
+        return used
+
+
 def measure(grid: Grid, engine: Engine, title: str = "Sweeping") -> list[Row]:
     """A row for each point, in the grid's order."""
     return measure_all([grid], engine, title)[0]
@@ -73,11 +110,19 @@ def measure(grid: Grid, engine: Engine, title: str = "Sweeping") -> list[Row]:
 
 def measure_all(grids: Sequence[Grid], engine: Engine, title: str = "Sweeping") -> list[list[Row]]:
     """``measure`` for grids that differ in their axes alone and share no point, in one run."""
-    tallies = {point: Tally(grid.trials(point)) for grid in grids for point in grid.points()}
-    for piece, totals in engine.run(title, lambda: (p for grid in grids for p in _pieces(grid))):
-        for point, total in zip(piece.grid.points(), totals, strict=True):
-            tallies[point] += Tally(tallies[point].trials, len(piece.numbers), *total)
-    return [[_row(grid, point, tallies[point]) for point in grid.points()] for grid in grids]
+    journal, counts = engine.folder.journal, _Counts(grids)
+    parts = [part for grid in grids for part in split(grid)]
+    note_parts(parts, journal)
+    kept = counts.add_kept(journal)
+    missing = _missing(parts, counts)
+    note_parts((part for part, _ in missing), journal)
+    keys = {part_name(part): list(point_keys(part).values()) for part, _ in missing}
+    for piece, totals in engine.run(title, lambda: _pieces(missing), kept):
+        counts.add(keys[piece.name], piece.numbers, totals)
+    return [
+        [_row(grid, point, counts.tallies[key]) for point, key in point_keys(grid).items()]
+        for grid in grids
+    ]
 
 
 def theory_settings(grid: Grid, point: Point) -> dict[str, Any] | None:
@@ -101,36 +146,27 @@ def _successes(library: Library) -> Iterator[tuple[Point, int]]:
     return (hebb_successes if library.grid.rule == "hebb" else trained_successes)(library)
 
 
-def _pieces(grid: Grid) -> Iterator[_Sets]:
-    """The split depends on the grid alone, never on the workers. The dearest parts go first."""
-    for part in sorted(_parts(grid), key=_seconds, reverse=True):
-        seconds, name = _seconds(part), digest([json.dumps(part.settings())])[:16]
-        step = max(round(_PIECE_SECONDS / seconds), 1)
-        for first in range(0, grid.sets, step):
-            numbers = range(first, min(first + step, grid.sets))
-            yield _Sets(part, numbers, f"{name}:{first}:{numbers.stop}", seconds * len(numbers))
+def _missing(parts: Sequence[Grid], counts: _Counts) -> list[tuple[Grid, tuple[range, ...]]]:
+    """Grids of the points that lack the same sets, with those sets. The dearest go first."""
+    missing = []
+    for part in parts:
+        alike = defaultdict(list)
+        for point, key in point_keys(part).items():
+            alike[tuple(counts.gaps[key].spans)].append(point)
+        alike.pop((), None)
+        missing += [(grid, spans) for spans in alike for grid in subgrids(part, alike[spans])]
+    return sorted(missing, key=lambda each: set_seconds(each[0]), reverse=True)
 
 
-def _parts(grid: Grid) -> Iterator[Grid]:
-    """A grid for each size, split further where one set of it would take long."""
-    for n, p in grid.sizes:
-        sized = replace(grid, n=(n,), p=(p,) if grid.p else ())
-        if grid.rule == "hebb" and _seconds(sized) < 10 * _PIECE_SECONDS:
-            yield sized
-            continue
-        for pairs, name in product(grid.pairs, grid.formats):
-            yield replace(sized, pairs=(pairs,), formats=(name,))
-
-
-def _seconds(grid: Grid) -> float:
-    """A guess at one set's time. It sizes pieces and weighs progress, and changes no result."""
-    (n, p), noisy = grid.sizes[0], sum(map(bool, grid.probe_errors))
-    seconds = 0.0
-    for pairs in grid.pairs:
-        fixed = 4e-5 + 1e-11 * n * p * (pairs + 40)
-        probes = noisy * (1e-4 + 2e-9 * grid.copies * pairs * (n + p))
-        seconds += len(grid.faults) * (fixed + probes) + _TRAINING_SECONDS * (grid.rule != "hebb")
-    return seconds * len(grid.storages)
+def _pieces(missing: Sequence[tuple[Grid, tuple[range, ...]]]) -> Iterator[_Sets]:
+    """The split never depends on the workers."""
+    for part, spans in missing:
+        seconds, name = set_seconds(part), part_name(part)
+        step = max(round(PIECE_SECONDS / seconds), 1)
+        for span in spans:
+            for first in range(0, len(span), step):
+                numbers = span[first : first + step]
+                yield _Sets(part, numbers, name, seconds * len(numbers))
 
 
 def _row(grid: Grid, point: Point, tally: Tally) -> Row:

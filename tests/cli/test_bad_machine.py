@@ -50,7 +50,7 @@ def test_a_full_disk_keeps_all_of_the_earlier_bundle(workspace):
     assert "cannot write" in refused(workspace, "verilog", "model.npz", "-o", "out", file_size=4000)
 
 
-@pytest.mark.parametrize("room", [30_000, 100], ids=["in mid-run", "at the start"])
+@pytest.mark.parametrize("room", [70_000, 100], ids=["in mid-run", "at the start"])
 def test_a_sweep_resumes_after_its_journal_filled_the_disk(workspace, room):
     sweep = [*SWEEP.split(), "--n", "16:24", "--jobs", 2]
     message = capped(workspace, *sweep, status=2, file_size=room).stderr

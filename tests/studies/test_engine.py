@@ -18,6 +18,7 @@ from support import assocore
 
 from assocore.base.errors import AssocoreError
 from assocore.studies.engine import Engine
+from assocore.studies.folder import Writing
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.run import sweep
 
@@ -207,7 +208,7 @@ def test_a_folder_keeps_to_its_settings(tmp_path):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("results.csv", "results of unknown settings"),
+        ("results.csv", "not as this study wrote it"),
         ("settings.json", "damaged or is another program's"),
         ("pieces.sqlite", "not a database"),
     ],
@@ -215,5 +216,5 @@ def test_a_folder_keeps_to_its_settings(tmp_path):
 def test_other_files_are_never_overwritten(tmp_path, name, message):
     (tmp_path / name).write_text("mine" * 100)
     with pytest.raises(AssocoreError, match=message):
-        Engine(tmp_path, {}, 1)
+        Engine(tmp_path, {}, 1, writing=Writing(["results.csv"]))
     assert (tmp_path / name).read_text() == "mine" * 100
