@@ -68,17 +68,17 @@ def check_not_input(output: StrPath, inputs: Iterable[StrPath | None]) -> None:
     """Refuse to write over a file that the same command reads, or into a folder that it reads."""
     target = Path(os.path.realpath(output))
     for path in map(Path, filter(None, inputs)):
-        if _same(target, path):
+        if same_file(target, path):
             raise AssocoreError(f"{output} is an input; choose another name for the output")
         if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir raises where access is denied
             # The folder's pictures, and its subfolders for classes, may be links to anywhere.
             links = filter(os.path.islink, [*path.glob("*"), *path.glob("*/*")])
             read = {Path(os.path.realpath(each)) for each in (path, *links)}
-            if target in read or any(_same(up, path) or up in read for up in target.parents):
+            if target in read or any(same_file(up, path) or up in read for up in target.parents):
                 raise AssocoreError(f"{output} is in the input folder {path}; write it elsewhere")
 
 
-def _same(one: Path, other: Path) -> bool:
+def same_file(one: Path, other: StrPath) -> bool:
     with suppress(OSError):
         return one.samefile(other)
     return False

@@ -1,12 +1,22 @@
 """``assocore verilog``."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from assocore.base.errors import AssocoreError
+from assocore.base.files import printable
 from assocore.cli import options
-from assocore.cli.output import finish, print_json
+from assocore.cli.output import Force, finish, print_json
+from assocore.spec.limits import DEFAULT_FAULT_SLOTS
+
+if TYPE_CHECKING:
+    from assocore.fpga.manifest import Survey
+
+# What an option of None stands for.
+_UNSET = {"lanes": "the default", "protection": "the model's", "fault_slots": "no fault logic"}
 
 
 def verilog(
@@ -16,68 +26,136 @@ def verilog(
         str | None, Option(metavar="NAME", help="The top module; assocore_core by default.")
     ] = None,
     preload: Annotated[
-        bool, Option("--preload", help="Start with the weights in RAM, so that no CPU is needed.")
-    ] = False,
+        bool | None, Option(help="Start with the weights in RAM, so that no CPU is needed.")
+    ] = None,
     protect: options.Protect = None,
     lanes: options.Lanes = None,
-    with_faults: options.WithFaults = False,
+    with_faults: Annotated[
+        bool | None, Option("--with-faults/--no-faults", help="Build the fault multiplexers.")
+    ] = None,
     fault_slots: options.FaultSlots = None,
-    with_trace: Annotated[bool, Option("--with-trace", help="Build the trace port.")] = False,
+    with_trace: Annotated[
+        bool | None, Option("--with-trace/--no-trace", help="Build the trace port.")
+    ] = None,
     clock_mhz: Annotated[
         float | None, Option(metavar="MHZ", help="For the clock constraint; 100 by default.")
     ] = None,
+    reset_options: Annotated[
+        bool, Option("--reset-options", help="Start from the defaults, not the recorded options.")
+    ] = False,
     check: Annotated[
         bool, Option("--check", help="Write nothing; exit 1 unless DIR still matches the model.")
     ] = False,
     seed: Annotated[int | None, Option(metavar="N", help="Seeds the testbench's probes.")] = None,
+    force: Force = False,
     json: options.Json = False,
 ) -> None:
-    """Write a core as Verilog, with its data sheet, drivers and testbenches."""
+    """Write a core as Verilog, with its data sheet, drivers and testbenches.
+
+    A bundle that is already in DIR keeps its options, except for those that you give.
+    """
     from assocore.fpga.bundle import BundleOptions
-    from assocore.fpga.manifest import check_bundle, write_bundle
+    from assocore.fpga.manifest import check_bundle, recorded_options, write_bundle
     from assocore.spec.model_file import load_model
 
+    if with_faults is False and fault_slots is not None:
+        raise AssocoreError("--fault-slots needs the fault logic; leave out --no-faults")
+    model = load_model(model_file)
+    chosen = recorded_options(output, top, force and not check)
+    if reset_options:
+        chosen = BundleOptions(chosen.top)
+    if with_faults is False or (with_faults and chosen.fault_slots is None):
+        chosen = replace(chosen, fault_slots=DEFAULT_FAULT_SLOTS if with_faults else None)
     given: dict[str, Any] = {
-        "top": top,
         "lanes": lanes,
-        "preload": preload or None,
-        "fault_slots": options.slots(with_faults, fault_slots),
-        "trace": with_trace or None,
+        "preload": preload,
+        "fault_slots": fault_slots,
+        "trace": with_trace,
         "clock_mhz": clock_mhz,
         "seed": seed,
         "protection": protect,
     }
-    given = {name: value for name, value in given.items() if value is not None}
-    model = load_model(model_file)
+    chosen = replace(chosen, **{name: value for name, value in given.items() if value is not None})
     if check:
-        survey = check_bundle(model, output, **given)
+        survey = check_bundle(model, output, **vars(chosen))
     else:
-        survey = write_bundle(model, output, BundleOptions(**given))
-    model = model.protected(survey.options.protection)
-    top, config = survey.options.top, survey.options.config(model)
+        survey = write_bundle(model, output, chosen, inputs=[model_file], force=force)
+    if json:
+        model = model.protected(chosen.protection)
+        summary = {"top": chosen.top, "lanes": chosen.config(model).lanes, "model_hash": model.hash}
+        lists = {"files": sorted(survey.files), "edited": survey.edited + survey.conflicts}
+        changes = {name: getattr(survey, name) for name in ("changed_options", "changed_versions")}
+        verdict = {"matches": survey.matches, "missing": survey.missing, "stale": survey.stale}
+        ending = verdict if check else {"forced": survey.forced}
+        print_json({**summary, "options": vars(chosen), **lists, **changes, **ending})
+    elif check:
+        _print_check(survey)
+        print(f"{output} {'matches' if survey.matches else 'does not match'} {model_file}")
+    else:
+        print(f"Wrote {chosen.top} to {output}: a {survey.core}")
+        _print_changes(survey, {name for name, value in given.items() if value is not None})
+        print(f"Start with the data sheet, {output / chosen.top}.md")
+    finish(not check or survey.matches)
+
+
+def _print_check(survey: "Survey") -> None:
+    top, versions = survey.options.top, survey.changed_versions
     found = {
         "missing": survey.missing,
         "out of date": survey.stale,
         "edited": survey.edited,
         "edited and out of date": survey.conflicts,
     }
-    if json:
-        summary = {"top": top, "lanes": config.lanes, "model_hash": model.hash}
-        lists = {"files": sorted(survey.files), "edited": survey.edited + survey.conflicts}
-        verdict = {"matches": survey.matches, "missing": survey.missing, "stale": survey.stale}
-        print_json({**summary, **lists, **(verdict if check else {})})
-    elif check:
-        for state, names in found.items():
-            for name in names:
-                print(f"{name}: {state}")
-        if f"{top}.v" in survey.edited:
-            print(f"To check your version of the core: assocore cosim --rtl, as {top}.md shows")
-        print(f"{output} {'matches' if survey.matches else 'does not match'} {model_file}")
-    else:
-        print(f"Wrote {top} to {output}: a {config.describe()}, {config.lanes} lanes")
-        for name in survey.surplus:
-            print(f"Removed {name}, which these options do not give")
-        for name in survey.edited:
-            print(f"Kept your changes to {name}")
-        print(f"Start with the data sheet, {output / top}.md")
-    finish(not check or survey.matches)
+    for state, names in found.items():
+        for name in names:
+            print(f"{name}: {state}")
+    if f"{top}.v" in survey.edited:
+        print(f"To check your version of the core: assocore cosim --rtl, as {top}.md shows")
+    if versions and not survey.matches:
+        for name, (was, now) in versions.items():
+            print(printable(f"The bundle was written with {name} {was}, and {now} is installed"))
+        pins = " ".join(f"{name}=={was}" for name, (was, _) in versions.items())
+        print(
+            "Other versions may write other text for the same model. Write the bundle again "
+            f"without --check, or install {printable(pins)}"
+        )
+
+
+def _print_changes(survey: "Survey", given: set[str]) -> None:
+    from assocore.fpga.bundle import BundleOptions
+
+    if (earlier := survey.earlier) is not None:
+        defaults = vars(BundleOptions(survey.options.top))
+        kept = [
+            f"{_words(name)} {_value(name, value)}"
+            for name, value in vars(survey.options).items()
+            if name not in given and value != defaults[name] and name not in survey.changed_options
+        ]
+        if kept:
+            print(f"Kept the recorded options: {', '.join(kept)}")
+        for name, (was, now) in survey.changed_options.items():
+            print(f"Changed {_words(name)} from {_value(name, was)} to {_value(name, now)}")
+        if earlier.core not in ("", survey.core):
+            print(f"The core was a {printable(earlier.core)}")
+        print(f"Updated {_listed(survey.stale)}" if survey.stale else "No file was out of date")
+    for name in survey.surplus:
+        print(f"Removed {name}, which these options do not give")
+    for name in survey.forced:
+        print(f"Replaced your {name}")
+    for name in survey.edited:
+        print(f"Kept your changes to {name}")
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ").replace("mhz", "MHz")
+
+
+def _value(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return _UNSET.get(name, "none") if value is None else str(value)
+
+
+def _listed(names: list[str], most: int = 12) -> str:
+    """A preloaded core has a file for each bank."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
