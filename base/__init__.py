@@ -1,1 +1,1 @@
-"""The error type, atomic writes, the cache, signals, and running outside tools."""
+"""The error type, safe writes, the output guard, the cache, signals, and running outside tools."""

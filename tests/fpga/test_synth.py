@@ -102,8 +102,16 @@ def test_the_papers_memory_makes_an_icebreaker_bitstream(tmp_path):
     assert bytes.fromhex("7EAA997E") in (tmp_path / "m-icebreaker.bin").read_bytes()[:64]
 
 
+def test_a_bitstreams_default_name_is_guarded_too(tmp_path):
+    (tmp_path / "m-ulx3s.bit").write_text("mine")
+    assert "--force" in run(tmp_path, hebb(6, 4), "--board", "ulx3s", status=2).stderr
+    assert (tmp_path / "m-ulx3s.bit").read_text() == "mine"
+
+
 def test_a_ulx3s_bitstream(tmp_path):
-    run(tmp_path, hebb(6, 4), "--board", "ulx3s", "--lanes", 1, "-o", "out/core.bit")
+    # The second run replaces the first one's bitstream.
+    for _ in range(2):
+        run(tmp_path, hebb(6, 4), "--board", "ulx3s", "--lanes", 1, "-o", "out/core.bit")
     assert b"LFE5U-85F" in (tmp_path / "out" / "core.bit").read_bytes()[:64]
 
 
