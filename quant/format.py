@@ -41,8 +41,18 @@ class Format:
             raise AssocoreError(f"{name!r} is not a format; write eXmY, such as e4m1")
         return cls(int(match[1]), int(match[2]))
 
+    @classmethod
+    def of(cls, format: "Format | str") -> "Format":
+        """The format that an argument gives, as an object or by its name."""
+        return format if isinstance(format, Format) else cls.parse(str(format))
+
     def __str__(self) -> str:
         return f"e{self.exponent_bits}m{self.mantissa_bits}"
+
+    @property
+    def key(self) -> str:
+        """Names the format in stored work, so it never changes. A new family adds to it."""
+        return f"Format(exponent_bits={self.exponent_bits}, mantissa_bits={self.mantissa_bits})"
 
     @property
     def bits(self) -> int:

@@ -149,7 +149,7 @@ def _round(
 
 def _key_prefix(title: str, subject: Subject, point: Point) -> str:
     """All of a piece's key but its span of maps."""
-    return f"{title}: {point} on {subject.on}, {len(subject.sites)} sites, "
+    return f"{title}: {point.key} on {subject.on}, {len(subject.sites)} sites, "
 
 
 def _tallies(result: Mapping[str, list[int]]) -> dict[str, Tally]:

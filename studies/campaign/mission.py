@@ -70,6 +70,11 @@ class Exposure(Stored):
     dose: float
     adjacent: int = 1
 
+    @property
+    def key(self) -> str:
+        rest = f"dose={self.dose}, adjacent={self.adjacent}"
+        return f"Exposure(probe_errors={self.probe_errors}, {rest})"
+
     def hazard(self, model: Model) -> float:
         """Minus the logarithm of the chance that no word is beyond correction."""
         return sum(ram.words * self._word_hazard(ram) for ram in rams(model).values())

@@ -17,9 +17,12 @@ _READS_A_SECOND = {"verilator": 1e7, "icarus": 2e4, "amaranth": 1e4}
 
 @dataclass(frozen=True)
 class Point(ABC):
-    """Its ``repr`` names it in the journal."""
-
     probe_errors: float
+
+    @property
+    @abstractmethod
+    def key(self) -> str:
+        """Names it in the journal, so it never changes."""
 
     @abstractmethod
     def run(self, subject: Subject, numbers: range) -> Iterator[dict[str, Flags]]:
@@ -62,6 +65,11 @@ class Rates(Stored):
 
     fault: str = NO_FAULT
     adjacent: int = 1
+
+    @property
+    def key(self) -> str:
+        rest = f"fault='{self.fault}', adjacent={self.adjacent}"
+        return f"Rates(probe_errors={self.probe_errors}, {rest})"
 
     @property
     def rates(self) -> Faults:

@@ -25,6 +25,11 @@ class Position(Stored):
     position: str
     rate: float
 
+    @property
+    def key(self) -> str:
+        place = f"store=<Store.{self.store.name}: {self.store.value}>, position='{self.position}'"
+        return f"Position(probe_errors={self.probe_errors}, {place}, rate={self.rate})"
+
     def faults(self, subject: Subject, number: int) -> Faults:
         ram = rams(subject.model)[self.store]
         # A fraction of a flip is spread evenly over the maps, since a small store gets so few.

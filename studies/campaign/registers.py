@@ -39,6 +39,10 @@ class RegisterUpset(Point):
 
     part: str
 
+    @property
+    def key(self) -> str:
+        return f"RegisterUpset(probe_errors={self.probe_errors}, part='{self.part}')"
+
     def seconds(self, subject: Subject) -> float:
         return 2 * super().seconds(subject) / subject.trials(self.probe_errors)
 

@@ -43,6 +43,19 @@ class Design:
     def untuned(self) -> "Design":
         return replace(self, scale=1.0, afresh=False)
 
+    @property
+    def key(self) -> str:
+        """Names it in the journal, so it never changes."""
+        units = self.units and (
+            f"Units(hidden={self.units.hidden}, exponent_format={self.units.exponent_format.key}, "
+            f"table_bits={self.units.table_bits}, cosine_bits={self.units.cosine_bits})"
+        )
+        return (
+            f"Design(format={self.format.key}, protection='{self.protection}', "
+            f"thresholds={self.thresholds}, units={units}, scale={self.scale}, "
+            f"afresh={self.afresh})"
+        )
+
     def __str__(self) -> str:
         """Sets it apart from every design with another core."""
         words = [str(self.format)]

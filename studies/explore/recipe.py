@@ -44,7 +44,7 @@ class Recipe:
         workload = self.workload
         rule = workload.matrix.hash if workload.matrix else workload.rule
         lesson = workload.kind, rule, self.probe_errors, self.faults.options(), self.aim
-        return f"model {self.design!r} of library {self.library} for {lesson}"
+        return f"model {self.design.key} of library {self.library} for {lesson}"
 
     @property
     def cost(self) -> float:
