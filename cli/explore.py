@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import check_not_input, printable
-from assocore.cli import options
+from assocore.cli import options, reading
 from assocore.cli.output import finish, print_json, print_table, progress
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _TABLE_ROWS = 48
 
 
+@reading.reads(*reading.PAIRS)
 def explore(
     output: options.OutputFolder,
     x_file: Annotated[
@@ -70,6 +71,8 @@ def explore(
     scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
     json: options.Json = False,
+    *,
+    read_options: reading.Given,
 ) -> None:
     """Find the cheapest format, protection and lanes that meet a need, and report on all."""
     from assocore.quant import Format
@@ -91,9 +94,9 @@ def explore(
         hidden=hidden,
     )
     for name in OUTPUTS:
-        check_not_input(output / name, [x_file, y_file])
-    reading = {"labels": labels or None, "label_bits": label_bits}
-    workload = _workload(x_file, y_file, (n, p, pairs), reading, seed, kind=kind, rule=rule)
+        check_not_input(output / name, reading.files_of(x_file, y_file))
+    read_options |= {"labels": labels or None, "label_bits": label_bits}
+    workload = _workload(x_file, y_file, (n, p, pairs), read_options, seed, kind=kind, rule=rule)
     with progress() as show:
         running = {"jobs": jobs, "scheduler": scheduler, "progress": show}
         how: dict[str, Any] = {"synth": synth, "simulate": cosim, "on": on, "seed": seed, **running}
@@ -109,18 +112,20 @@ def _workload(
     x_file: Path | None,
     y_file: Path | None,
     sizes: tuple[int | None, int | None, int | None],
-    reading: dict[str, Any],
+    read_options: reading.Given,
     seed: int,
     **learning: Any,
 ) -> "Workload":
+    from assocore.base.outputs import MODEL
     from assocore.spec.dataset import read_dataset
     from assocore.spec.model_file import load_model
     from assocore.studies.explore.workload import Workload
 
     n, p, pairs = sizes
-    is_model = x_file is not None and x_file.suffix.lower() == ".npz"
-    if y_file is None and any(value is not None for value in reading.values()):
-        raise AssocoreError("labels come in a text file, given after the patterns")
+    is_model = x_file is not None and x_file.is_file() and MODEL.recognises(x_file)
+    given = [name for name, value in read_options.items() if value is not None]
+    if given and (is_model or x_file is None):
+        raise AssocoreError(f"--{given[0].replace('_', '-')} is for a file of patterns")
     if x_file is None:
         if n is None or pairs is None:
             raise AssocoreError(
@@ -133,7 +138,9 @@ def _workload(
         if y_file is not None:
             raise AssocoreError("a model brings its own patterns; leave out Y")
         return Workload.of_model(load_model(x_file), name=str(x_file), **learning)
-    data = read_dataset(x_file, y_file, seed=seed, **reading)
+    if learning["kind"] == "hopfield" and not (y_file or read_options["labels"]):
+        read_options["labels"] = False
+    data = read_dataset(x_file, y_file, seed=seed, **read_options)
     name = " and ".join(map(str, filter(None, (x_file, y_file))))
     about: dict[str, Any] = {"labels": data.labels, "record": data.record, "name": name}
     return Workload.of_patterns(data.x, data.y, **about, **learning)

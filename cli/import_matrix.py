@@ -6,14 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from assocore.base.errors import AssocoreError
-from assocore.cli import new_model, options
-from assocore.cli.output import check_writable
+from assocore.cli import new_model, options, reading
+from assocore.cli.output import Force
 
 
+@reading.reads(*reading.PAIRS, "index")
 def import_matrix(
     weights_file: Annotated[
         Path,
-        Argument(metavar="WEIGHTS", help="A .npy or CSV matrix, with a row for each neuron of y."),
+        Argument(metavar="WEIGHTS", help="A table or an array, with a row for each neuron of y."),
     ],
     output: new_model.Output,
     # An option takes a fixed number of values, so the Y of `--patterns X Y` arrives here.
@@ -30,6 +31,9 @@ def import_matrix(
         list[Path] | None,
         Option(metavar="X [Y]", help="The patterns that it stores, to be checked and kept."),
     ] = None,
+    labels: Annotated[
+        bool, Option("--labels", help="Y holds text labels, even if they look like bits.")
+    ] = False,
     kind: Annotated[
         str | None,
         Option(metavar="bam|hopfield", help="By default bam, or hopfield with patterns X alone."),
@@ -43,14 +47,17 @@ def import_matrix(
     protect: options.Protect = None,
     probe_errors: options.ProbeErrors = None,
     seed: options.Seed = 0,
+    force: Force = False,
     json: options.Json = False,
+    *,
+    read_options: reading.Given,
 ) -> None:
     """Quantise a matrix that was trained elsewhere."""
-    from assocore.base.files import check_not_input
+    from assocore.base.outputs import MODEL, check_output
     from assocore.golden.imported import import_weights
     from assocore.quant import Format
+    from assocore.readers.matrices import read_matrix, read_vector
     from assocore.spec.dataset import read_dataset
-    from assocore.spec.matrices import read_matrix, read_vector
     from assocore.spec.model_file import save_model
     from assocore.studies.training import report
 
@@ -58,18 +65,28 @@ def import_matrix(
     if (y_file and not patterns) or len(files) > 2:
         raise AssocoreError(f"{files[-1]} is one file too many: give WEIGHTS --patterns X [Y]")
     fmt = Format.parse(format_name)
-    check_not_input(output, [weights_file, *files, *(thresholds or ())])
-    check_writable(output)
-    weights = read_matrix(weights_file)
-    data = read_dataset(files[0], *files[1:], labels=False) if files else None
+    inputs = reading.files_of(weights_file, *files, *(thresholds or ()))
+    check_output(output, MODEL, inputs=inputs, force=force)
+    of_matrix = {name: read_options.pop(name, None) for name in ("header", "index", "comma")}
+    if (read_options or labels) and not files:
+        option = next(iter(read_options), "labels").replace("_", "-")
+        raise AssocoreError(
+            f"--{option} is for --patterns; to skip the weights' row names, --index"
+        )
+    weights = read_matrix(weights_file, **of_matrix)
+    read_options["comma"] = of_matrix["comma"]
+    data = (
+        read_dataset(files[0], *files[1:], labels=labels or None, **read_options) if files else None
+    )
     model = import_weights(
         weights.T if transpose else weights,
         fmt,
-        thresholds=[value for file in thresholds for value in read_vector(file)]
+        thresholds=[value for file in thresholds for value in read_vector(file, **of_matrix)]
         if thresholds
         else None,
         x=data.x if data else None,
-        y=data.y if data else None,
+        y=data.y if data and not data.labels else None,
+        labels=data.labels if data else None,
         record=data.record if data else None,
         kind=kind,
         scale=new_model.parse_scale(scale),

@@ -36,9 +36,17 @@ def parse_scale(text: str) -> "Scale":
 
 
 def announce(
-    model: "Model", path: Path, report: "Report | None", names: Sequence[str], json: bool
+    model: "Model",
+    path: Path,
+    report: "Report | None",
+    names: Sequence[str],
+    json: bool,
+    forgotten: Sequence[int] = (),
 ) -> NoReturn:
-    """Say what was written and what it holds, and exit. ``names`` has one for each pair."""
+    """Say what was written and what it holds, and exit. ``names`` has one for each pair.
+
+    If the model has ``forgotten`` pairs that the file holds, it was not written.
+    """
     from assocore.golden.product.train import FIGURES
     from assocore.spec.config import core_config
     from assocore.spec.model import ProductModel
@@ -48,18 +56,26 @@ def announce(
         figures = {name: model.training[name] for name in FIGURES}
         figures |= {"hidden": model.hidden, "exponent_format": str(model.exponent_format)}
     if json:
-        summary = {"model": str(path), "model_hash": model.hash, "kind": model.kind}
+        summary: dict[str, Any] = {"model": str(path), "model_hash": model.hash, "kind": model.kind}
         summary |= {"rule": model.training["rule"], "format": str(model.format)}
         thresholds = not isinstance(model, ProductModel) and model.y_thresholds is not None
         sizes = {"n": model.n, "p": model.p, "scale": model.scale, "thresholds": thresholds}
+        summary |= {"written": False, "forgotten": forgotten} if forgotten else {}
         print_json({**summary, **sizes, **(asdict(report) if report else {}), **figures})
     else:
-        print(f"Wrote {path}: a {core_config(model).describe()}, scale {model.scale:.4g}")
+        verb = "Did not write" if forgotten else "Wrote"
+        print(f"{verb} {path}: a {core_config(model).describe()}, scale {model.scale:.4g}")
         for line in _results(model, report, figures) if report else ():
             print(line)
     print(end="", flush=True)
     for line in _warnings(model, report, names) if report else ():
         print(line, file=sys.stderr)
+    if forgotten:
+        print(
+            f"{path} is unchanged, since the new model loses {len(forgotten):,} of the pairs that "
+            "it holds. Give -o another name, or replace it with --force",
+            file=sys.stderr,
+        )
     finish(not (report and report.not_held) and figures.get("reached", True))
 
 

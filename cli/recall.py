@@ -1,20 +1,29 @@
 """``assocore recall``."""
 
+from collections import Counter
 from dataclasses import replace
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from assocore.cli import options
-from assocore.cli.output import check_writable, finish, print_json
+from assocore.base.files import printable
+from assocore.cli import options, reading
+from assocore.cli.output import Force, finish
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 
 if TYPE_CHECKING:
     from assocore.golden.outcome import Outcome
     from assocore.spec.recalls import Recalls
 
+# Up to so many probes get their states shown, and up to so many a line each.
+_MOST_DRAWN, _MOST_LISTED, _MOST_LABELS = 32, 100, 10
+# A traced batch has about this many sums a half-step, and no fewer probes than a picture holds.
+_TRACED_SUMS = 1 << 18
 
+
+@reading.reads(*reading.PROBES)
 def recall(
     model_file: options.ModelFile,
     probes_file: Annotated[
@@ -27,73 +36,110 @@ def recall(
         Path | None,
         Option(metavar="FILE", help="Draw each probe, its steps and its result, as PNG or so."),
     ] = None,
-    shape: Annotated[
-        str | None, Option(metavar="WxH", help="Draw states of that many neurons in this shape.")
-    ] = None,
+    each: Annotated[bool, Option("--each", help="Show every probe, however many.")] = False,
     max_half_steps: options.MaxHalfSteps = DEFAULT_HALF_STEPS,
     probe_errors: options.ProbeErrors = None,
     fault: options.Fault = None,
     protect: options.Protect = None,
     lanes: options.Lanes = None,
     seed: options.Seed = 0,
+    force: Force = False,
     json: options.Json = False,
+    *,
+    read_options: reading.Given,
 ) -> None:
     """Recall probes on the golden model, a simulator or a board."""
-    from assocore.base.files import check_not_input, printable
     from assocore.cli.states import print_frames
     from assocore.golden.outcome import outcomes
     from assocore.golden.probes import with_errors
     from assocore.golden.recall import energies
+    from assocore.readers.options import ReadOptions
     from assocore.sim.recall import recall
-    from assocore.spec.faults import Faults
-    from assocore.spec.frames import layer_shapes, parse_shape, result_frames, step_frames
+    from assocore.spec.faults import Faults, site_files
+    from assocore.spec.frames import layer_shapes, result_frames, step_frames
     from assocore.spec.model_file import load_model
-    from assocore.spec.patterns import load_patterns
-    from assocore.spec.record import check_shape
+    from assocore.spec.patterns import load_probes
 
+    given = ReadOptions.parse(**read_options)
     model, faults = load_model(model_file).protected(protect), Faults.parse(fault or [], seed)
-    source = load_patterns(probes_file, model.size(start))
-    check_shape(model, start, source.shape, str(probes_file))
+    source = load_probes(probes_file, model, start, given)
     probes = with_errors(source.states, probe_errors or 0, seed)
-    shapes = layer_shapes(model, parse_shape(shape, model) if shape else None, source.shape)
+    shapes = layer_shapes(model, given.shape, source.shape)
     titles = [f"probe {at}" for at in range(len(probes))]
-    for at, file in enumerate(source.files):
+    for at, file in enumerate(source.samples.files):
         titles[at] += f" ({printable(file.name)})"
     if picture:
+        from assocore.base.outputs import PICTURE, check_output
         from assocore.studies.recall_picture import check_picture, draw_recalls, save_picture
 
         check_picture(picture, len(probes))
-        check_not_input(picture, [model_file, probes_file, *source.files])
-        check_writable(picture)
-    recalls = recall(
-        model,
-        probes,
-        on=on,
-        start=start,
-        max_half_steps=max_half_steps,
-        faults=faults,
-        # A board gives no trace, so its picture has no steps.
-        trace=trace or bool(picture and not on.startswith("serial:")),
-        lanes=lanes,
-    )
-    if picture:
-        drawn = draw_recalls(model, probes, recalls, start=start, shapes=shapes, titles=titles)
-        save_picture(picture, drawn)
-    if not trace:
-        recalls = replace(recalls, trace=None)
-    ends = outcomes(model, recalls)
+        inputs = reading.files_of(model_file, probes_file, *site_files(fault or []))
+        check_output(picture, PICTURE, inputs=inputs, force=force)
+    # A board gives no trace, so its picture has no steps.
+    traced = trace or bool(picture and not on.startswith("serial:"))
+    size = max(_TRACED_SUMS // max(model.n, model.p), _MOST_LISTED) if traced else len(probes)
+    drawn = not json and (each or trace or len(probes) <= _MOST_DRAWN)
+    for first in range(0, len(probes), size):
+        batch = probes[first : first + size]
+        recalls = recall(
+            model,
+            batch,
+            on=on,
+            start=start,
+            max_half_steps=max_half_steps,
+            faults=faults,
+            trace=traced,
+            lanes=lanes,
+        )
+        if picture:
+            image = draw_recalls(model, batch, recalls, start=start, shapes=shapes, titles=titles)
+            save_picture(picture, image)
+        if not trace:
+            recalls = replace(recalls, trace=None)
+        energy = [] if json else energies(model, batch, recalls, faults)
+        for at, outcome in enumerate(ends := outcomes(model, recalls)):
+            if json:
+                opening = ", " if first + at else '{"results": ['
+                print(opening, dumps(recalls.result(at) | outcome.as_json()), sep="", end="")
+            elif drawn or len(probes) <= _MOST_LISTED:
+                print(f"{titles[first + at]}: {_summary(outcome, recalls, at)}")
+            if drawn:
+                frames = step_frames(model, batch[at], start, recalls, at)
+                print_frames(
+                    frames if trace else frames + result_frames(model, recalls, at), shapes
+                )
+            if drawn and trace:
+                _print_numbers(recalls, at, energy[at] if energy else [])
     if json:
-        results = [recalls.result(at) | outcome.as_json() for at, outcome in enumerate(ends)]
-        print_json({"results": results})
-        finish()
-    energy = energies(model, probes, recalls, faults)
-    for at, outcome in enumerate(ends):
-        print(f"{titles[at]}: {_summary(outcome, recalls, at)}")
-        frames = step_frames(model, probes[at], start, recalls, at)
-        print_frames(frames if trace else frames + result_frames(model, recalls, at), shapes)
-        if trace:
-            _print_numbers(recalls, at, energy[at] if energy else [])
+        print("]}")
+    elif not drawn:
+        _print_totals(recalls, ends)
     finish()
+
+
+def _print_totals(recalls: "Recalls", ends: list["Outcome"]) -> None:
+    model, count = ends[0].model, len(ends)
+    labels = Counter(end.label for end in ends if end.label is not None)
+    totals = {"converged": int(recalls.converged.sum())}
+    if model.x is not None:
+        stored = sum(end.pair is not None for end in ends)
+        noun = "pattern" if model.kind == "hopfield" else "pair"
+        totals |= {f"ended on a stored {noun}": stored, "in a spurious state": count - stored}
+    if model.labels is not None:
+        totals["got a label"] = labels.total()
+    if recalls.corrected is not None and recalls.detected is not None:
+        totals["had errors corrected"] = int(recalls.corrected.sum())
+        totals["had errors detected and not corrected"] = int(recalls.detected.sum())
+    print(f"Of {count:,} probes:")
+    for what, total in totals.items():
+        print(f"  {total:,} {what} ({total / count:.1%})")
+    if labels:
+        shown = [f'"{printable(text)}" {n:,}' for text, n in labels.most_common(_MOST_LABELS)]
+        print(f"Commonest of {len(labels):,} labels: {', '.join(shown)}")
+    cycles = "" if recalls.cycles is None else f" and {recalls.cycles.mean():,.0f} cycles"
+    steps = "half-steps" if model.kind == "bam" else "steps"
+    print(f"A recall took {recalls.half_steps.mean():.1f} {steps}{cycles} on average")
+    print("--each shows every probe, and --json lists them")
 
 
 def _summary(outcome: "Outcome", recalls: "Recalls", at: int) -> str:

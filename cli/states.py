@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Mapping, Sequence
 
+from assocore.readers.options import Shape
 from assocore.spec.frames import Frame
-from assocore.spec.states import Shape, state_string
+from assocore.spec.states import state_string
 
 # Half blocks draw two rows of pixels a line, which makes them square. Indexed by top + 2 * bottom.
 _BLOCKS = " \N{UPPER HALF BLOCK}\N{LOWER HALF BLOCK}\N{FULL BLOCK}"

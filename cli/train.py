@@ -1,19 +1,21 @@
 """``assocore train``."""
 
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 from typer import Argument, Option
 
 from assocore.base.errors import AssocoreError
-from assocore.cli import new_model, options
-from assocore.cli.output import check_writable, progress
+from assocore.cli import new_model, options, reading
+from assocore.cli.output import Force, progress
 
 _PRODUCT = "Product units only. "
 # The options whose names differ from the arguments of `golden.train.train`.
 _OPTIONS = {"fmt": "format", "target": "min-success", "faults": "fault", "protection": "protect"}
 
 
+@reading.reads(*reading.PAIRS)
 def train(
     x_file: Annotated[Path, Argument(metavar="X", help="The patterns of layer x.")],
     output: new_model.Output,
@@ -81,16 +83,18 @@ def train(
         float | None, Option(metavar="R", help=f"{_PRODUCT}The Pdc to reach; 0.99.")
     ] = None,
     seed: options.Seed = 0,
+    force: Force = False,
     json: options.Json = False,
+    *,
+    read_options: reading.Given,
 ) -> None:
     """Learn patterns, quantise the weights, and report what the model holds and recalls."""
-    from assocore.base.files import check_not_input
+    from assocore.base.outputs import MODEL, check_output
     from assocore.golden import train as training
     from assocore.quant import Format
     from assocore.spec.dataset import read_dataset
     from assocore.spec.faults import Faults, site_files
-    from assocore.spec.labels import LabelTable
-    from assocore.spec.model_file import load_model, save_model
+    from assocore.spec.model_file import save_model
     from assocore.studies.training import report
 
     product = _given(
@@ -115,34 +119,64 @@ def train(
     )
     if product and kind != "product":
         raise AssocoreError(f"{_first_option(product)} is for product units; add --kind product")
-    check_not_input(output, [x_file, y_file, *site_files(fault or ())])
-    check_writable(output)
-    if add_to is None:
-        data = read_dataset(x_file, y_file, labels=labels or None, label_bits=label_bits, seed=seed)
-        with progress() as show:
-            model = training.train(
-                data.x, data.y, labels=data.labels, record=data.record, progress=show, **settings
-            )
-        names = data.names
-    else:
+    inputs = reading.files_of(x_file, y_file, *site_files(fault or ()))
+    check_output(output, MODEL, inputs=inputs, force=force)
+    read_options |= {"labels": labels or None}
+    if add_to is not None:
         if refused := settings | _given(label_bits=label_bits):
             raise AssocoreError(
                 f"--add-to keeps the model's settings, so leave out {_first_option(refused)}"
             )
-        old = load_model(add_to)
-        table = None if old.labels is None else LabelTable.of(old)
-        data = read_dataset(x_file, y_file, labels=labels or None, table=table)
-        record = data.record_after(old)
-        with progress() as show:
-            model = training.add_patterns(
-                old, data.x, data.y, labels=data.labels, record=record, progress=show
-            )
-        earlier = range(0 if old.x is None else len(old.x))
-        names = (*(f"{add_to}, stored pair {pair}" for pair in earlier), *data.names)
-        faults = training.recorded_faults(old)
+        _add(add_to, x_file, y_file, read_options, output, force, json)
+    if kind == "hopfield" and not (y_file or labels):
+        # The names of subfolders, or a label column, are then only left out of the patterns.
+        read_options["labels"] = False
+    data = read_dataset(x_file, y_file, label_bits=label_bits, seed=seed, **read_options)
+    with progress() as show:
+        model = training.train(
+            data.x, data.y, labels=data.labels, record=data.record, progress=show, **settings
+        )
     found = report(model, probe_errors, faults, seed)
     save_model(model, output)
-    new_model.announce(model, output, found, names, json)
+    new_model.announce(model, output, found, data.names, json)
+
+
+def _add(
+    model_file: Path,
+    x_file: Path,
+    y_file: Path | None,
+    read_options: reading.Given,
+    output: Path,
+    force: bool,
+    json: bool,
+) -> NoReturn:
+    from assocore.cli.adding import forgotten, taking_turns
+    from assocore.golden.train import add_patterns, recorded_faults
+    from assocore.spec.dataset import read_dataset
+    from assocore.spec.model_file import load_model, save_model
+    from assocore.studies.training import report
+
+    old = load_model(model_file)
+    if old.kind == "hopfield" and not y_file:
+        read_options["labels"] = read_options["labels"] or False
+    data = read_dataset(x_file, y_file, model=old, **read_options)
+    in_place = output.exists() and output.samefile(model_file)
+    with taking_turns(model_file) if in_place else nullcontext():
+        # Another addition may have ended meanwhile.
+        latest = load_model(model_file)
+        if any(latest.training.get(key) != old.training.get(key) for key in ("x_steps", "y_steps")):
+            raise AssocoreError(f"{model_file} was replaced meanwhile; run the command again")
+        record = data.record_after(latest)
+        with progress() as show:
+            model = add_patterns(
+                latest, data.x, data.y, labels=data.labels, record=record, progress=show
+            )
+        found = report(model, faults=recorded_faults(latest))
+        lost = forgotten(latest, found) if in_place and not force else []
+        if not lost:
+            save_model(model, output)
+    earlier = [f"{model_file}, stored pair {pair}" for pair in range(found.pairs - len(data.x))]
+    new_model.announce(model, output, found, [*earlier, *data.names], json, lost)
 
 
 def _given(**settings: Any) -> dict[str, Any]:

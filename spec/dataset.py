@@ -1,29 +1,33 @@
 """What a memory is to learn: the patterns of X, paired with patterns or text labels from Y."""
 
 import logging
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
-from assocore.spec.folders import by_stem, check_paired, stem
-from assocore.spec.label_text import LabelFile
+from assocore.readers.folders import stem
+from assocore.readers.options import Expected, ReadOptions
+from assocore.readers.partners import with_partners
+from assocore.readers.pattern_files import read_samples
+from assocore.readers.samples import Samples, are_bits
 from assocore.spec.labels import LabelTable
 from assocore.spec.model import Model
-from assocore.spec.patterns import Patterns, is_text, load_patterns
+from assocore.spec.patterns import Patterns, as_patterns, as_probes, for_layer
 from assocore.spec.record import check_shape, pair_names
 from assocore.spec.states import States
+from assocore.spec.thermometer import Thermometer
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A row of ``x`` and ``y`` for each pair. ``y`` is None without a second file.
+    """A row of ``x`` and ``y`` for each pair. ``y`` is None if the patterns have no partners.
 
     ``names`` says what to call each pair in a message. With ``labels``, ``y`` holds their codes.
-    ``record`` is for the model's ``training`` record: the shapes and names of images.
+    ``record`` is for the model's ``training`` record: the shapes and names of images, and the
+    steps of real values.
     """
 
     x: States
@@ -52,65 +56,76 @@ def read_dataset(
     labels: bool | None = None,
     label_bits: int | None = None,
     table: LabelTable | None = None,
+    model: Model | None = None,
     seed: int = 0,
+    **options: Any,
 ) -> Dataset:
-    """Read X and Y, and pair them: images by file name, and anything else in order.
+    """Read X and Y, and pair them: two folders by file name, and anything else in order.
 
-    ``labels`` says whether Y holds text labels; by default, its content does. Labels get codes of
-    ``label_bits`` bits, or extend the ``table`` of a model to which the pairs will be added.
+    Without Y, the partners are X's own ``y_columns`` or ``label_column``, or its subfolders' names.
+    ``labels`` says whether they are text labels; by default, the content does. Labels get codes of
+    ``label_bits`` bits, or extend a ``table``. Pairs for a ``model`` that exists are read with its
+    shapes, steps and table. ``options`` are those of ``read_patterns``.
     """
-    if labels is None and (table is not None or label_bits is not None):
+    given = ReadOptions.parse(**options)
+    if model is not None and model.labels is not None:
+        table = table or LabelTable.of(model)
+    if labels is None and (table or label_bits is not None or given.label_column is not None):
         labels = True
-    if labels and (y_path is None or not is_text(y_path)):
-        raise AssocoreError("labels come in a text file, given after the patterns")
-    x = load_patterns(x_path, besides=y_path if y_path and is_text(y_path) else None)
-    record: dict[str, Any] = {}
-    if x.shape:
-        record = {"x_shape": list(x.shape), "names": [stem(file.name) for file in x.files]}
+    samples = _read(x_path, y_path, given, labels, model)
+    if labels and samples.labels is None:
+        raise AssocoreError("labels come in a text file after the patterns, or in a --label-column")
+    x = (
+        as_probes(samples, model, "x", given.levels)
+        if model
+        else as_patterns(samples, given.levels)
+    )
+    record = _record("x", x)
+    if samples.files:
+        record["names"] = [stem(file.name) for file in samples.files]
+    if samples.y is not None:
+        y = _y_patterns(samples.y, given.levels, model)
+        return Dataset(x.states, y.states, None, samples.names(), record | _record("y", y))
+    if (texts := samples.labels) is None or labels is False:
+        return Dataset(x.states, None, None, samples.names(), record)
+    table = table.extended(texts, seed) if table else LabelTable.new(texts, label_bits, seed)
+    source = y_path or x_path
+    log.info("%s: %d different labels, as codes of %d bits", source, len(set(texts)), table.bits)
+    return Dataset(x.states, table.encode(texts), texts, samples.names(), record)
+
+
+def _read(
+    x_path: StrPath,
+    y_path: StrPath | None,
+    options: ReadOptions,
+    labels: bool | None,
+    model: Model | None,
+) -> Samples:
+    of_x, expected = for_layer(model, "x", options) if model else (options, Expected())
     if y_path is None:
-        return Dataset(x.states, None, None, x.names(), record)
-    y = _read_y(y_path, x, labels)
-    if isinstance(y, Patterns):
-        record |= {"y_shape": list(y.shape)} if y.shape else {}
-        return Dataset(x.states, _paired(x, y), None, x.names(), record)
-    table = table.extended(y, seed) if table else LabelTable.new(y, label_bits, seed)
-    log.info("%s: %d different labels, as codes of %d bits", y_path, len(set(y)), table.bits)
-    return Dataset(x.states, table.encode(y), y, x.names(), record)
+        return read_samples(x_path, of_x, expected)
+    of_x = replace(of_x, y_columns=None, label_column=None)
+    x = read_samples(x_path, of_x, expected, besides=y_path)
+    if x.labels is not None:
+        raise AssocoreError(f"the subfolders of {x_path} are its labels; leave out {y_path}")
+    expected = Expected()
+    if model and not labels:
+        options, expected = for_layer(model, "y", replace(options, levels=None))
+    return with_partners(x, y_path, options, labels, expected)
 
 
-def _read_y(path: StrPath, x: Patterns, labels: bool | None) -> Patterns | tuple[str, ...]:
-    if labels is False or not is_text(path):
-        return load_patterns(path)
-    if labels:
-        return LabelFile(path, x).labels()
-    # Rows such as "0,1" for the image 0.png would pass for patterns.
-    if x.files and (file := LabelFile(path, x)).names_images and not file.is_like_patterns():
-        return file.labels()
-    try:
-        y = load_patterns(path)
-    except AssocoreError as error:
-        if not (file := LabelFile(path, x)).is_like_patterns():
-            return file.labels()
-        if file.is_narrow():
-            raise AssocoreError(f"{error}. If the file holds labels, give --labels") from error
-        raise
-    # In the labels A, B, 0, 1, the first two pass for headings.
-    if len(y.states) != len(x.states) and not (file := LabelFile(path, x)).is_like_patterns():
-        return file.labels()
-    return y
+def _y_patterns(y: Samples, levels: int | None, model: Model | None) -> Patterns:
+    """Partners that are bits already, such as one-hot columns or black and white, stay so."""
+    if model:
+        return as_probes(y, model, "y", levels if Thermometer.of(model, "y") else None)
+    bits = are_bits(y.values / 255 if y.form == "ink" else y.values) if levels else True
+    return as_patterns(y, None if bits else levels)
 
 
-def _paired(x: Patterns, y: Patterns) -> States:
-    """The states of ``y`` in the order of ``x``."""
-    if Path(x.path).is_dir() and Path(y.path).is_dir():
-        ours, theirs = by_stem(x.files), by_stem(y.files)
-        check_paired(ours, theirs, x.path, y.path)
-        return y.states[[theirs[name] for name in ours]]
-    if len(x.states) != len(y.states):
-        raise AssocoreError(
-            f"{x.path} has {len(x.states):,} patterns and {y.path} has {len(y.states):,}; "
-            "they pair up row by row"
-        )
-    if len(x.files) > 1 or len(y.files) > 1:
-        log.info("the images pair up with the rows in the order of their names")
-    return y.states
+def _record(layer: str, patterns: Patterns) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    if patterns.shape:
+        record[f"{layer}_shape"] = list(patterns.shape)
+    if patterns.code:
+        record[f"{layer}_steps"] = list(patterns.code.steps)
+    return record

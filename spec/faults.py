@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.base.files import StrPath
-from assocore.spec.limits import check_seed
-from assocore.spec.tables import read_rows
+from assocore.readers.source import Text, read_source
+from assocore.readers.table import Table
+from assocore.spec.limits import MAX_SITES, check_seed
 
 KINDS = ("flip", "stuck0", "stuck1", "open", "noise", "dead")
 BIT_KINDS = KINDS[:3]
@@ -234,20 +235,33 @@ SITE_COLUMNS = ("kind", "store", "row", "column", "value")
 
 def read_sites(path: StrPath) -> list[Site]:
     """Sites from a table with the columns ``SITE_COLUMNS``, in that order or a header's."""
+    if not isinstance(source := read_source(path), Text):
+        raise AssocoreError(f"{path} must be a table with the columns {','.join(SITE_COLUMNS)}")
+    table = Table(source, MAX_SITES, f"{MAX_SITES:,} sites", words={*KINDS, *map(str, Store)})
+    if len(table.names) > 3 and not _site_columns(table.names):
+        raise AssocoreError(f"{path}: a heading must name the columns {','.join(SITE_COLUMNS)}")
+    columns = _site_columns(table.names) or [*SITE_COLUMNS]
     sites = []
-    columns = list(SITE_COLUMNS)
-    for line, cells in read_rows(path):
-        cells = [cell.strip().lower() for cell in cells]
-        if all(cells.count(name) == 1 for name in SITE_COLUMNS[:4]):
-            columns = cells if "value" in cells else [*cells, "value"]
-            continue
+    for row in table.rows:
+        cells = [cell.lower().replace("\N{MINUS SIGN}", "-") for cell in table.cells(row)]
         try:
-            sites.append(_parse_site(columns, cells))
+            if names := _site_columns(cells):
+                columns = names
+            else:
+                sites.append(_parse_site(columns, cells))
         except AssocoreError as error:
-            raise AssocoreError(f"{path}, line {line}: {error}") from error
+            raise AssocoreError(f"{table.place(row)}: {error}") from error
     if not sites:
         raise AssocoreError(f"{path} lists no sites; write one a line: {','.join(SITE_COLUMNS)}")
     return sites
+
+
+def _site_columns(cells: list[str]) -> list[str] | None:
+    """The columns that a heading names. Lists that were joined have one each."""
+    names = [cell.lower() for cell in cells]
+    if not all(names.count(name) == 1 for name in SITE_COLUMNS[:4]):
+        return None
+    return names if "value" in names else [*names, "value"]
 
 
 def _parse_site(columns: list[str], cells: list[str]) -> Site:

@@ -1,14 +1,13 @@
 """A recall as a row of frames to draw: the probe, each step and the result."""
 
 import math
-import re
 from dataclasses import dataclass
 
-from assocore.base.errors import AssocoreError
+from assocore.readers.options import Shape
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls
 from assocore.spec.record import image_shape
-from assocore.spec.states import Shape, States
+from assocore.spec.states import States
 
 # A smaller square is more likely a list of features than an image.
 _SMALLEST_SIDE = 5
@@ -55,12 +54,3 @@ def layer_shapes(
                 shapes[layer] = shape
                 break
     return shapes
-
-
-def parse_shape(text: str, model: Model) -> Shape:
-    """``WIDTHxHEIGHT``, which must fit a layer."""
-    match = re.fullmatch(r"([0-9]{1,4}) ?[xX] ?([0-9]{1,4})", text.strip())
-    if not match or int(match[1]) * int(match[2]) not in (model.n, model.p):
-        sizes = " or ".join(map(str, dict.fromkeys((model.n, model.p))))
-        raise AssocoreError(f"a shape is WIDTHxHEIGHT, with {sizes} pixels in all, not {text!r}")
-    return int(match[2]), int(match[1])

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from assocore.base.errors import check_range
+from assocore.readers import limits
 
-MAX_NEURONS = 8192
-MAX_PATTERNS = 100_000
+MAX_NEURONS = limits.MAX_NEURONS
+MAX_PATTERNS = limits.MAX_PATTERNS
 MAX_HALF_STEPS = 65_535
 MAX_LANES = 2048
 MAX_FAULT_SLOTS = 256
+MAX_SITES = 10_000_000
 MAX_TABLE_BITS = 10
 MAX_COSINE_BITS = 12
 MAX_SEED = 2**64 - 1

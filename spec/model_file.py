@@ -5,6 +5,7 @@ import json
 import operator
 import zipfile
 import zlib
+from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath, reporting, write_atomically
 from assocore.quant import Format
-from assocore.spec.arrays import open_archive, read_array
+from assocore.readers.arrays import open_archive, read_array
 from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS
 from assocore.spec.model import Model
+from assocore.spec.thermometer import Thermometer
 
-FORMAT_VERSION = 1
+# Version 2 adds the steps of real values. Other models keep version 1, so older releases read them.
+FORMAT_VERSION = 2
 
 _KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in get_args(Model)}
 _MAX_ARRAY_BYTES = MAX_NEURONS * MAX_PATTERNS
@@ -32,17 +35,20 @@ def model_bytes(model: Model) -> bytes:
     """The model's file. The same model gives the same bytes."""
     settings, arrays = model.parts()
     buffer = io.BytesIO()
+    version = FORMAT_VERSION if any(Thermometer.of(model, layer) for layer in "xy") else 1
     # The version goes last: a damaged directory then loses it before any optional array.
-    entries: dict[str, Any] = {**arrays, "settings": settings, "format_version": FORMAT_VERSION}
+    entries: dict[str, Any] = {**arrays, "settings": settings, "format_version": version}
     np.savez(buffer, **entries)
     return buffer.getvalue()
 
 
 def load_model(path: StrPath) -> Model:
     """Read a model, refusing a damaged, foreign or newer file."""
-    with reporting("read", path):
+    with reporting("read", path), Path(path).open("rb") as file:
         try:
-            with open_archive(path) as archive:
+            if Path(path).is_char_device():
+                raise ValueError("it is a device")
+            with open_archive(file, Path(path).stat().st_size) as archive:
                 return _read(archive)
         except AssocoreError as error:
             raise AssocoreError(f"{path}: {error}") from error
@@ -59,9 +65,9 @@ def _read(archive: zipfile.ZipFile) -> Model:
             return read_array(file, min(info.file_size, _MAX_ARRAY_BYTES))
 
     version = operator.index(entry("format_version").item())
-    if version != FORMAT_VERSION:
+    if not 1 <= version <= FORMAT_VERSION:
         raise AssocoreError(
-            f"its format version is {version} and this release reads {FORMAT_VERSION}; "
+            f"its format version is {version} and this release reads 1 to {FORMAT_VERSION}; "
             "upgrade assocore"
         )
     settings = json.loads(entry("settings").item())

@@ -1,10 +1,13 @@
-"""What a model's training record says of its images: their shapes and their names."""
+"""What a model's training record says of its patterns: the shapes and the names of images."""
 
 import math
 
 from assocore.base.errors import AssocoreError
+from assocore.readers.options import Shape, size_text
 from assocore.spec.model import Model
-from assocore.spec.states import Shape, size_text
+
+# The entries that describe the patterns, and not how they were learnt.
+ABOUT_PATTERNS = ("x_shape", "y_shape", "x_steps", "y_steps", "names")
 
 
 def image_shape(model: Model, layer: str) -> Shape | None:

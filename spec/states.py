@@ -9,8 +9,6 @@ from assocore.base.errors import AssocoreError, check_range
 from assocore.spec.limits import MAX_PATTERNS, check_neurons
 
 States = NDArray[np.int8]
-# The rows and columns of a state that is an image.
-Shape = tuple[int, int]
 
 _DIGITS = bytes.maketrans(b"\xff\0\1", b"001")
 
@@ -58,11 +56,6 @@ def from_flags(high: NDArray[Any]) -> States:
 
 def state_string(state: States) -> str:
     return state.astype(np.int8, copy=False).tobytes().translate(_DIGITS).decode()
-
-
-def size_text(shape: tuple[int, ...]) -> str:
-    """The size of an image as people write it, the width first."""
-    return f"{shape[1]} x {shape[0]}"
 
 
 def other_layer(layer: str) -> str:

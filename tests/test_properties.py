@@ -11,10 +11,10 @@ from assocore.base.errors import AssocoreError
 from assocore.golden.probes import random_states
 from assocore.golden.recall import recall
 from assocore.quant import ROUNDINGS, Format
+from assocore.readers.matrices import read_matrix
 from assocore.sim.cases import Case
 from assocore.sim.corners import corner_model
 from assocore.spec.faults import read_sites
-from assocore.spec.matrices import read_matrix
 from assocore.spec.model_file import load_model, save_model
 from assocore.spec.patterns import read_patterns
 from assocore.spec.protection import PROTECTIONS

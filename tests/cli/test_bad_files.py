@@ -63,7 +63,7 @@ def files(tmp_path_factory):
     for name, content in small.items():
         (folder / name).write_bytes(content)
     np.savez(folder / "foreign.npz", weights=np.ones(3))
-    model_with(folder / "newer.npz", "format_version", header("<i8", ()) + struct.pack("<q", 2))
+    model_with(folder / "newer.npz", "format_version", header("<i8", ()) + struct.pack("<q", 3))
     model_with(folder / "claims.npz", "codes", header("|u1", (10**6, 10**6)))
     model_with(folder / "array.npz", "x", header("|i1", (CAP // 8192, 8192)), CAP)
     model_with(folder / "settings.npz", "settings", header(f"<U{CAP // 8}", ()), CAP // 2)
@@ -86,7 +86,7 @@ def files(tmp_path_factory):
         ("train x.txt x.txt --add-to settings.npz -o out.npz", "would unpack to"),
         ("recall bzip2.npz x.txt", "compressed in a way"),
         ("recall /dev/zero x.txt", "it is a device"),
-        ("recall model.npz zeros.txt", "not UTF-8 text"),
+        ("recall model.npz zeros.txt", "a binary file"),
         ("recall model.npz header.npy", "not a readable .npy file"),
         ("recall model.npz wide.npy", "the layer has 6 neurons"),
         ("recall model.npz wide.png", "scale the image down"),

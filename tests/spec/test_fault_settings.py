@@ -38,6 +38,8 @@ def test_spellings_of_one_list(path, text):
     ("text", "message"),
     [
         ("kind,store,row,column,value\n", "lists no sites"),
+        ("kind,store,col,row\nopen,weights,0,1", "a heading must name the columns"),
+        ("daed,neurons,x,4\nflip,weights,0,0,1", "line 1: a site's kind"),
         ("flip,weights,0,0", "line 1: the value is missing"),
         ("flip,weights,0,,1", "the column is missing"),
         ("flip,weights,0,0,1,2", "too many cells"),

@@ -121,7 +121,7 @@ def test_a_claimed_size_is_not_trusted(path, shape):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2}, "version is 2 .* upgrade"),
+        ({"format_version": 3}, "version is 3 .* upgrade"),
         ({"format_version": "1"}, "damaged"),
         ({"codes": np.array([{}])}, "Object arrays"),
         ({"codes": None}, "damaged"),

@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 from assocore.base.errors import AssocoreError
-from assocore.spec.patterns import load_patterns, read_patterns
+from assocore.spec.dataset import read_dataset
+from assocore.spec.patterns import read_patterns
 
 # An F, which no turn or mirror leaves alone.
 INK = np.kron([[1, 1, 1], [1, 0, 0], [1, 1, 0], [1, 0, 0]], np.ones((4, 4))).astype(bool)
@@ -32,8 +33,8 @@ def encoded(image, kind="PNG", **options):
 def test_a_picture_is_the_same_in_any_format(tmp_path, suffix):
     for mode in ("1", "L", "RGB"):
         paint(0, 255).convert(mode).save(tmp_path / f"f.{suffix}")
-        patterns = load_patterns(tmp_path / f"f.{suffix}")
-        assert (patterns.states.tolist(), patterns.shape) == ([STATE], (16, 12))
+        data = read_dataset(tmp_path / f"f.{suffix}")
+        assert (data.x.tolist(), data.record["x_shape"]) == ([STATE], [16, 12])
 
 
 PICTURES = {
@@ -81,12 +82,20 @@ def test_a_cameras_orientation_is_applied(tmp_path, suffix):
     assert read_patterns(tmp_path / f"f.{suffix}").tolist() == [STATE]
 
 
-def test_a_picture_that_the_threshold_loses_is_reported(tmp_path, caplog):
-    for name, image in {"blank": paint(255, 255), "faint": paint(200, 255)}.items():
-        image.save(tmp_path / f"{name}.png")
+@pytest.mark.parametrize(
+    ("image", "side"),
+    [(paint(200, 255), "lighter"), (paint(0, 1), "darker"), (paint(0, 255, np.uint16), "darker")],
+)
+def test_a_picture_that_mid_grey_would_lose_needs_levels(tmp_path, image, side):
+    image.save(tmp_path / "faint.png")
+    with pytest.raises(AssocoreError, match=rf"faint\.png: every pixel is {side}.*--levels 1"):
+        read_patterns(tmp_path)
+    assert read_patterns(tmp_path, levels=1).tolist() == [STATE]
+
+
+def test_a_blank_image_is_a_blank_pattern(tmp_path):
+    paint(255, 255).save(tmp_path / "blank.png")
     assert (read_patterns(tmp_path) == -1).all()
-    assert len(caplog.messages) == 1
-    assert "faint.png: every pixel is lighter" in caplog.text
 
 
 def test_a_folder_is_read_in_natural_order_less_its_litter(tmp_path):
@@ -96,7 +105,7 @@ def test_a_folder_is_read_in_natural_order_less_its_litter(tmp_path):
     for name in (".DS_Store", "._a.png", "Thumbs.db", "desktop.ini", "a.png~"):
         (tmp_path / name).write_text("litter")
     (tmp_path / "__MACOSX").mkdir()
-    assert [file.name for file in load_patterns(tmp_path).files] == names
+    assert read_dataset(tmp_path).names == tuple(str(tmp_path / name) for name in names)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,41 @@
+"""``train --add-to``: more patterns for a model, without losing those that it holds."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from assocore.base.files import reporting
+from assocore.golden.success import holds
+from assocore.spec.model import Model
+from assocore.studies.training import Report
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def taking_turns(model_file: Path) -> Iterator[None]:
+    """Keep other additions to this file waiting, so that each starts from the last one's result.
+
+    The lock is a file of its own, since saving replaces the model's. It stays behind, since a run
+    that waits on a deleted lock would not exclude one that makes a new one.
+    """
+    real = Path(os.path.realpath(model_file))
+    lock = FileLock(real.with_name(f".{real.name}.lock"))
+    with reporting("lock", model_file):
+        try:
+            held = lock.acquire(timeout=0)
+        except Timeout:
+            log.info("Waiting for another run, which is adding to %s", model_file)
+            held = lock.acquire()
+    with held:
+        yield
+
+
+def forgotten(old: Model, new: Report) -> list[int]:
+    """The pairs that the old model holds and the new one does not."""
+    return sorted(set(np.flatnonzero(holds(old)).tolist()) & set(new.not_held))

@@ -1,0 +1,1 @@
+"""Users' files as tables and arrays of numbers and text. Nothing here knows of a model."""
