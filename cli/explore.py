@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import check_not_input, printable
+from assocore.base.files import printable
 from assocore.cli import options, reading
-from assocore.cli.output import finish, print_json, print_table, progress
+from assocore.cli.output import Force, finish, print_json, print_table, progress
 
 if TYPE_CHECKING:
     from assocore.studies.explore.findings import Exploration
@@ -70,6 +70,7 @@ def explore(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
+    force: Force = False,
     json: options.Json = False,
     *,
     read_options: reading.Given,
@@ -79,7 +80,7 @@ def explore(
     from assocore.spec.faults import Faults
     from assocore.studies.axes import words
     from assocore.studies.explore.need import Need, Space
-    from assocore.studies.explore.run import OUTPUTS, explore
+    from assocore.studies.explore.run import explore
 
     def listed(text: str | None, name: str) -> tuple[str, ...]:
         return () if text is None else words(text, name)
@@ -93,14 +94,13 @@ def explore(
         exponent_formats=tuple(map(Format.parse, listed(exponent_format, "--exponent-format"))),
         hidden=hidden,
     )
-    for name in OUTPUTS:
-        check_not_input(output / name, reading.files_of(x_file, y_file))
     read_options |= {"labels": labels or None, "label_bits": label_bits}
     workload = _workload(x_file, y_file, (n, p, pairs), read_options, seed, kind=kind, rule=rule)
     with progress() as show:
         running = {"jobs": jobs, "scheduler": scheduler, "progress": show}
         how: dict[str, Any] = {"synth": synth, "simulate": cosim, "on": on, "seed": seed, **running}
-        found = explore(workload, output, need, space, **how)
+        inputs = reading.files_of(x_file, y_file)
+        found = explore(workload, output, need, space, inputs=inputs, force=force, **how)
     if json:
         print_json(found.to_json() | {"files": list(map(str, found.files))})
     else:

@@ -23,8 +23,15 @@ def right(model: Model, recalls: Recalls, rows: Rows) -> NDArray[np.bool_]:
     label alone counts.
     """
     if model.labels is not None:
-        answers = LabelTable.of(model).answer(recalls.y)
-        return np.array([model.labels[row] == it for row, it in zip(rows, answers, strict=True)])
+        table = LabelTable.of(model)
+        # Only a state near its own code needs the search among all the others.
+        near: NDArray[np.bool_] = (recalls.y != stored(model, "y")[rows]).sum(
+            axis=1
+        ) <= table.radius
+        if near.any():
+            answers = zip(rows[near], table.answer(recalls.y[near]), strict=True)
+            near[near] = [model.labels[row] == answer for row, answer in answers]
+        return near
     return on_pair(model, recalls, rows)
 
 

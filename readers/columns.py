@@ -61,12 +61,13 @@ def check_no_label(path: StrPath, names: Sequence[str], columns: Sequence[int]) 
     """Refuse to take for a neuron a column named as labels are, or unlike all its neighbours."""
     if len(columns) < 2 or not names:
         return
-    odd = [at for at in columns if _LABEL_NAME.fullmatch(names[at])]
-    for end, others in ((columns[0], columns[1:]), (columns[-1], columns[:-1])):
-        stems = {re.sub("[0-9]+", "0", names[at]) for at in others}
-        if len(others) > 1 and len(stems) == 1 and not re.search("[0-9]", names[end]):
-            odd += [end] if "0" in stems.pop() else []
-    if odd and len(set(odd)) < len(columns):
+    stems = re.sub("[0-9]+", "0", "\n".join(names[at] for at in columns)).split("\n")
+    suspects = {stem for stem in set(stems) if _LABEL_NAME.fullmatch(stem)}
+    for end, others in ((stems[0], stems[1:]), (stems[-1], stems[:-1])):
+        if len(others) > 1 and len(set(others)) == 1 and "0" in others[0] and "0" not in end:
+            suspects.add(end)
+    odd = [at for at, stem in zip(columns, stems, strict=True) if stem in suspects]
+    if odd and len(odd) < len(columns):
         raise AssocoreError(
             f"{path}: column {odd[0] + 1}, {names[odd[0]][:20]!r}, may hold labels. If it does, "
             f"give --label-column {odd[0] + 1}; if not, choose the neurons with --columns A:B"

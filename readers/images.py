@@ -2,6 +2,8 @@
 
 import struct
 import warnings
+from collections.abc import Sequence
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -23,12 +25,20 @@ _TIFF_BITS, _TIFF_PHOTOMETRIC, _TIFF_WHITE_IS_ZERO = 258, 262, 0
 _TOO_LARGE = f"the limit is {MAX_NEURONS:,} pixels, one a neuron; scale the image down"
 
 
-def read_image(file: IO[bytes], path: StrPath) -> Shades:
-    """How much ink each pixel has, from 0 for white to 255 for black."""
+def read_images(files: Sequence[IO[bytes] | Path], paths: Sequence[StrPath]) -> list[Shades]:
+    """How much ink each pixel has, from 0 for white to 255 for black. ``paths`` name the files."""
+    # Pillow warns of odd metadata, and of sizes that are refused here in any case.
+    with warnings.catch_warnings(action="ignore"):
+        return list(map(_ink, files, paths))
+
+
+def _ink(file: IO[bytes] | Path, path: StrPath) -> Shades:
     cause: Exception
     try:
-        # Pillow warns of odd metadata, and of sizes that are refused here in any case.
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
+        with (
+            file.open("rb") if isinstance(file, Path) else file as stream,
+            Image.open(stream, formats=_FORMATS) as image,
+        ):
             # So far only the header has been read.
             if image.width * image.height > MAX_NEURONS:
                 raise ValueError(f"it is {image.width} x {image.height}; {_TOO_LARGE}")

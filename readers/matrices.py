@@ -74,11 +74,15 @@ def read_vector(path: StrPath, **options: Any) -> NDArray[Any]:
     return np.concatenate([row.ravel() for row in rows])
 
 
-def finite_values(array: Array) -> NDArray[Any]:
-    values = array.values
-    if values.dtype.kind not in "biuf" or array.kind == "image":
-        what = "an image" if array.kind == "image" else values.dtype
+def real_values(array: Array) -> NDArray[Any]:
+    if array.values.dtype.kind not in "biuf" or array.kind == "image":
+        what = "an image" if array.kind == "image" else array.values.dtype
         raise AssocoreError(f"{array.path} holds {what}, not real numbers; give a table of numbers")
+    return array.values
+
+
+def finite_values(array: Array) -> NDArray[Any]:
+    values = real_values(array)
     if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
         index = [int(at) for at in np.unravel_index(finite.argmin(), values.shape)]
         raise AssocoreError(f"{array.path}, index {index}: {values[*index]} is not a finite number")

@@ -133,7 +133,8 @@ def _plain(table: Table, width: int) -> Numbers | None:
     bits = regular_rows(table.text, table.start, table.end, table.separator, width)
     if bits is not None:
         return Numbers(bits, range(table.first.line, table.first.line + len(bits)))
-    rows = [row.text for row in table.rows]
+    ends = table.separator or '"'
+    rows = [row.text.rstrip(ends).lstrip("" if table.separator else ends) for row in table.rows]
     joined = "\n".join(rows)
     values: NDArray[Any] | None = regular_rows(joined, 0, len(joined), table.separator, width)
     del joined

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import StrPath, printable, reporting
+from assocore.base.files import StrPath, printable
 from assocore.readers.columns import choose_columns
 from assocore.readers.folders import IMAGE_SUFFIXES, list_files
 from assocore.readers.labels import array_labels
 from assocore.readers.limits import MAX_NEURONS, MAX_PATTERNS
-from assocore.readers.matrices import finite_values
+from assocore.readers.matrices import finite_values, real_values
 from assocore.readers.options import Expected, ReadOptions, Shape, size_text
 from assocore.readers.pattern_text import text_samples
 from assocore.readers.samples import Samples, check_bits, check_size, framed
@@ -56,7 +56,8 @@ def check_dimensions(
 
 
 def _array_samples(array: Array, options: ReadOptions, expected: Expected) -> Samples:
-    path, values, shape = array.path, np.atleast_2d(finite_values(array)), options.shape
+    path, shape = array.path, options.shape
+    values = np.atleast_2d(finite_values(array) if options.levels else real_values(array))
     if values.ndim == 4 and 1 in values.shape[1:]:
         # One channel: last for Keras, second for PyTorch, third for MATLAB.
         values = values.squeeze(next(axis for axis in (3, 1, 2) if values.shape[axis] == 1))
@@ -117,12 +118,9 @@ def _folder_samples(
 ) -> Samples:
     """A pattern a file. Among images every file must be one, so that none is dropped unseen."""
     if any(file.suffix.lower() in IMAGE_SUFFIXES for file in files):
-        from assocore.readers.images import read_image
+        from assocore.readers.images import read_images
 
-        form, pictures = "ink", []
-        for file in files:
-            with reporting("read", file), file.open("rb") as stream:
-                pictures.append(read_image(stream, file))
+        form, pictures = "ink", read_images(files, files)
     else:
         found = [_one_picture(file, options, expected) for file in files]
         if len(forms := {each.form == "ink" for each in found}) > 1:

@@ -67,7 +67,8 @@ def _cells(data: Bytes, separator: int, width: int) -> tuple[Flags, set[int]] | 
     for _ in range(_MAX_SPELLINGS):
         first = int(unknown.argmax())
         spelling = data[first : starts[np.searchsorted(starts, first) + 1] - 1].tobytes()
-        number = next((bit for bit, form in _SPELLINGS.items() if form.fullmatch(spelling)), None)
+        plain = spelling.replace(b",", b".") if separator == ord(";") else spelling
+        number = next((bit for bit, form in _SPELLINGS.items() if form.fullmatch(plain)), None)
         if number is None:
             return None
         room = len(data) - len(spelling)

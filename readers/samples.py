@@ -93,13 +93,11 @@ def check_size(
 
 def are_bits(values: NDArray[Any]) -> bool:
     """Whether all are 0 or 1, or all are -1 or +1."""
-    low = values.min()
-    if low < -1 or values.max() > 1:
-        return False
     if values.dtype.kind != "f":
-        return bool(low >= 0 or values.all())
-    others = np.count_nonzero(values == (-1 if low < 0 else 0))
-    return bool(np.count_nonzero(values == 1) + others == values.size)
+        low = values.min()
+        return bool(values.max() <= 1 and (low >= 0 or (low == -1 and values.all())))
+    others = values.size - np.count_nonzero(values == 1)
+    return any(np.count_nonzero(values == low) == others for low in (0, -1))
 
 
 def check_bits(rows: Samples, columns: Sequence[int]) -> None:
@@ -115,12 +113,18 @@ def check_bits(rows: Samples, columns: Sequence[int]) -> None:
 
     remedy = "; for grey or real values, give --levels N"
     for end, rest in ((0, values[:, 1:]), (-1, values[:, :-1])):
-        if rest.size and (rest.shape[1] == 1 or are_bits(rest)) and not (values[:, end] % 1).any():
+        if (
+            rest.size
+            and (rest.shape[1] == 1 or are_bits(rest))
+            and (values[:, end].round() == values[:, end]).all()
+        ):
             remedy = (
                 f"; if that column holds labels, give --label-column {columns[end] + 1}, and to "
                 f"leave out row numbers, --columns{remedy}"
             )
             break
+    if not np.isfinite(values).all():
+        raise AssocoreError(f"{rows.path}, {first(~np.isfinite(values))}: nan or inf is no value")
     if (stray := (values != 1) & (values != 0) & (values != -1)).any():
         value = values.flat[stray.argmax()]
         raise AssocoreError(

@@ -76,9 +76,9 @@ def read_source(path: StrPath, check_shape: arrays.CheckShape | None = None) -> 
         file, size = _rewound(opened, head)
         if kind == "image":
             # Pillow is slow to import, and most commands do not need it.
-            from assocore.readers.images import read_image
+            from assocore.readers.images import read_images
 
-            return Array(path, read_image(file, path), kind)
+            return Array(path, read_images([file], [path])[0], kind)
         if kind in arrays.READERS:
             values = arrays.read_values(kind, file, size, file_path, member, check_shape)
             return (

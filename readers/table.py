@@ -27,6 +27,7 @@ _VALUE = re.compile(
     r"[-+\N{MINUS SIGN}(.'$]*[0-9](?![0-9]*(x[0-9]+|st|nd|rd|th)$).*|#[A-Z/0]+[!?]?"
     r"|(?i:[+-]?(nan|inf(inity)?)|n/?a|null|none|true|false)"
 )
+_LETTER = re.compile(r"[^\W\d_]")
 _RULE = re.compile(r"[-=_*~]{3,}")
 _INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed: 0")
 _MAX_HEADINGS = 100
@@ -55,6 +56,7 @@ class Table:
     ) -> None:
         self.path, self.text, self.comma = source.path, source.text, comma
         self.names: list[str] = []
+        self._split: tuple[Row | None, str, list[str]] = None, "", []
         self._most_rows, self._limit = most_rows, limit
         # The rows lie between these offsets, and the first is on this line.
         self.start, self.end, self._line = 0, len(self.text), 1
@@ -66,7 +68,7 @@ class Table:
             self.end = start - 1
         self.separator = source.separator or find_separator(self.last, comma) or " "
         for _ in range(_MAX_HEADINGS):
-            if not (self.first and is_heading(self.cells(self.first), words, self._last_cells)):
+            if not (self.first and is_heading(self.cells(self.first), words, self.last)):
                 break
             self.drop_heading()
 
@@ -89,7 +91,14 @@ class Table:
         return f"{self.path}, line {row.line}"
 
     def cells(self, row: Row) -> list[str]:
-        return split_cells(row.text, self.separator, self.place(row))
+        # Each doubt about the table looks at its first row again.
+        if self._split[:2] != (row, self.separator):
+            self._split = (
+                row,
+                self.separator,
+                split_cells(row.text, self.separator, self.place(row)),
+            )
+        return self._split[2]
 
     def with_rows(self, rows: list[Row]) -> Self:
         table = copy.copy(self)
@@ -125,7 +134,7 @@ class Table:
 
     def check_comments(self) -> None:
         """Refuse a comment that would be a row, in a table whose first column is text."""
-        width = len(self._last_cells)
+        width = len(rough_cells(self.last))
         for match in re.finditer(r"(?m)^ *#.*", self.text if "#" in self.text else ""):
             cells = match[0].strip().split(self.separator or "\n")
             if len(cells) >= max(width, 2) and all(map(is_value, cells[1:][-2:])):
@@ -140,10 +149,6 @@ class Table:
         names = self.column_names()
         return len(names) > 1 and names[0].lower() in _INDEX_NAMES and all(names[1:])
 
-    @cached_property
-    def _last_cells(self) -> list[str]:
-        return rough_cells(self.last)
-
     def _scan(self) -> Iterator[tuple[int, Row]]:
         start, line = self.start, self._line
         while start < self.end:
@@ -156,7 +161,7 @@ class Table:
 
 def find_separator(line: str, comma: str | None = None) -> str | None:
     """The first of the usual marks that stands outside quotes, and not inside numbers."""
-    bare = _QUOTED.sub("x", line).strip()
+    bare = (_QUOTED.sub("x", line) if '"' in line else line).strip()
     separator = next((mark for mark in ";\t|," if mark in bare), None)
     number = WITH_COMMAS.get(comma or "") if separator == "," else None
     if number and all(number.fullmatch(word) for word in bare.split() if "," in word):
@@ -192,7 +197,7 @@ def is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell)) or 5 * (cell.count("0") + cell.count("1")) > 4 * len(cell)
 
 
-def is_heading(cells: Sequence[str], words: Collection[str], last: Sequence[str]) -> bool:
+def is_heading(cells: Sequence[str], words: Collection[str], last: str) -> bool:
     """A title or column names. A row with values in it, as the last has, is data, however damaged.
 
     Split at spaces, a title such as "Table 1 of the glyphs" has a lone number among its words.
@@ -200,9 +205,10 @@ def is_heading(cells: Sequence[str], words: Collection[str], last: Sequence[str]
     if cells and is_value(cells[0]):
         return False
     values = sum(is_value(cell) or cell.lower() in words for cell in cells)
-    names = sum(any(map(str.isalpha, cell)) for cell in cells) - values
-    if values and len(cells) == len(last) and values >= sum(map(is_value, last)):
+    below = rough_cells(last) if values else []
+    if values and len(cells) == len(below) and values >= sum(map(is_value, below)):
         return False
+    names = sum(map(bool, map(_LETTER.search, cells))) - values
     return names > 2 * values or bool(_RULE.fullmatch("".join(cells)))
 
 

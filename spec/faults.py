@@ -243,9 +243,9 @@ def read_sites(path: StrPath) -> list[Site]:
     columns = _site_columns(table.names) or [*SITE_COLUMNS]
     sites = []
     for row in table.rows:
-        cells = [cell.lower().replace("\N{MINUS SIGN}", "-") for cell in table.cells(row)]
+        cells = list(map(str.lower, table.cells(row)))
         try:
-            if names := _site_columns(cells):
+            if "kind" in cells and (names := _site_columns(cells)):
                 columns = names
             else:
                 sites.append(_parse_site(columns, cells))
@@ -278,7 +278,7 @@ def _parse_site(columns: list[str], cells: list[str]) -> Site:
     for name in SITE_COLUMNS[2:]:
         cell = named.get(name, "0")
         try:
-            numbers.append(int(cell.removesuffix(".0")))
+            numbers.append(int(cell.removesuffix(".0").replace("\N{MINUS SIGN}", "-")))
         except ValueError:
             raise AssocoreError(f"the {name} must be a whole number, not {cell!r}") from None
     return Site(named["kind"], Store[named["store"].upper()], *numbers)

@@ -6,9 +6,6 @@ from assocore.base.errors import AssocoreError
 from assocore.readers.options import Shape, size_text
 from assocore.spec.model import Model
 
-# The entries that describe the patterns, and not how they were learnt.
-ABOUT_PATTERNS = ("x_shape", "y_shape", "x_steps", "y_steps", "names")
-
 
 def image_shape(model: Model, layer: str) -> Shape | None:
     """The shape of a layer's images, if it learnt from any. Trained on X alone, y has that of x."""

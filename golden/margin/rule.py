@@ -23,6 +23,9 @@ _AMPLE = 5.0
 _COARSE = 0.12
 # A second try is worth its time if this share of the patterns is held.
 _NEAR_MISS = 0.5
+# A neuron can learn about two arbitrary targets per input (Cover, 1965), and codes are arbitrary.
+# With this many labels per input, and only this share held, no refinement is worth its time.
+_OVERLOAD, _FEW = 8, 0.01
 _CHECK_PROBES = 1024
 # Thresholds need a store of their own, so they must raise the recall by this much.
 _WORTH = 0.01
@@ -85,6 +88,8 @@ class MarginRule:
             best = self._judge(storage.model(codes, sums))
             if self._complete(best) and best.recall == 1:
                 return best
+        if self._hopeless(best):
+            return best
         steps = STEPS if initial is None else STEPS // 2
         # A miss with the free weights seen exactly gets a second try with them seen rounded.
         for coarse in (True,) if storage.error(descent.weights) > _COARSE else (False, True):
@@ -126,6 +131,10 @@ class MarginRule:
             for errors in (self.probe_errors, self.probe_errors / 2)
         ]
         return _Candidate(model, int(holds(model).sum()), float(np.mean(recalled)))
+
+    def _hopeless(self, candidate: _Candidate) -> bool:
+        labels = len(self.lesson.rows("x")) if self.lesson.labelled else 0
+        return labels > _OVERLOAD * self.blank.n and candidate.held < _FEW * labels
 
     def _complete(self, candidate: _Candidate) -> bool:
         assert self.blank.x is not None

@@ -59,7 +59,7 @@ def files(tmp_path_factory):
     folder, whole = tmp_path_factory.mktemp("files"), model_bytes(textbook())
     small = {"model.npz": whole, "cut.npz": whole[:-30], "x.txt": b"101010\n111000\n"}
     small |= {"wide.png": png(12_000, 12_000), "vast.png": png(2**31 - 1, 2**31 - 1)}
-    small |= {"many.txt": b"101010\n" * 100_001, "out.npz": b"earlier"}
+    small |= {"many.txt": b"101010\n" * 100_001, "out.npz": whole}
     for name, content in small.items():
         (folder / name).write_bytes(content)
     np.savez(folder / "foreign.npz", weights=np.ones(3))

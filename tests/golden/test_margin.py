@@ -160,3 +160,10 @@ def test_whitening_divides_by_the_curvature():
     step = slopes.copy()
     Whitening(x, y, np.random.default_rng(0)).apply(step)
     assert np.allclose(step + (step @ x.T @ x + y.T @ y @ step) / len(x), slopes, atol=1e-3)
+
+
+def test_a_hopeless_number_of_labels_is_not_refined():
+    steps = []
+    labels = [f"name {at}" for at in range(2000)]
+    train(random_states(2000, 24), labels=labels, progress=lambda _, done, __: steps.append(done))
+    assert 0 < max(steps) < 60

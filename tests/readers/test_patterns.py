@@ -186,7 +186,7 @@ def test_npy_tables(read, dtype):
         (npy(np.ones((2, 2, 2, 3))), "one pattern a row"),
         (npy(np.ones((0, 3))), "number of rows"),
         (npy(np.ones((1, 8193))), "number of neurons"),
-        (npy([[1, np.nan]]), r"index \[0, 1\]: nan"),
+        (npy([[1, np.nan]]), "row 1, column 2: nan"),
         (npy(np.uint8([[1, 255]])), "'255' is not .* --levels"),
         (npy([[0, -1]]), r"both 0 \(row 1, column 1\) and -1 \(row 1, column 2\)"),
     ],
