@@ -62,7 +62,16 @@ def label_rows(source: Text) -> list[Row]:
 
 
 def column_labels(table: Table, column: int) -> tuple[str, ...]:
-    return _texts([_label(table.place(row), table.cells(row), column) for row in table.rows])
+    """The labels of a table whose rows are known to be whole."""
+    labels = []
+    for row in table.rows:
+        if table.separator.strip(" ") and '"' not in row.text:
+            cells = row.text.split(table.separator, column + 1)
+            cells[column] = cells[column].strip()
+        else:
+            cells = table.cells(row)
+        labels.append(_label(table.place(row), cells, column))
+    return _texts(labels)
 
 
 def array_labels(path: StrPath, values: NDArray[Any]) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ def read_numbers(table: Table, columns: Sequence[int] | None = None, remedy: str
         # A bit string beside a label must not be taken for one large number.
         spelt = columns is not None and len(columns) == 1 and len(cells[columns[0]]) > 1
         if not spelt and (found := _plain(table, len(cells))):
-            return found if columns is None else Numbers(found.values[:, columns], found.lines)
+            return found if columns is None else Numbers(found.values.take(columns, 1), found.lines)
     columns = range(len(cells)) if columns is None else columns
     rows = [_JOINT.join(map(each.__getitem__, columns)) for each in full_rows(table)]
     rows = _with_points(table, [_spelt_plainly(row) for row in rows])

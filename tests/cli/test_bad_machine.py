@@ -29,9 +29,9 @@ def elsewhere(tmp_path_factory):
 @pytest.mark.parametrize(
     ("command", "output"),
     [
-        ("train x.txt y.txt --rule hebb -o", "out.npz"),
-        ("import weights.csv -o", "out.npz"),
-        ("recall model.npz probes.txt --picture", "out.png"),
+        ("train x.txt y.txt --rule hebb --force -o", "out.npz"),
+        ("import weights.csv --force -o", "out.npz"),
+        ("recall model.npz probes.txt --force --picture", "out.png"),
         (f"{COSIM} amaranth --junit", "out.xml"),
         (f"{COSIM} amaranth --waves", "out.vcd"),
     ],

@@ -58,7 +58,8 @@ def test_an_addition_that_loses_a_pair_leaves_the_model_alone():
     x, y = random_states(200, 32, 1), random_states(200, 32, 2)
     save_model(train_hebb(x[:2], y[:2], Format(4, 1)), "m.npz")
     np.savez("more.npz", x=x[2:], y=y[2:])
-    before, add = Path("m.npz").read_bytes(), "train more.npz:x more.npz:y --add-to m.npz".split()
+    before = Path("m.npz").read_bytes()
+    add = ("train", "more.npz:x", "more.npz:y", "--add-to", "m.npz")
     done = assocore(*add, "-o", "m.npz", "--json", status=1)
     assert json.loads(done.stdout)["forgotten"] == [0, 1]
     assert "m.npz is unchanged" in done.stderr
@@ -75,11 +76,9 @@ def test_additions_at_once_are_all_kept():
         Path(f"{at}.txt").write_text(f"name{at}\n")
     assocore("train", "x.npz:arr_0", "0.txt", "-o", "m.npz")
     Path("link.npz").symlink_to("m.npz")
+    train = (sys.executable, "-m", "assocore.cli", "train")
     runs = [
-        subprocess.Popen(
-            [sys.executable, "-m", "assocore.cli", "train", f"x.npz:arr_{at}", f"{at}.txt"]
-            + ["--add-to", name, "-o", name],  # noqa: RUF005
-        )
+        subprocess.Popen([*train, f"x.npz:arr_{at}", f"{at}.txt", "--add-to", name, "-o", name])
         for at, name in enumerate(["m.npz", "link.npz"] * 2, 1)
     ]
     assert [run.wait() for run in runs] == [0] * 4
