@@ -12,7 +12,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ONE_CORE := OPENBLAS_NUM_THREADS=1
-PACKAGES := base cli fpga golden hdl quant readers sim spec studies
+PACKAGES := base cli fpga golden hdl learning quant readers sim spec studies
 BENCHES ?= growth arithmetic files learning product_training cosim sweep explore
 BROWSERS := chromium chromium-browser google-chrome
 

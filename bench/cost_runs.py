@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from assocore.base.files import write_atomically
 from assocore.fpga import flow
 from assocore.fpga.devices import DEVICES
 from assocore.fpga.names import DEFAULT_TOP
@@ -17,7 +18,7 @@ from assocore.golden.train import RULES
 from assocore.quant import Format
 from assocore.spec.config import BamConfig, CoreConfig, HopfieldConfig, ProductConfig
 from assocore.spec.protection import PROTECTIONS
-from assocore.studies.results import write_csv
+from assocore.studies.report.tables import csv_text
 
 RUNS = Path(__file__).with_suffix(".csv")
 FIGURES = ("luts", "brams")
@@ -80,9 +81,9 @@ def gather() -> list[Run]:
             found = run | synthesised(config_of(run), run["target"])
             print(*found.values(), flush=True)
             known.append(found)
-            write_csv(RUNS, known)
+            write_atomically(RUNS, csv_text(known))
         runs.append(found)
-    write_csv(RUNS, runs)
+    write_atomically(RUNS, csv_text(runs))
     return runs
 
 

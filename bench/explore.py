@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
+from assocore.golden.measure import Measurer
 from assocore.golden.probes import random_states
-from assocore.golden.success import trial
 from assocore.golden.train import train
 from assocore.spec.faults import Faults
 from assocore.spec.model import Model
@@ -35,7 +35,7 @@ def on_fresh_probes(model: Model, need: dict) -> float:
     faults = Faults.parse(need["fault"].split() if "=" in need["fault"] else ())
     random = np.random.default_rng(12345)
     return np.mean(
-        [trial(model, need["probe_errors"], 1024, faults, random) for _ in range(ROUNDS)]
+        [Measurer(model).sample(need["probe_errors"], 1024, faults, random) for _ in range(ROUNDS)]
     )
 
 
@@ -45,7 +45,7 @@ def on_fresh_libraries(model: Model, need: dict) -> float:
     for _ in range(LIBRARIES):
         x, y = (random_states(pairs, size, random) for size in (model.n, model.p))
         other = train(x, y, rule="hebb", fmt=model.format)
-        outcomes.append(trial(other, need["probe_errors"], pairs, Faults(), random))
+        outcomes.append(Measurer(other).sample(need["probe_errors"], pairs, Faults(), random))
     return np.mean(outcomes)
 
 

@@ -7,7 +7,6 @@ the libraries.
 """
 
 import shutil
-from bisect import bisect_left
 from functools import cache
 from string import ascii_uppercase
 
@@ -15,6 +14,7 @@ import numpy as np
 from running import EXAMPLES, header, row, run_parts
 
 from assocore.golden.probes import random_states
+from assocore.golden.search import first_passing
 from assocore.golden.train import train
 from assocore.quant import Format
 from assocore.spec.faults import Faults
@@ -71,7 +71,7 @@ def tally(memories, point, **where):
         Subject(model, seed=number, count=len(model.x), **where)
         for number, model in enumerate(memories)
     )
-    each = [measure(subject, [point], 1)[0].tallies["correct"] for subject in subjects]
+    each = [measure(subject, [point], 1)[0].rates["correct"] for subject in subjects]
     return sum(each[1:], each[0])
 
 
@@ -116,7 +116,7 @@ def designs(_):
     ):
         memories = models(count, protection, *design)
         at = cache(lambda rate, memories=memories: tally(memories, Rates(0, f"flip={rate}")))
-        rate = ladder[bisect_left(ladder, True, key=lambda rate: at(rate).success < 0.9) - 1]
+        rate = first_passing(ladder[::-1], lambda rate, at=at: at(rate).success >= 0.9)
         first = first or rate
         figures = f"{rate:g}", with_interval(at(rate)), f"{rate / first:.0f}"
         row(label, protection, bits_a_weight(memories[0]), *figures)

@@ -12,9 +12,9 @@ from dataclasses import replace
 import numpy as np
 
 from assocore.spec.limits import DEFAULT_HALF_STEPS
-from assocore.studies.engine import Engine
-from assocore.studies.intervals import Tally
-from assocore.studies.sweep.grid import Grid, Point
+from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.rate import Rate
+from assocore.studies.sweep.grid import Grid, GridPoint
 from assocore.studies.sweep.measure import measure
 
 PAIRS, ERRORS = tuple(range(20, 61, 5)), (0.03125, 0.0625, 0.125)
@@ -32,9 +32,9 @@ GRIDS = {
 }
 
 
-def plain_set(grid: Grid, point: Point, rng: np.random.Generator) -> int:
+def plain_set(grid: Grid, point: GridPoint, rng: np.random.Generator) -> int:
     """A fresh set in float32, all its probes in one product; converged ones leave the batch."""
-    faults = grid.rates[point.fault]
+    faults = point.fault.faults
     x, y = (
         rng.integers(2, size=(point.pairs, size), dtype=np.int8).astype(np.float32) * 2 - 1
         for size in (point.n, point.p)
@@ -64,18 +64,16 @@ def plain_set(grid: Grid, point: Point, rng: np.random.Generator) -> int:
 def against_numpy(name: str, grid: Grid) -> None:
     rng, began = np.random.default_rng(0), time.process_time()
     plain = [
-        Tally.of([plain_set(grid, point, rng) for _ in range(grid.sets)], grid.trials(point))
+        Rate.of([plain_set(grid, point, rng) for _ in range(grid.sets)], grid.trials(point))
         for point in grid.points()
     ]
     plain_ms = (time.process_time() - began) / grid.sets * 1e3
-    with tempfile.TemporaryDirectory() as folder, Engine(folder, {}, jobs=1) as engine:
+    with tempfile.TemporaryDirectory() as folder, StudyEngine(folder, {}, jobs=1) as engine:
         began = time.process_time()
         rows = measure(replace(grid, sets=5 * grid.sets), engine)
         ours_ms = (time.process_time() - began) / (5 * grid.sets) * 1e3
         alike = measure(grid, engine)
-    agree = sum(
-        t.interval[0] <= r.success <= t.interval[1] for t, r in zip(plain, rows, strict=True)
-    )
+    agree = sum(t.low <= r.success <= t.high for t, r in zip(plain, rows, strict=True))
     widths = [
         (row.ci_high - row.ci_low) / np.diff(tally.interval)[0]
         for tally, row in zip(plain, alike, strict=True)

@@ -7,7 +7,7 @@ DIR keeps the finished pieces, so a second run prints the table at once.
 
 import argparse
 
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 from assocore.studies.sweep.capacity import find_capacities
 from assocore.studies.sweep.grid import Grid
 
@@ -36,7 +36,7 @@ CASES = {
 }
 
 
-def cell(n: int, p: int, settings: dict, engine: Engine) -> str:
+def cell(n: int, p: int, settings: dict, engine: StudyEngine) -> str:
     if settings.get("kind") == "hopfield" and n != p:
         return ""
     # Larger memories hold more pairs a set, and need fewer sets for the same precision.
@@ -53,7 +53,7 @@ def main() -> None:
     options = parser.parse_args()
     print("| memory |", " | ".join(f"{n} x {p}" for n, p in SIZES), "|")
     print("| --- " * (len(SIZES) + 1) + "|")
-    with Engine(options.directory, {"study": "theory"}, options.jobs) as engine:
+    with StudyEngine(options.directory, {"study": "theory"}, options.jobs) as engine:
         for name, settings in CASES.items():
             cells = (cell(n, p, settings, engine) for n, p in SIZES)
             print(f"| {name} |", " | ".join(cells), "|", flush=True)

@@ -10,9 +10,9 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from assocore.base.files import reporting
-from assocore.golden.success import holds
+from assocore.golden.measure import holds
 from assocore.spec.model import Model
-from assocore.studies.training import Report
+from assocore.studies.training import TrainingReport
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +36,6 @@ def taking_turns(model_file: Path) -> Iterator[None]:
         yield
 
 
-def forgotten(old: Model, new: Report) -> list[int]:
+def forgotten(old: Model, new: TrainingReport) -> list[int]:
     """The pairs that the old model holds and the new one does not."""
     return sorted(set(np.flatnonzero(holds(old)).tolist()) & set(new.not_held))

@@ -9,6 +9,7 @@ from assocore.base.errors import AssocoreError
 from assocore.base.files import printable
 from assocore.cli import options, reading
 from assocore.cli.output import Force, finish, print_json, print_table, progress
+from assocore.spec.kinds import KINDS, kind_named
 
 if TYPE_CHECKING:
     from assocore.studies.explore.findings import Exploration
@@ -30,7 +31,7 @@ def explore(
     n: Annotated[int | None, Option("--n", metavar="N", help="Without X: bits of x.")] = None,
     p: Annotated[int | None, Option("--p", metavar="N", help="Without X: bits of y.")] = None,
     pairs: Annotated[int | None, Option(metavar="N", help="Without X: random pairs.")] = None,
-    kind: Annotated[str | None, Option(metavar="bam|hopfield|product")] = None,
+    kind: Annotated[str | None, Option(metavar="|".join(KINDS))] = None,
     rule: Annotated[str | None, Option(metavar="NAME", help="As for `train`.")] = None,
     labels: Annotated[bool, Option("--labels", help="Y holds text labels.")] = False,
     label_bits: Annotated[int | None, Option(metavar="N", help="As for `train`.")] = None,
@@ -78,7 +79,7 @@ def explore(
     """Find the cheapest format, protection and lanes that meet a need, and report on all."""
     from assocore.quant import Format
     from assocore.spec.faults import Faults
-    from assocore.studies.axes import words
+    from assocore.studies.core.axes import words
     from assocore.studies.explore.need import Need, Space
     from assocore.studies.explore.run import explore
 
@@ -138,7 +139,11 @@ def _workload(
         if y_file is not None:
             raise AssocoreError("a model brings its own patterns; leave out Y")
         return Workload.of_model(load_model(x_file), name=str(x_file), **learning)
-    if learning["kind"] == "hopfield" and not (y_file or read_options["labels"]):
+    if (
+        (kind := learning["kind"])
+        and kind_named(kind).single_layer
+        and not (y_file or read_options["labels"])
+    ):
         read_options["labels"] = False
     data = read_dataset(x_file, y_file, seed=seed, **read_options)
     name = " and ".join(map(str, filter(None, (x_file, y_file))))
@@ -166,7 +171,7 @@ def _print(found: "Exploration") -> None:
         print(f"Recommended: {say.name(focus)}, --lanes {hardware.lanes}")
     else:
         print(f"No design meets the need. Closest: {say.name(focus)}, but {say.shortfall(found)}")
-    print(f"  Success {say.success(focus.score)}")
+    print(f"  Success {focus.score}")
     print(
         f"  {focus.bits_per_weight:.2f} bits a weight, {say.area(hardware, hardware.luts)} LUTs, "
         f"{say.area(hardware, hardware.brams)} block RAMs, "

@@ -1,6 +1,6 @@
 """``assocore faults``."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -76,12 +76,12 @@ def faults(
     from assocore.base.errors import AssocoreError, check_range
     from assocore.spec.faults import site_files
     from assocore.spec.model_file import load_model
-    from assocore.studies.axes import fault_axis, reals
     from assocore.studies.campaign.mission import Mission, days
     from assocore.studies.campaign.plan import DEFAULT_FAULTS, Plan
     from assocore.studies.campaign.run import campaign
     from assocore.studies.campaign.subject import Subject
     from assocore.studies.campaign.summary import sections
+    from assocore.studies.core.axes import fault_axis, reals
 
     check_range("--min-success", min_success or 0, 0, 1)
     mission = None
@@ -103,8 +103,9 @@ def faults(
         register_upsets=register_upsets,
     )
     model = load_model(model_file).protected(protect)
+    probing: dict[str, Any] = {"start": start, "max_half_steps": max_half_steps, "count": count}
     by_label = False if exact_pair else None
-    subject = Subject(model, on, lanes, start, max_half_steps, count, sites, by_label, seed)
+    subject = Subject(model, on, lanes, **probing, sites=sites, by_label=by_label, seed=seed)
     sites_name = " ".join(option for option in fault or () if option.startswith("sites="))
     with progress() as show:
         found = campaign(

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -11,21 +10,18 @@ from typer import Option
 from assocore.base.errors import AssocoreError
 from assocore.base.files import printable
 from assocore.cli.output import finish, print_json
+from assocore.spec.kinds import kind_named
 
 if TYPE_CHECKING:
     from assocore.quant.scale import Scale
     from assocore.spec.model import Model
-    from assocore.studies.training import Rate, Report
+    from assocore.studies.training import TrainingReport
 
 Output = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model to write.")]
 ScaleText = Annotated[str, Option("--scale", metavar="auto|NUMBER", help="Divides the weights.")]
 Rounding = Annotated[str, Option(metavar="nearest-even|toward-zero|ties-away|stochastic")]
 
 _SHOWN = 10
-_ADVICE = {
-    "hebb": "The Hebb rule holds few patterns, and fewer that are alike; try --rule margin",
-    "margin": "Try a wider --format, fewer or longer patterns, or --kind product",
-}
 
 
 def parse_scale(text: str) -> "Scale":
@@ -38,7 +34,7 @@ def parse_scale(text: str) -> "Scale":
 def announce(
     model: "Model",
     path: Path,
-    report: "Report | None",
+    report: "TrainingReport | None",
     names: Sequence[str],
     json: bool,
     forgotten: Sequence[int] = (),
@@ -47,28 +43,30 @@ def announce(
 
     If the model has ``forgotten`` pairs that the file holds, it was not written.
     """
-    from assocore.golden.product.train import FIGURES
+    from assocore.learning.rules import rule_of
     from assocore.spec.config import core_config
-    from assocore.spec.model import ProductModel
+    from assocore.spec.faults import Store
+    from assocore.spec.stores import tilings
 
-    figures: dict[str, Any] = {}
-    if isinstance(model, ProductModel):
-        figures = {name: model.training[name] for name in FIGURES}
-        figures |= {"hidden": model.hidden, "exponent_format": str(model.exponent_format)}
+    rule, core = rule_of(model), core_config(model)
+    figures = {name: model.training[name] for name in rule.figures} if rule else {}
+    if kind_named(model.kind).hidden_units:
+        units: Any = model
+        figures |= {"hidden": units.hidden, "exponent_format": str(units.exponent_format)}
     if json:
         summary: dict[str, Any] = {"model": str(path), "model_hash": model.hash, "kind": model.kind}
         summary |= {"rule": model.training["rule"], "format": str(model.format)}
-        thresholds = not isinstance(model, ProductModel) and model.y_thresholds is not None
+        thresholds = Store.THRESHOLDS in tilings(model)
         sizes = {"n": model.n, "p": model.p, "scale": model.scale, "thresholds": thresholds}
         summary |= {"written": False, "forgotten": forgotten} if forgotten else {}
-        print_json({**summary, **sizes, **(asdict(report) if report else {}), **figures})
+        print_json({**summary, **sizes, **(report.to_json() if report else {}), **figures})
     else:
         verb = "Did not write" if forgotten else "Wrote"
-        print(f"{verb} {path}: a {core_config(model).describe()}, scale {model.scale:.4g}")
+        print(f"{verb} {path}: a {core.describe()}, scale {model.scale:.4g}")
         for line in _results(model, report, figures) if report else ():
             print(line)
     print(end="", flush=True)
-    for line in _warnings(model, report, names) if report else ():
+    for line in _warnings(report, names, rule.advice if rule else "") if report else ():
         print(line, file=sys.stderr)
     if forgotten:
         print(
@@ -79,16 +77,15 @@ def announce(
     finish(not (report and report.not_held) and figures.get("reached", True))
 
 
-def _results(model: "Model", report: "Report", figures: dict[str, Any]) -> list[str]:
-    noun = "patterns" if model.kind == "hopfield" else "pairs"
-    lines = [f"It holds {report.held:,} of {report.pairs:,} {noun}"]
+def _results(model: "Model", report: "TrainingReport", figures: dict[str, Any]) -> list[str]:
+    lines = [f"It holds {report.held:,} of {report.pairs:,} {kind_named(model.kind).noun}s"]
     what = "Exact recall" if model.labels is None else "The right label"
     if figures:
         lines.append(_pdc(figures))
     if not figures or model.labels is not None:
-        lines.append(f"{what} with {report.recall.wrong_bits:,} wrong bits: {_rate(report.recall)}")
+        lines.append(f"{what} with {report.wrong_bits:,} wrong bits: {report.recall}")
     if report.recall_with_faults:
-        lines.append(f"The same under the faults: {_rate(report.recall_with_faults)}")
+        lines.append(f"The same under the faults: {report.recall_with_faults}")
     if strangers := report.strangers:
         blank = "none" if strangers.blank is None else f'"{printable(strangers.blank)}"'
         lines.append(
@@ -96,13 +93,6 @@ def _results(model: "Model", report: "Report", figures: dict[str, Any]) -> list[
             f"{strangers.noisy_blank:.1%} of noisy blank ones; a clean blank gets {blank}"
         )
     return lines
-
-
-def _rate(rate: "Rate") -> str:
-    return (
-        f"{rate.success:.3f} of {rate.probes:,} fresh probes "
-        f"(95% interval {rate.ci_low:.3f} to {rate.ci_high:.3f})"
-    )
 
 
 def _pdc(figures: dict[str, Any]) -> str:
@@ -118,7 +108,7 @@ def _pdc(figures: dict[str, Any]) -> str:
     )
 
 
-def _warnings(model: "Model", report: "Report", names: Sequence[str]) -> list[str]:
+def _warnings(report: "TrainingReport", names: Sequence[str], advice: str) -> list[str]:
     def listed(texts: list[str], separator: str) -> str:
         more = [f"and {len(texts) - _SHOWN:,} more"] if texts[_SHOWN:] else []
         return separator.join(texts[:_SHOWN] + more)
@@ -136,6 +126,6 @@ def _warnings(model: "Model", report: "Report", names: Sequence[str]) -> list[st
             texts = [listed([names[pair] for pair in group], "; ") for group in groups]
             lines.append(f"{title}\n  " + listed(texts, "\n  "))
     explained = {pair for group in report.conflicts + report.shared_y for pair in group}
-    if set(report.not_held) - explained and model.training["rule"] in _ADVICE:
-        lines.append(_ADVICE[model.training["rule"]])
+    if set(report.not_held) - explained and advice:
+        lines.append(advice)
     return lines

@@ -14,7 +14,7 @@ from assocore.cli.output import Force, finish
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 
 if TYPE_CHECKING:
-    from assocore.golden.outcome import Outcome
+    from assocore.golden.outcome import RecallOutcome
     from assocore.spec.recalls import Recalls
 
 # Up to so many probes get their states shown, and up to so many a line each.
@@ -117,7 +117,7 @@ def recall(
     finish()
 
 
-def _print_totals(recalls: "Recalls", ends: list["Outcome"]) -> None:
+def _print_totals(recalls: "Recalls", ends: list["RecallOutcome"]) -> None:
     model, count = ends[0].model, len(ends)
     labels = Counter(end.label for end in ends if end.label is not None)
     totals = {"converged": int(recalls.converged.sum())}
@@ -142,7 +142,7 @@ def _print_totals(recalls: "Recalls", ends: list["Outcome"]) -> None:
     print("--each shows every probe, and --json lists them")
 
 
-def _summary(outcome: "Outcome", recalls: "Recalls", at: int) -> str:
+def _summary(outcome: "RecallOutcome", recalls: "Recalls", at: int) -> str:
     parts, kind = outcome.phrases(), outcome.model.kind
     if kind != "product":
         ending = "converged" if recalls.converged[at] else "not converged"

@@ -6,13 +6,14 @@ from typer import Option
 
 from assocore.cli import options
 from assocore.cli.output import Force, finish, print_json, print_table, progress
+from assocore.spec.kinds import KINDS
 
 _TABLE_ROWS = 200
 
 
 def sweep(
     output: options.OutputFolder,
-    kind: Annotated[str, Option(metavar="bam|hopfield|product")] = "bam",
+    kind: Annotated[str, Option(metavar="|".join(KINDS))] = "bam",
     rule: Annotated[
         str, Option(metavar="NAME", help="hebb (default) or margin; compact (default) or paper.")
     ] = "",
@@ -59,10 +60,8 @@ def sweep(
 
     A LIST, and a fault's VALUE, is A,B,C. Numbers may also be FIRST:LAST:STEP, with LAST included.
     """
-    from dataclasses import asdict
-
     from assocore.spec.faults import site_files
-    from assocore.studies.axes import fault_axis, integers, reals, scales, words
+    from assocore.studies.core.axes import fault_axis, integers, reals, scales, words
     from assocore.studies.sweep.grid import Grid
     from assocore.studies.sweep.run import sweep
 
@@ -100,7 +99,7 @@ def sweep(
             inputs=site_files(fault or ()),
             force=force,
         )
-    lines, files = list(map(asdict, done.rows)), list(map(str, done.files))
+    lines, files = done.rows(), list(map(str, done.files))
     if json:
         print_json({"results": lines, "capacities": done.capacities, "files": files})
         finish()

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from assocore.base.errors import AssocoreError
 from assocore.cli import new_model, options, reading
 from assocore.cli.output import Force, progress
+from assocore.spec.kinds import KINDS, kind_named
 
 _PRODUCT = "Product units only. "
 # The options whose names differ from the arguments of `golden.train.train`.
@@ -25,9 +26,7 @@ def train(
     ] = None,
     kind: Annotated[
         str | None,
-        Option(
-            metavar="bam|hopfield|product", help="By default bam with Y, and hopfield without it."
-        ),
+        Option(metavar="|".join(KINDS), help="By default bam with Y, and hopfield without it."),
     ] = None,
     rule: Annotated[
         str | None,
@@ -91,7 +90,6 @@ def train(
     """Learn patterns, quantise the weights, and report what the model holds and recalls."""
     from assocore.base.outputs import MODEL, check_output
     from assocore.golden import train as training
-    from assocore.quant import Format
     from assocore.spec.dataset import read_dataset
     from assocore.spec.faults import Faults, site_files
     from assocore.spec.model_file import save_model
@@ -99,7 +97,7 @@ def train(
 
     product = _given(
         hidden=hidden,
-        exponent_format=None if exponent_format is None else Format.parse(exponent_format),
+        exponent_format=exponent_format,
         table_bits=table_bits,
         cosine_bits=cosine_bits,
         target=min_success,
@@ -108,7 +106,7 @@ def train(
     settings = product | _given(
         kind=kind,
         rule=rule,
-        fmt=None if format_name is None else Format.parse(format_name),
+        fmt=format_name,
         scale=None if scale == "auto" else new_model.parse_scale(scale),
         rounding=None if rounding == "nearest-even" else rounding,
         probe_errors=probe_errors,
@@ -117,7 +115,7 @@ def train(
         thresholds=thresholds,
         seed=seed or None,
     )
-    if product and kind != "product":
+    if product and not (kind and kind_named(kind).hidden_units):
         raise AssocoreError(f"{_first_option(product)} is for product units; add --kind product")
     inputs = reading.files_of(x_file, y_file, *site_files(fault or ()))
     check_output(output, MODEL, inputs=inputs, force=force)
@@ -128,7 +126,7 @@ def train(
                 f"--add-to keeps the model's settings, so leave out {_first_option(refused)}"
             )
         _add(add_to, x_file, y_file, read_options, output, force, json)
-    if kind == "hopfield" and not (y_file or labels):
+    if kind and kind_named(kind).single_layer and not (y_file or labels):
         # The names of subfolders, or a label column, are then only left out of the patterns.
         read_options["labels"] = False
     data = read_dataset(x_file, y_file, label_bits=label_bits, seed=seed, **read_options)
@@ -151,13 +149,14 @@ def _add(
     json: bool,
 ) -> NoReturn:
     from assocore.cli.adding import forgotten, taking_turns
-    from assocore.golden.train import add_patterns, recorded_faults
+    from assocore.golden.train import add_patterns
+    from assocore.learning.record import recorded_faults
     from assocore.spec.dataset import read_dataset
     from assocore.spec.model_file import load_model, save_model
     from assocore.studies.training import report
 
     old = load_model(model_file)
-    if old.kind == "hopfield" and not y_file:
+    if kind_named(old.kind).single_layer and not y_file:
         read_options["labels"] = read_options["labels"] or False
     data = read_dataset(x_file, y_file, model=old, **read_options)
     in_place = output.exists() and output.samefile(model_file)

@@ -1,1 +1,1 @@
-"""The NumPy reference: learning, faults and exact recall."""
+"""The NumPy reference model: exact recall under faults, and the judge of its success."""

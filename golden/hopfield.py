@@ -4,12 +4,19 @@ import numpy as np
 
 from assocore.golden.faults import flagged
 from assocore.golden.recurrent import Recurrent
+from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.model import HopfieldModel
 from assocore.spec.recalls import HalfStep, Recalls
 from assocore.spec.states import States
 
 
 class Hopfield(Recurrent):
     """A Hopfield network as it reads under one set of faults. Its diagonal is zero under any."""
+
+    def __init__(self, model: HopfieldModel, faults: Faults = NO_FAULTS) -> None:
+        super().__init__(model, faults)
+        np.fill_diagonal(self.weights, 0)
+        self.alive["x"] = self.alive["y"]
 
     def recall(self, probes: States, start: str, max_half_steps: int, trace: bool) -> Recalls:
         """Step until a state equals the last one (converged) or the one before that (not)."""

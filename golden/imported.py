@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_choice
 from assocore.golden.conflicts import best_of_group, first_equal
-from assocore.golden.hebb import quantised
 from assocore.golden.recall import recall
+from assocore.learning.arguments import chosen_format
+from assocore.learning.rounding import MatrixModel, as_matrix, rounded_model
 from assocore.quant import Format
-from assocore.quant.format import check_finite, real_array
 from assocore.quant.scale import Scale
-from assocore.spec.model import BamModel, HopfieldModel, Integers, as_pairs, threshold_limit
+from assocore.spec.kinds import KINDS, choose_kind
+from assocore.spec.model import as_pairs
 from assocore.spec.states import States, as_states
 
 log = logging.getLogger(__name__)
@@ -22,8 +24,9 @@ log = logging.getLogger(__name__)
 
 def import_weights(
     weights: ArrayLike,
-    fmt: Format,
+    fmt: Format | str | None = None,
     *,
+    format: Format | str | None = None,
     thresholds: ArrayLike | None = None,
     x: ArrayLike | None = None,
     y: ArrayLike | None = None,
@@ -33,9 +36,10 @@ def import_weights(
     rounding: str = "nearest-even",
     record: Mapping[str, Any] | None = None,
     seed: int = 0,
-) -> BamModel | HopfieldModel:
+) -> MatrixModel:
     """Quantise the p x n matrix W of y = sgn(W x + thresholds).
 
+    The format, e4m1 by default, comes second or as ``format``.
     ``thresholds`` are the p of layer y, which for a BAM the n of layer x may follow. ``x`` and
     ``y`` are the stored patterns. ``kind`` is by default a BAM, unless there is ``x`` alone.
 
@@ -46,14 +50,11 @@ def import_weights(
     >>> model.format.units(model.codes).tolist(), model.y_thresholds.tolist()
     ([[2, -4, 12]], [-3])
     """
-    if kind is None:
-        kind = "hopfield" if x is not None and y is None and labels is None else "bam"
-    check_choice("the kind", kind, ("bam", "hopfield"))
-    matrix = real_array(weights)
-    if matrix.ndim != 2 or not matrix.size:
-        raise AssocoreError(f"the weights must be a matrix, not of shape {matrix.shape}")
+    check_choice("the kind", kind or "bam", (name for name in KINDS if KINDS[name].matrix))
+    memory = choose_kind(kind, x is None or y is not None or labels is not None)
+    matrix = as_matrix(weights)
     p, n = matrix.shape
-    if labels is not None and (x is None or kind != "bam"):
+    if labels is not None and (x is None or memory.single_layer):
         raise AssocoreError("labels are for a BAM, and need its patterns x")
     if x is not None and labels is not None and y is None:
         if (width := (x := as_states(x, "x")).shape[1]) != n:
@@ -67,30 +68,17 @@ def import_weights(
                 f"these patterns need a {needed[0]} x {needed[1]} matrix, with a row for each "
                 f"neuron of y, not {p} x {n}{remedy}"
             )
-    if kind == "hopfield" and n == p and matrix.diagonal().any():
-        log.info("a Hopfield network never adds its diagonal, which is set to zero")
-        check_finite(matrix)
-        matrix = matrix.copy()
-        np.fill_diagonal(matrix, 0)
-    parts = quantised(matrix, "imported", fmt, scale, rounding, seed)
-    parts["training"] = {**(record or {}), **parts["training"]}
-    if thresholds is not None:
-        values = real_array(thresholds).ravel()
-        check_finite(values)
-        if len(values) not in ((p, p + n) if kind == "bam" else (p,)):
-            both = f", or {p + n} with those of x after them" if kind == "bam" else ""
-            raise AssocoreError(f"layer y needs {p} thresholds{both}, not {len(values)}")
-        parts["y_thresholds"] = whole_thresholds(values[:p], n, fmt, parts["scale"])
-        if kind == "bam":
-            of_x = values[p:] if len(values) > p else np.zeros(n)
-            parts["x_thresholds"] = whole_thresholds(of_x, p, fmt, parts["scale"])
+    if memory.single_layer and n == p and matrix.diagonal().any():
+        log.info("a %s never adds its diagonal, which is set to zero", memory.title)
+    settings = chosen_format(format, fmt, Format(4, 1)), scale, rounding, seed
+    model = rounded_model(memory, matrix, thresholds, "imported", *settings)
     if x is not None and labels is not None and y is None:
-        y = _codes(BamModel(**parts), as_states(x), labels)
-    parts |= {"x": x, "y": y, "labels": labels}
-    return (BamModel if kind == "bam" else HopfieldModel)(**parts)
+        y = _codes(model, as_states(x), labels)
+    stored: dict[str, Any] = {"x": x, "y": y, "labels": labels}
+    return replace(model, **stored, training={**(record or {}), **model.training})
 
 
-def _codes(model: BamModel, x: States, labels: Sequence[str]) -> States:
+def _codes(model: MatrixModel, x: States, labels: Sequence[str]) -> States:
     """For each pattern, the state of y on which most recalls of its label's patterns end."""
     if len(labels) != len(x):
         raise AssocoreError(f"x has {len(x):,} patterns, but there are {len(labels):,} labels")
@@ -105,11 +93,3 @@ def _codes(model: BamModel, x: States, labels: Sequence[str]) -> States:
                 "it cannot tell them apart; check --transpose, --thresholds and --format"
             )
     return codes
-
-
-def whole_thresholds(values: ArrayLike, fan_in: int, fmt: Format, scale: float) -> Integers:
-    """Real thresholds in the unit of the sums. One that no sum can outweigh is cut to the limit."""
-    limit = threshold_limit(fan_in, fmt)
-    with np.errstate(over="ignore"):
-        units = np.asarray(values, np.float64) / scale / fmt.unit
-    return np.rint(units).clip(-limit, limit).astype(np.int64)

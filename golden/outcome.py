@@ -5,6 +5,7 @@ from typing import Any
 
 from assocore.base.files import printable
 from assocore.golden.recall import stored_pair
+from assocore.spec.kinds import kind_named
 from assocore.spec.labels import LabelTable
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls
@@ -12,7 +13,7 @@ from assocore.spec.record import pair_names
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RecallOutcome:
     """Where one recall ended.
 
     ``pair`` is the first stored pair equal to the final state, and ``name`` that of its image.
@@ -38,7 +39,7 @@ class Outcome:
 
     def phrases(self) -> list[str]:
         """The same in words, which are safe to print."""
-        noun = "pattern" if self.model.kind == "hopfield" else "pair"
+        noun = kind_named(self.model.kind).noun
         found = []
         if self.pair is not None:
             name = f" ({printable(self.name)})" if self.name else ""
@@ -52,14 +53,14 @@ class Outcome:
         return found
 
 
-def outcomes(model: Model, recalls: Recalls) -> list[Outcome]:
+def outcomes(model: Model, recalls: Recalls) -> list[RecallOutcome]:
     """The outcome of each recall, from any back end."""
     pairs, names = stored_pair(model, recalls), pair_names(model)
     complements = stored_pair(model, replace(recalls, x=-recalls.x, y=-recalls.y))
     labels = LabelTable.of(model).answer(recalls.y) if model.labels else [None] * len(recalls)
     return [
-        Outcome(model, pair, "", complement, label)
+        RecallOutcome(model, pair, "", complement, label)
         if pair is None
-        else Outcome(model, pair, names[pair], None, label)
+        else RecallOutcome(model, pair, names[pair], None, label)
         for pair, complement, label in zip(pairs, complements, labels, strict=True)
     ]

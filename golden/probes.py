@@ -1,13 +1,24 @@
 """Probes: noisy copies of patterns, and random states."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from assocore.base.errors import check_range
+from assocore.golden.conflicts import Rows
 from assocore.spec.limits import MAX_PATTERNS, check_seed
 from assocore.spec.model import Model
 from assocore.spec.states import States, from_flags
 
 DEFAULT_PROBE_ERRORS = 0.125
+
+
+class Probes(NamedTuple):
+    """Some ``states``, and the ``rows`` of the patterns of which they are noisy copies."""
+
+    rows: Rows
+    states: States
 
 
 def generator(seed: int | np.random.Generator) -> np.random.Generator:
@@ -20,14 +31,26 @@ def random_states(count: int, size: int, seed: int | np.random.Generator = 0) ->
     return from_flags(generator(seed).integers(2, size=(count, size), dtype=np.int8))
 
 
+def wrong_bits(rate: float, size: int) -> int:
+    check_range("the share of probe errors", rate, 0, 1)
+    return round(rate * size)
+
+
 def with_errors(states: States, rate: float, seed: int | np.random.Generator = 0) -> States:
     """A copy in which exactly ``round(rate * length)`` distinct bits of each row are flipped."""
-    check_range("the share of probe errors", rate, 0, 1)
     signs = np.ones(states.shape, np.int8)
-    if errors := round(rate * states.shape[1]):
+    if errors := wrong_bits(rate, states.shape[1]):
         signs[:, :errors] = -1
         generator(seed).permuted(signs, axis=1, out=signs)
     return states * signs
+
+
+def draw_probes(
+    patterns: States, count: int, errors: float, rng: np.random.Generator, batches: int = 1
+) -> Iterator[Probes]:
+    """``count`` noisy copies in all. The patterns take turns, in a random order."""
+    for rows in np.array_split(np.resize(rng.permutation(len(patterns)), count), batches):
+        yield Probes(rows, with_errors(patterns[rows], errors, rng))
 
 
 def default_probes(

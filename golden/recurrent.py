@@ -1,13 +1,18 @@
 """What a BAM and a Hopfield network share: exact sums under faults, and the signs of them."""
 
+from abc import abstractmethod
+from functools import cached_property
+
 import numpy as np
 
 from assocore.golden.conflicts import Rows, distinct_rows
 from assocore.golden.exact import ExactMatrix
 from assocore.golden.faults import alive, read_store, read_weights
+from assocore.golden.memory import GoldenModel
 from assocore.spec.faults import LAYER_ROW, NO_FAULTS, UNIT_GAIN, Faults, Store
 from assocore.spec.layout import TILE, ceil_div
 from assocore.spec.model import BamModel, HopfieldModel, Integers
+from assocore.spec.recalls import HalfStep
 from assocore.spec.states import States, other_layer
 from assocore.spec.stores import store_contents
 
@@ -15,10 +20,9 @@ from assocore.spec.stores import store_contents
 _MIN_MERGED_ROWS = 32
 
 
-class Recurrent:
-    """A model as it reads under one set of faults.
+class Recurrent(GoldenModel):
+    """``weights`` (p x n) and ``thresholds`` (by layer) are integers in the unit of the sums.
 
-    ``weights`` (p x n) and ``thresholds`` (by layer) are integers in the unit of the sums.
     ``alive`` says, by layer, which neurons contribute to them.
     """
 
@@ -32,10 +36,6 @@ class Recurrent:
         self.alive = {
             layer: alive(LAYER_ROW[layer], model.size(layer), faults) for layer in model.layers
         }
-        if isinstance(model, HopfieldModel):
-            np.fill_diagonal(self.weights, 0)
-            self.alive["x"] = self.alive["y"]
-        self._matrix = ExactMatrix(self.weights)
         self.thresholds: dict[str, Integers] = {}
         if stored := contents.get(Store.THRESHOLDS):
             reading = read_store(stored, Store.THRESHOLDS, faults)
@@ -46,6 +46,24 @@ class Recurrent:
                 row, size = LAYER_ROW[layer], model.size(layer)
                 self.thresholds[layer] = values[row, :size]
                 self._errors[layer] |= reading.errors(np.s_[row, : ceil_div(size, TILE)])
+
+    @abstractmethod
+    def energy(self, x: States, y: States) -> list[int]: ...
+
+    def energies(self, probes: States, trace: list[HalfStep]) -> list[list[int]]:
+        found: list[list[int]] = [[] for _ in probes]
+        running, source = np.arange(len(probes)), probes
+        for step in trace:
+            source = source[np.searchsorted(running, step.probes)]
+            ends = (source, step.states) if step.layer == "y" else (step.states, source)
+            for probe, energy in zip(step.probes, self.energy(*ends), strict=True):
+                found[probe].append(energy)
+            running, source = step.probes, step.states
+        return found
+
+    @cached_property
+    def _matrix(self) -> ExactMatrix:
+        return ExactMatrix(self.weights)
 
     def _step(
         self, source: States, old: States, target: str, trace: bool

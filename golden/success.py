@@ -1,70 +1,75 @@
-"""Whether recalls of the stored patterns come out right, on the golden model."""
+"""The one judge of success. Every figure of training and of the studies is a count of its flags."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from assocore.base.errors import AssocoreError
 from assocore.golden.conflicts import Rows
-from assocore.golden.probes import with_errors
-from assocore.golden.recall import held, recall, stored
-from assocore.spec.faults import Faults
+from assocore.golden.protection import Flags
 from assocore.spec.labels import LabelTable
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls
+from assocore.spec.states import States
 
-FAULT_MAPS = 16
 
+class Labels(NamedTuple):
+    """A label for each recall, and the table that gives a state of y its label.
 
-def right(model: Model, recalls: Recalls, rows: Rows) -> NDArray[np.bool_]:
-    """Whether each recall ended on exactly the stored pair in ``rows``, or else gave its label.
-
-    Several x may share a label, and its code leads back to one of them only, so with labels the
-    label alone counts.
+    Their ``codes``, if given, spare a state that is far from its own the search among all others.
     """
-    if model.labels is not None:
-        table = LabelTable.of(model)
-        # Only a state near its own code needs the search among all the others.
-        near: NDArray[np.bool_] = (recalls.y != stored(model, "y")[rows]).sum(
-            axis=1
-        ) <= table.radius
-        if near.any():
-            answers = zip(rows[near], table.answer(recalls.y[near]), strict=True)
-            near[near] = [model.labels[row] == answer for row, answer in answers]
+
+    texts: Sequence[str]
+    table: LabelTable
+    codes: States | None = None
+
+
+# What the recalls should give: by layer, a state for each; or else their labels.
+Expected = Mapping[str, States] | Labels
+
+
+def succeeded(recalls: Recalls, expected: Expected, *, fixed_point: bool = False) -> Flags:
+    """Whether each recall converged, and on what is expected.
+
+    A ``fixed_point`` is not only reached: no state on the way may be wrong. That is asked of a
+    stored pattern without errors, unless its label alone counts.
+    """
+    right = ends_on(recalls, expected) & recalls.converged
+    if fixed_point and not isinstance(expected, Labels):
+        right &= recalls.half_steps <= len(expected)
+    return right
+
+
+def ends_on(recalls: Recalls, expected: Expected) -> Flags:
+    """Whether each last state is the expected one, even if the recall merely stopped there."""
+    if isinstance(expected, Labels):
+        texts, table, codes = expected
+        near = np.ones(len(recalls), np.bool_)
+        if codes is not None:
+            near &= (recalls.y != codes).sum(axis=1) <= table.radius
+        if len(rows := np.flatnonzero(near)):
+            answers = zip(rows.tolist(), table.answer(recalls.y[rows]), strict=True)
+            near[rows] = [texts[row] == answer for row, answer in answers]
         return near
-    return on_pair(model, recalls, rows)
+    same = [(getattr(recalls, layer) == states).all(axis=1) for layer, states in expected.items()]
+    return np.asarray(np.logical_and.reduce(same))
 
 
-def on_pair(model: Model, recalls: Recalls, rows: Rows) -> NDArray[np.bool_]:
-    same = [getattr(recalls, layer) == stored(model, layer)[rows] for layer in model.layers]
-    return np.asarray(np.hstack(same).all(axis=1))
+def stored_pairs(model: Model, rows: Rows | slice, by_label: bool = False) -> Expected:
+    """The stored pairs in ``rows``, in every layer that a recall computes; or their labels.
 
-
-def holds(model: Model) -> NDArray[np.bool_]:
-    """Which stored pairs are fixed points or, with labels, give their own label."""
-    if model.labels is None:
-        return held(model)
-    x = stored(model, "x")
-    return right(model, recall(model, x), np.arange(len(x)))
-
-
-def trial(
-    model: Model,
-    errors: float,
-    count: int,
-    faults: Faults,
-    rng: np.random.Generator,
-    start: str = "x",
-) -> NDArray[np.bool_]:
-    """Which of ``count`` noisy probes come out right, a row for each fault map.
-
-    The stored patterns take turns in a random order. Random faults get ``FAULT_MAPS`` fresh maps.
+    Several x may share a label, and its code leads back to one of them only.
     """
-    patterns = stored(model, start)
-    rows = np.resize(rng.permutation(len(patterns)), count)
-    outcomes = []
-    for share in rows.reshape(FAULT_MAPS if faults.options() else 1, -1):
-        probes = with_errors(patterns[share], errors, rng)
-        fresh = replace(faults, seed=int(rng.integers(1 << 63)))
-        outcomes.append(right(model, recall(model, probes, start=start, faults=fresh), share))
-    return np.array(outcomes)
+    if by_label:
+        texts = list(np.array(model.labels, object)[rows])
+        return Labels(texts, LabelTable.of(model), stored(model, "y")[rows])
+    return {layer: stored(model, layer)[rows] for layer in model.layers}
+
+
+def stored(model: Model, layer: str) -> States:
+    if (patterns := model.patterns(layer)) is None:
+        raise AssocoreError(
+            "this needs the stored patterns, and the model keeps none; import it with --patterns"
+        )
+    return patterns

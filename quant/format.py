@@ -81,6 +81,37 @@ class Format:
         return self.largest_units * self.unit
 
     @property
+    def smallest_normal(self) -> float:
+        """Below this, values are evenly spaced."""
+        return 2.0 ** (1 - self.bias)
+
+    @property
+    def is_integer(self) -> bool:
+        """Whether all values are evenly spaced."""
+        return self.exponent_bits == 1
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        """The value of every code, by code."""
+        return _value_table(self).copy()
+
+    @property
+    def magnitudes(self) -> NDArray[np.float64]:
+        """The values that are not negative, rising."""
+        return self.values[: self.sign_bit]
+
+    @property
+    def bit_names(self) -> list[str]:
+        """What each bit of a code is, the lowest first."""
+        mantissa = [f"mantissa {bit}" for bit in range(self.mantissa_bits)]
+        return [*mantissa, *(f"exponent {bit}" for bit in range(self.exponent_bits)), "sign"]
+
+    def spacing(self, codes: Codes) -> NDArray[np.uint8]:
+        """For each code, log2 of the distance in units between its value and its neighbours'."""
+        exponents = (codes % self.sign_bit) >> self.mantissa_bits
+        return np.asarray(np.maximum(exponents, 1) - 1, np.uint8)
+
+    @property
     def dtype(self) -> np.dtype[np.unsignedinteger[Any]]:
         return np.dtype(np.uint8 if self.bits <= 8 else np.uint16)
 

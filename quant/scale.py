@@ -20,19 +20,19 @@ _TOLERANCE = 1e-12
 
 
 def check_scale(scale: Scale) -> None:
-    if scale != "auto" and not 0 < scale < math.inf:
+    if scale != "auto" and (isinstance(scale, str) or not 0 < scale < math.inf):
         raise AssocoreError(f"the scale must be a positive number or auto, not {scale}")
 
 
 def quantise(
     weights: ArrayLike,
-    fmt: Format,
+    fmt: Format | str,
     scale: Scale = "auto",
     rounding: str = "nearest-even",
     seed: int | np.random.Generator = 0,
 ) -> tuple[Codes, float]:
     """Return ``fmt.encode(weights / scale)`` and the scale, fitted if it is ``"auto"``."""
-    weights = real_array(weights)
+    weights, fmt = real_array(weights), Format.of(fmt)
     check_finite(weights)
     check_scale(scale)
     if scale == "auto":
@@ -42,7 +42,7 @@ def quantise(
 
 def fit_scale(
     weights: ArrayLike,
-    fmt: Format,
+    fmt: Format | str,
     rounding: str = "nearest-even",
     *,
     counts: ArrayLike | None = None,
@@ -55,7 +55,7 @@ def fit_scale(
     rounding gets the scale of rounding to nearest. With ``counts``, how often each weight occurs,
     a histogram stands in for the matrix.
     """
-    weights = real_array(weights)
+    weights, fmt = real_array(weights), Format.of(fmt)
     check_finite(weights)
     sizes, occurrences = _rising_sizes(weights, counts)
     if not len(sizes):
@@ -123,7 +123,7 @@ def _encode(
 
 
 def _search(sizes: Floats, counts: NDArray[Any], fmt: Format, rounding: str) -> float:
-    levels = fmt.decode(np.arange(fmt.sign_bit))
+    levels = fmt.magnitudes
     boundaries = levels[1:] if rounding == "toward-zero" else (levels[1:] + levels[:-1]) / 2
     count_from, mass_from = _sums_from(counts, 1.0), _sums_from(counts, sizes)
 

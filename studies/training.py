@@ -1,18 +1,22 @@
 """What a new model does with its patterns: the report of ``train`` and ``import``."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
 from assocore.golden.conflicts import equal_groups
-from assocore.golden.probes import DEFAULT_PROBE_ERRORS, random_states, with_errors
-from assocore.golden.recall import recall, stored
-from assocore.golden.success import holds, trial
+from assocore.golden.faults import FaultsLike, as_faults
+from assocore.golden.measure import Measurer, holds
+from assocore.golden.probes import DEFAULT_PROBE_ERRORS, random_states, with_errors, wrong_bits
+from assocore.golden.recall import recall
+from assocore.golden.success import stored
 from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.kinds import kind_named
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed
-from assocore.spec.model import BamModel, Model
-from assocore.studies.intervals import Tally
+from assocore.spec.model import Model
+from assocore.studies.core.rate import Rate
 
 _PROBES = 2048
 # Keeps these probes apart from those that trained and chose the model.
@@ -20,18 +24,7 @@ _STREAM = 0x7265706F
 
 
 @dataclass(frozen=True)
-class Rate:
-    """The share of ``probes`` that came out right, with its 95% interval."""
-
-    success: float
-    ci_low: float
-    ci_high: float
-    probes: int
-    wrong_bits: int
-
-
-@dataclass(frozen=True)
-class Strangers:
+class FalseAccepts:
     """What is given a label without being a stored pattern.
 
     ``blank`` is the label of the state of all 0s. The others are shares of noisy copies of that,
@@ -43,8 +36,8 @@ class Strangers:
     random: float
 
 
-@dataclass(frozen=True)
-class Report:
+@dataclass(frozen=True, repr=False)
+class TrainingReport:
     """Pairs are counted from 0. Each inner list is a group of pairs.
 
     ``duplicates`` are equal pairs, and ``conflicts`` give one x different y. In ``shared_y``
@@ -58,23 +51,36 @@ class Report:
     conflicts: list[list[int]]
     shared_y: list[list[int]]
     probe_errors: float
+    wrong_bits: int
     recall: Rate
     recall_with_faults: Rate | None
-    strangers: Strangers | None
+    strangers: FalseAccepts | None
+
+    def __repr__(self) -> str:
+        return f"<holds {self.held:,} of {self.pairs:,}, and recalls {self.recall}>"
+
+    def to_json(self) -> dict[str, Any]:
+        values = asdict(self)
+        bits = {"wrong_bits": values.pop("wrong_bits")}
+        rates = {"recall": self.recall, "recall_with_faults": self.recall_with_faults}
+        return values | {
+            n: r and {**r.columns(), "probes": r.probes, **bits} for n, r in rates.items()
+        }
 
 
 def report(
-    model: Model, probe_errors: float | None = None, faults: Faults = NO_FAULTS, seed: int = 0
-) -> Report:
+    model: Model, probe_errors: float | None = None, faults: FaultsLike = None, seed: int = 0
+) -> TrainingReport:
     """Measure a model on fresh probes, by default as noisy as those that it was trained on."""
     check_seed(seed)
+    faults = as_faults(faults)
     x, y = stored(model, "x"), stored(model, "y")
     if probe_errors is None:
         probe_errors = model.training.get("probe_errors", DEFAULT_PROBE_ERRORS)
     rng = np.random.default_rng([_STREAM, seed])
     lost = np.flatnonzero(~holds(model)).tolist()
-    exact = isinstance(model, BamModel) and model.labels is None
-    return Report(
+    exact = kind_named(model.kind).bidirectional and model.labels is None
+    return TrainingReport(
         pairs=len(x),
         held=len(x) - len(lost),
         not_held=lost,
@@ -82,21 +88,21 @@ def report(
         conflicts=equal_groups(x, differing=y),
         shared_y=equal_groups(y, differing=x) if exact else [],
         probe_errors=probe_errors,
+        wrong_bits=wrong_bits(probe_errors, model.n),
         recall=_rate(model, probe_errors, NO_FAULTS, rng),
         recall_with_faults=_rate(model, probe_errors, faults, rng) if faults else None,
-        strangers=None if model.labels is None else _strangers(model, probe_errors, rng),
+        strangers=None if model.labels is None else _false_accepts(model, probe_errors, rng),
     )
 
 
 def _rate(model: Model, errors: float, faults: Faults, rng: np.random.Generator) -> Rate:
-    outcomes = trial(model, errors, _PROBES, faults, rng)
+    outcomes = Measurer(model).sample(errors, _PROBES, faults, rng)
     # The probes of one random fault map share their luck. Otherwise each stands alone.
     sets = outcomes if len(outcomes) > 1 else outcomes.T
-    tally = Tally.of(sets.sum(axis=1), sets.shape[1])
-    return Rate(tally.success, *tally.interval, _PROBES, round(errors * model.n))
+    return Rate.of(sets.sum(axis=1), sets.shape[1])
 
 
-def _strangers(model: Model, errors: float, rng: np.random.Generator) -> Strangers:
+def _false_accepts(model: Model, errors: float, rng: np.random.Generator) -> FalseAccepts:
     blanks = np.full((_PROBES, model.n), -1, np.int8)
     table = LabelTable.of(model)
     blank, *noisy = (
@@ -107,4 +113,4 @@ def _strangers(model: Model, errors: float, rng: np.random.Generator) -> Strange
             random_states(_PROBES, model.n, rng),
         )
     )
-    return Strangers(blank[0], *(1 - answers.count(None) / _PROBES for answers in noisy))
+    return FalseAccepts(blank[0], *(1 - answers.count(None) / _PROBES for answers in noisy))

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from assocore.base.errors import check_range
-from assocore.golden.product.goal import Goal, Trial, best
+from assocore.golden.product.goal import Attempt, Goal, best
 from assocore.golden.product.network import Network, Reals, gradients
 from assocore.golden.product.pdc import Task
 from assocore.golden.product.precision import Precision
@@ -53,9 +53,9 @@ class CompactRule:
     def first_hidden(self, task: Task) -> int:
         return max(task.pairs, 8)
 
-    def fit(self, goal: Goal, hidden: int, rng: np.random.Generator, progress: Progress) -> Trial:
+    def fit(self, goal: Goal, hidden: int, rng: np.random.Generator, progress: Progress) -> Attempt:
         """The first run that meets the goal, or else the best."""
-        task = goal.lesson
+        task = goal.taught
         probes = self.steps * _batch_size(task)
         kept = goal.judge(self.run(task, hidden, goal.precision, rng, progress), probes)
         attempts = min(self.attempts, _RESTART_BITS // (_batch_size(task) * (task.n + task.p)))

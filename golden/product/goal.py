@@ -20,7 +20,7 @@ _MARGIN = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Attempt:
     """A model after ``iterations`` noisy probes, and its Pdc on the probes that select models."""
 
     model: ProductModel
@@ -29,7 +29,7 @@ class Trial:
     met: bool
 
 
-def best(earlier: Trial, later: Trial) -> Trial:
+def best(earlier: Attempt, later: Attempt) -> Attempt:
     return later if later.pdc.recalled > earlier.pdc.recalled else earlier
 
 
@@ -63,7 +63,7 @@ class Goal:
         return self.target if self.feasible else self.target * self.ceiling
 
     @cached_property
-    def lesson(self) -> Task:
+    def taught(self) -> Task:
         """The task with each x bound to its commonest y: a blend of two would match neither."""
         x, y = self.task.x, self.task.y
         return Task(x, y[commonest_pair(x, y)], self.task.errors)
@@ -71,13 +71,13 @@ class Goal:
     def training_stream(self) -> np.random.Generator:
         return self._stream(_TRAINING)
 
-    def judge(self, model: ProductModel, iterations: int) -> Trial:
+    def judge(self, model: ProductModel, iterations: int) -> Attempt:
         """Count the model's Pdc for stopping and selection, on the same probes every time."""
         pdc = count_pdc(model, self.task, sample=_SELECTION_SAMPLE, seed=self._stream(_SELECTION))
         error = 0 if pdc.exhaustive else math.sqrt(pdc.value * (1 - pdc.value) / pdc.probes)
-        return Trial(model, iterations, pdc, pdc.value - _MARGIN * error >= self.aim)
+        return Attempt(model, iterations, pdc, pdc.value - _MARGIN * error >= self.aim)
 
-    def report(self, trial: Trial) -> Pdc:
+    def report(self, trial: Attempt) -> Pdc:
         """The figure to publish. A sample that picked the model flatters it, so draw another."""
         if trial.pdc.exhaustive:
             return trial.pdc

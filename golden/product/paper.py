@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from assocore.base.errors import check_choice, check_range
 from assocore.golden.product.choice import greedy_units, random_units
-from assocore.golden.product.goal import Goal, Trial, best
+from assocore.golden.product.goal import Attempt, Goal, best
 from assocore.golden.product.hebbian import links, principal_weights, unit_count
 from assocore.golden.product.network import Network, gradients
 from assocore.golden.product.pdc import Task
@@ -106,9 +106,9 @@ class PaperRule:
                 network.exponents[:] -= exponent_rates * slopes.exponents
                 network.weights[:] -= weight_rates * slopes.weights
 
-    def fit(self, goal: Goal, hidden: int, rng: np.random.Generator, progress: Progress) -> Trial:
+    def fit(self, goal: Goal, hidden: int, rng: np.random.Generator, progress: Progress) -> Attempt:
         """Train until the quantised network meets the goal; failing that, keep its best state."""
-        task, precision = goal.lesson, goal.precision
+        task, precision = goal.taught, goal.precision
         limit = self.iterations
         if limit is None:
             limit = _ITERATIONS * max(task.pairs, _PAIRS) // _PAIRS

@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_range
 from assocore.golden.conflicts import Rows, first_equal
+from assocore.golden.faults import FaultsLike, as_faults
 from assocore.golden.probes import generator, with_errors
 from assocore.golden.recall import recall
-from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.golden.success import succeeded
+from assocore.spec.faults import NO_FAULTS
 from assocore.spec.model import ProductModel, as_pairs
 from assocore.spec.states import States
 
@@ -105,7 +107,7 @@ def count_pdc(
     *,
     sample: int = SAMPLE,
     seed: int | np.random.Generator = 0,
-    faults: Faults = NO_FAULTS,
+    faults: FaultsLike = NO_FAULTS,
 ) -> Pdc:
     """Pdc of the quantised model: over every probe if they are few, else over a seeded sample."""
     check_range("the size of the sample", sample, 1, 10**9)
@@ -114,9 +116,10 @@ def count_pdc(
             f"the pairs have {task.n} and {task.p} bits, "
             f"but the model has {model.n} inputs and {model.p} outputs"
         )
-    recalled = count = 0
+    recalled, count, faults = 0, 0, as_faults(faults)
     for probes, rows in task.blocks(sample, generator(seed)):
-        recalled += int((recall(model, probes, faults=faults).y == task.y[rows]).all(axis=1).sum())
+        recalls = recall(model, probes, faults=faults)
+        recalled += int(succeeded(recalls, {"y": task.y[rows]}).sum())
         count += len(rows)
     return Pdc(recalled, count, task.exhaustive)
 

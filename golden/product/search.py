@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 
-from assocore.golden.product.goal import Goal, Trial, best
+from assocore.golden.product.goal import Attempt, Goal, best
+from assocore.golden.search import bisect
 
 _MAX_DOUBLINGS = 5
 # Two doublings in a row that each leave more than this share of the shortfall end the search.
 _STALL = 0.75
-# Bisection ends within one part in this many, which is to the unit in small networks.
-_RESOLUTION = 16
+# Bisection ends within this share, which is to the unit in small networks.
+_RESOLUTION = 1 / 16
 
 
-def fewest_units(fit: Callable[[int], Trial], goal: Goal, first: int, most: int) -> Trial:
+def fewest_units(fit: Callable[[int], Attempt], goal: Goal, first: int, most: int) -> Attempt:
     """Double from ``first`` units until the goal is met, then bisect. Failing that, the best.
 
     Training is not strictly monotonic in the number of units, so a smaller count may also work.
@@ -28,10 +29,6 @@ def fewest_units(fit: Callable[[int], Trial], goal: Goal, first: int, most: int)
         stalls = stalls + 1 if goal.aim - kept.pdc.value > _STALL * shortfall else 0
     if not (kept.met and goal.feasible):
         return kept
-    while hidden - failed > max(hidden // _RESOLUTION, 1):
-        middle = (failed + hidden) // 2
-        if (trial := fit(middle)).met:
-            kept, hidden = trial, middle
-        else:
-            failed = middle
-    return kept
+    tried = {hidden: kept}
+    fewest = bisect(lambda at: tried.setdefault(at, fit(at)).met, hidden, failed, _RESOLUTION)
+    return tried[fewest]

@@ -6,8 +6,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
+from assocore.golden.probes import wrong_bits
 from assocore.golden.product.compact import CompactRule
-from assocore.golden.product.goal import Goal, Trial
+from assocore.golden.product.goal import Attempt, Goal
 from assocore.golden.product.paper import PaperRule
 from assocore.golden.product.pdc import Task
 from assocore.golden.product.precision import DEFAULT_EXPONENT_FORMAT, DEFAULT_FORMAT, Precision
@@ -18,21 +19,9 @@ from assocore.spec.limits import MAX_NEURONS
 from assocore.spec.model import ProductModel
 from assocore.spec.progress import Progress
 
-__all__ = [
-    "DEFAULT_EXPONENT_FORMAT",
-    "DEFAULT_FORMAT",
-    "DEFAULT_PROBE_ERRORS",
-    "FIGURES",
-    "MAX_PAIRS",
-    "MAX_WEIGHTS",
-    "RULES",
-    "Training",
-    "train_product",
-]
+ProductRule = CompactRule | PaperRule
 
-Rule = CompactRule | PaperRule
-
-_RULES: dict[str, Rule] = {rule.name: rule for rule in (CompactRule(), PaperRule())}
+_RULES: dict[str, ProductRule] = {rule.name: rule for rule in (CompactRule(), PaperRule())}
 RULES = tuple(_RULES)
 DEFAULT_PROBE_ERRORS = 0.05
 # What a training measures. The model's record keeps it too.
@@ -64,10 +53,10 @@ def train_product(
     x: ArrayLike,
     y: ArrayLike | None = None,
     *,
-    rule: str | Rule = "compact",
+    rule: str | ProductRule = "compact",
     hidden: int | None = None,
-    fmt: Format = DEFAULT_FORMAT,
-    exponent_format: Format = DEFAULT_EXPONENT_FORMAT,
+    fmt: Format | str = DEFAULT_FORMAT,
+    exponent_format: Format | str = DEFAULT_EXPONENT_FORMAT,
     scale: Scale = "auto",
     rounding: str = "nearest-even",
     table_bits: int = 5,
@@ -87,14 +76,14 @@ def train_product(
         check_choice("the rule", rule, RULES)
     learner = _RULES[rule] if isinstance(rule, str) else rule
     rate = DEFAULT_PROBE_ERRORS if probe_errors is None else probe_errors
-    check_range("the share of probe errors", rate, 0, 1)
     task = Task.of(x, y, 0)
-    task = replace(task, errors=round(rate * task.n))
-    precision = Precision(fmt, exponent_format, scale, rounding, table_bits, cosine_bits)
+    task = replace(task, errors=wrong_bits(rate, task.n))
+    formats = Format.of(fmt), Format.of(exponent_format)
+    precision = Precision(*formats, scale, rounding, table_bits, cosine_bits)
     goal = Goal(task, precision, target, seed)
     most = _most_units(learner, goal, hidden)
 
-    def fit(units: int) -> Trial:
+    def fit(units: int) -> Attempt:
         return learner.fit(goal, units, goal.training_stream(), progress or (lambda *_: None))
 
     trial = fit(hidden) if hidden else fewest_units(fit, goal, learner.first_hidden(task), most)
@@ -119,7 +108,7 @@ def train_product(
     return Training(model, **{name: record[name] for name in FIGURES})
 
 
-def _most_units(rule: Rule, goal: Goal, hidden: int | None) -> int:
+def _most_units(rule: ProductRule, goal: Goal, hidden: int | None) -> int:
     """The most units that can be trained, having refused a task or a ``hidden`` that cannot."""
     task = goal.task
     if task.pairs > MAX_PAIRS:

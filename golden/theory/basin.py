@@ -7,7 +7,7 @@ from itertools import cycle, islice
 import numpy as np
 from scipy.special import erf
 
-from assocore.golden.theory.half_step import HalfStep
+from assocore.golden.theory.half_step import StepStatistics
 from assocore.golden.theory.leung import tail
 
 _OVERLAPS = np.linspace(0.001, 1, 500)
@@ -19,7 +19,7 @@ _RECALLED = 0.8
 _EDGE = {1: (1.5, 0.25, 1.1), 2: (1.0, 0.9, 0.85)}
 
 
-def critical_overlap(steps: Sequence[HalfStep]) -> float:
+def critical_overlap(steps: Sequence[StepStatistics]) -> float:
     """The least overlap from which these half-steps, in turn, climb to the pair; inf if none does.
 
     This follows the mean overlap with the pair, and the mean square of those with the others.
@@ -38,7 +38,7 @@ def critical_overlap(steps: Sequence[HalfStep]) -> float:
     return float(recalled[0]) if len(recalled) else math.inf
 
 
-def attracted(steps: Sequence[HalfStep], overlap: float) -> float:
+def attracted(steps: Sequence[StepStatistics], overlap: float) -> float:
     """The chance that a probe with this overlap lies inside its pair's basin."""
     stretch, shift, width = _EDGE[len(steps)]
     short = (stretch * critical_overlap(steps) - overlap) * math.sqrt(steps[0].inputs)

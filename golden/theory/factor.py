@@ -32,7 +32,7 @@ def weight_law(pairs: int) -> tuple[Floats, Floats]:
 
 def capacity_factor(
     pairs: int,
-    fmt: Format | None = None,
+    fmt: Format | str | None = None,
     scale: Scale = "auto",
     rounding: str = "nearest-even",
     *,
@@ -49,7 +49,9 @@ def capacity_factor(
     check_choice("rounding", rounding, ROUNDINGS)
     check_range("the number of weights", weights, 1, math.inf)
     faults = fault_factor(noise=noise, open=open)
-    return faults * (_rounding_factor(pairs, fmt, scale, rounding, weights) if fmt else 1.0)
+    if fmt is None:
+        return faults
+    return faults * _rounding_factor(pairs, Format.of(fmt), scale, rounding, weights)
 
 
 @lru_cache(maxsize=4096)
@@ -73,7 +75,7 @@ def _stored_moments(
     if rounding != "stochastic":
         stored = fmt.decode(quantise(sizes, fmt, scale, rounding)[0])
         return stored, stored**2
-    codes = quantise(sizes, fmt, scale, "toward-zero")[0]
-    below, above = fmt.decode(codes), fmt.decode(np.minimum(codes + 1, fmt.sign_bit - 1))
+    below, levels = fmt.decode(quantise(sizes, fmt, scale, "toward-zero")[0]), fmt.magnitudes
+    above = levels.take(np.searchsorted(levels, below, side="right"), mode="clip")
     mean = np.minimum(sizes, fmt.largest * scale) / scale
     return mean, mean**2 + (mean - below) * (above - mean)

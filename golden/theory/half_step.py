@@ -21,7 +21,7 @@ _SHARES = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
 
 
 @dataclass(frozen=True)
-class HalfStep:
+class StepStatistics:
     """From ``inputs`` live neurons to ``outputs``, through weights with this capacity factor."""
 
     inputs: float

@@ -4,11 +4,13 @@ import math
 from typing import Any
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
+from assocore.golden.search import bisect, crossing
 from assocore.golden.theory.basin import attracted
 from assocore.golden.theory.factor import capacity_factor
-from assocore.golden.theory.half_step import HalfStep
+from assocore.golden.theory.half_step import StepStatistics
 from assocore.quant import Format
 from assocore.quant.scale import Scale
+from assocore.spec.kinds import KINDS, kind_named
 from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS
 
 CRITERIA = ("iterated", "one-pass")
@@ -20,7 +22,7 @@ def success(
     pairs: int,
     *,
     kind: str = "bam",
-    fmt: Format | None = None,
+    fmt: Format | str | None = None,
     scale: Scale = "auto",
     rounding: str = "nearest-even",
     open: float = 0.0,
@@ -35,7 +37,8 @@ def success(
     Without ``fmt`` nothing is rounded. Under ``one-pass`` (eqs. 23 to 25) the first half-step must
     already be right. The sums are taken as normal, which needs some dozens of neurons.
     """
-    check_choice("the kind of memory", kind, ("bam", "hopfield"))
+    check_choice("the kind of memory", kind, (name for name in KINDS if KINDS[name].recurrent))
+    memory = kind_named(kind)
     check_choice("the layer that takes the probes", start, ("x", "y"))
     check_choice("the criterion", criterion, CRITERIA)
     for size in (n, p):
@@ -43,12 +46,14 @@ def success(
     check_range("the number of pairs", pairs, 1, MAX_PATTERNS)
     check_range("the share of dead neurons", dead, 0, 1)
     check_range("the share of probe errors", probe_errors, 0, 1)
-    if kind == "hopfield" and n != p:
-        raise AssocoreError(f"a Hopfield memory has one layer, so p must be {n}, not {p}")
+    if memory.single_layer and n != p:
+        raise AssocoreError(f"a {memory.title} has one layer, so p must be {n}, not {p}")
     factor = capacity_factor(pairs, fmt, scale, rounding, noise=noise, open=open, weights=n * p)
     probed, other = (n, p) if start == "x" else (p, n)
-    sizes = [(n - 1, n)] if kind == "hopfield" else [(probed, other), (other, probed)]
-    steps = [HalfStep(inputs * (1 - dead), outputs, pairs, factor) for inputs, outputs in sizes]
+    sizes = [(n - 1, n)] if memory.single_layer else [(probed, other), (other, probed)]
+    steps = [
+        StepStatistics(inputs * (1 - dead), outputs, pairs, factor) for inputs, outputs in sizes
+    ]
     overlap = 1 - 2 * round(probe_errors * probed) / probed
     if overlap <= 0 or not factor * steps[0].inputs:
         return 0.0
@@ -66,17 +71,15 @@ def capacity(n: int, p: int, target: float = 0.9, **settings: Any) -> float:
     if not 0 < target < 1:
         raise AssocoreError(f"the target must lie between 0 and 1, not {target}")
 
-    def spare(pairs: int) -> float:
-        return success(n, p, pairs, **settings) - target
+    def at(pairs: int) -> float:
+        return success(n, p, pairs, **settings)
 
-    if spare(1) < 0:
+    if at(1) < target:
         return 0.0
-    low, high = 1, 2
-    while spare(high) >= 0:
+    high = 2
+    while at(high) >= target:
         if high == MAX_PATTERNS:
             return float(high)
-        low, high = high, min(2 * high, MAX_PATTERNS)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if spare(middle) >= 0 else (low, middle)
-    return low + spare(low) / (spare(low) - spare(high))
+        high = min(2 * high, MAX_PATTERNS)
+    low = bisect(lambda pairs: at(pairs) >= target, high // 2, high)
+    return crossing((low, at(low)), (low + 1, at(low + 1)), target)

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from assocore.studies.campaign.outcomes import CLASSES
 from assocore.studies.campaign.plan import Findings
-from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.ranking import RATES
-from assocore.studies.plots import COLOURS, Curve, draw_curves, new_figure
+from assocore.studies.core.axes import FaultSetting
+from assocore.studies.report.plots import COLOURS, Curve, draw_curves, new_figure
 
 Line = dict[str, Any]
 
@@ -25,16 +25,19 @@ _LOG_RATIO = 20
 def sweep(found: Findings) -> Figure:
     """Success against the kind of fault that has the most rates, and the classes of outcome."""
     figure, (left, right) = new_figure(2, _title(found))
-    rates = [Rates(0, fault).rates for fault in found.about["faults"]]
-    kinds = dict.fromkeys(option.partition("=")[0] for each in rates for option in each.options())
-    kind = max(kinds, key=lambda kind: len({getattr(each, kind) for each in rates}), default="flip")
-    along = [getattr(each, kind) for each in rates] * len(found.about["probe_errors"])
+    settings: list[FaultSetting] = [*found.about["faults"]] * len(found.about["probe_errors"])
+    kinds = dict.fromkeys(kind for each in settings for kind, rate in each.rates.items() if rate)
+    kind = max(
+        kinds, key=lambda kind: len({it.rates.get(kind, 0) for it in settings}), default="flip"
+    )
+    along = [each.rates.get(kind, 0.0) for each in settings]
     positive = [rate for rate in along if rate]
     logarithmic = bool(positive) and max(positive) >= _LOG_RATIO * min(positive)
     groups = defaultdict(list)
-    for rate, line in sorted(zip(along, found.results, strict=True), key=lambda pair: pair[0]):
+    points = list(zip(along, settings, found.results, strict=True))
+    for rate, setting, line in sorted(points, key=lambda point: point[0]):
         if rate or not logarithmic:
-            groups[_name(found, line, without=f"{kind}=")].append({**line, "rate": rate})
+            groups[_name(found, setting, line, without=kind)].append({**line, "rate": rate})
     curves = [
         Curve(
             label, *([line[n] for line in lines] for n in ("rate", "success", "ci_low", "ci_high"))
@@ -49,8 +52,9 @@ def sweep(found: Findings) -> Figure:
             left.plot(rate, target, "k+", markersize=9)
             note = f"{target:.3g} at {rate:g}"
             left.annotate(note, (rate, target), (7, 2), textcoords="offset points", size="small")
-    shown = found.results[:: -(-len(found.results) // _MOST_BARS)]
-    _class_bars(right, shown, [_name(found, line) for line in shown], CLASSES[:-1])
+    shown = points[:: -(-len(points) // _MOST_BARS)]
+    names = [_name(found, setting, line) for _, setting, line in shown]
+    _class_bars(right, [line for *_, line in shown], names, CLASSES[:-1])
     return figure
 
 
@@ -102,8 +106,9 @@ def _class_bars(axes: Axes, lines: list[Line], names: list[str], classes: Sequen
     axes.legend(ncols=len(classes), fontsize="small", columnspacing=1, handlelength=1, **place)
 
 
-def _name(found: Findings, line: Line, without: str = "sites=") -> str:
-    parts = [part for part in line["fault"].partition("sites=")[0].split() if without not in part]
+def _name(found: Findings, setting: FaultSetting, line: Line, without: str = "") -> str:
+    parts = [f"{kind}={rate:g}" for kind, rate in setting.rates.items() if kind != without]
+    parts = parts or [setting] * (not setting.rates)
     if len(found.about["probe_errors"]) > 1:
         parts.append(f"errors {line['probe_errors']:g}")
     return ", ".join(parts)

@@ -3,15 +3,18 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field
+from enum import Enum
 
 from assocore.base.errors import check_range
-from assocore.studies.campaign.points import Point
-from assocore.studies.campaign.subject import MAX_MAPS, Subject
-from assocore.studies.engine import Engine
-from assocore.studies.intervals import Tally
-from assocore.studies.spans import Gaps
+from assocore.golden.measure import MAX_MAPS
+from assocore.studies.campaign.points import CampaignPoint, Rates
+from assocore.studies.campaign.subject import Subject
+from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.journal import judge_mark
+from assocore.studies.core.rate import Rate
+from assocore.studies.core.spans import Gaps, cut
 
 DEFAULT_MAPS = 100
 # Rough seconds of work in a piece. On hardware, each piece starts a simulator and loads it.
@@ -21,64 +24,69 @@ _MOST_MAPS_A_PIECE = 1000
 _NARROWEST = 1e-4
 
 
+class Stage(Enum):
+    """A part of a campaign. Its value begins the keys of its pieces, so it never changes."""
+
+    INJECT = "Injecting faults"
+    CLEAN = "Recalling without faults"
+    SEARCH = "Searching for the highest rate"
+    RANK = "Ranking bit positions"
+    MISSION = "Simulating intervals"
+    REGISTERS = "Upsetting registers"
+
+
 @dataclass(frozen=True)
 class Counts:
     """How often each flag was set at one point. An ``exact`` point has nothing random in it."""
 
-    tallies: Mapping[str, Tally] = field(default_factory=dict)
+    rates: Mapping[str, Rate] = field(default_factory=dict)
     exact: bool = False
 
-    def __add__(self, more: Mapping[str, Tally]) -> "Counts":
-        added = {n: self.tallies[n] + t if self.tallies else t for n, t in more.items()}
+    def __add__(self, piece: Mapping[str, Sequence[int]]) -> "Counts":
+        more = {name: Rate(*sums, exact=self.exact) for name, sums in piece.items()}
+        added = {n: self.rates[n] + rate if self.rates else rate for n, rate in more.items()}
         return Counts(added, self.exact)
 
     @property
     def maps(self) -> int:
-        return self.tallies["correct"].sets if self.tallies else 0
+        return self.rates["correct"].sets if self.rates else 0
 
     def share(self, name: str = "correct") -> float:
-        return self.tallies[name].success
+        return self.rates[name].success
 
     def interval(self, name: str = "correct") -> tuple[float, float]:
         """95%, over the maps."""
-        return (self.share(name),) * 2 if self.exact else self.tallies[name].interval
+        return self.rates[name].interval
 
     def columns(self) -> dict[str, float]:
         """The numbers of a line of a table: the share of successes, then a count for each flag."""
-        low, high = self.interval()
-        return {
-            "success": self.share(),
-            "ci_low": low,
-            "ci_high": high,
-            "maps": self.maps,
-            "trials": self.maps * self.tallies["correct"].trials,
-            **{name: tally.successes for name, tally in self.tallies.items()},
-        }
+        correct, flags = self.rates["correct"], {n: r.successes for n, r in self.rates.items()}
+        return {**correct.columns(), "maps": self.maps, "trials": correct.probes, **flags}
 
 
 @dataclass(frozen=True)
 class _Maps:
-    title: str
+    prefix: str
     subject: Subject
-    point: Point
+    point: CampaignPoint
     numbers: range
 
     @property
     def key(self) -> str:
-        return f"{_key_prefix(self.title, self.subject, self.point)}{self.numbers}"
+        return f"{self.prefix}{self.numbers}"
 
     @property
     def cost(self) -> float:
         return self.point.seconds(self.subject) * len(self.numbers)
 
-    def run(self) -> dict[str, list[int]]:
-        """Each flag's tally, as its fields."""
+    def run(self) -> dict[str, Sequence[int]]:
+        """Each flag's rate, as its four counts."""
         counts, trials = defaultdict(list), {}
         for flags in self.point.run(self.subject, self.numbers):
             for name, values in flags.items():
                 counts[name].append(values.sum())
                 trials[name] = len(values)
-        return {name: [*vars(Tally.of(counts[name], trials[name])).values()] for name in counts}
+        return {name: astuple(Rate.of(counts[name], trials[name]))[:4] for name in counts}
 
 
 def check_effort(maps: int, width: float | None) -> None:
@@ -89,12 +97,12 @@ def check_effort(maps: int, width: float | None) -> None:
 
 def measure(
     subject: Subject,
-    points: Sequence[Point],
+    points: Sequence[CampaignPoint],
     maps: int = DEFAULT_MAPS,
     *,
     width: float | None = None,
-    engine: Engine | None = None,
-    title: str = "Injecting faults",
+    engine: StudyEngine | None = None,
+    stage: Stage = Stage.INJECT,
 ) -> list[Counts]:
     """Each point under ``maps`` maps, and then more while its interval is wider than ``width``.
 
@@ -105,8 +113,8 @@ def measure(
     counts = {point: Counts(exact=point.is_exact(subject)) for point in points}
     wanted = {point: range(1 if counts[point].exact else maps) for point in counts}
     while wanted:
-        for point, tallies in _round(subject, wanted, engine, title):
-            counts[point] += tallies
+        for point, piece in _round(subject, wanted, engine, stage):
+            counts[point] += piece
         wanted = {point: more for point in wanted if (more := _next_maps(counts[point], width))}
     return [counts[point] for point in points]
 
@@ -121,36 +129,42 @@ def _next_maps(counts: Counts, width: float | None) -> range:
 
 
 def _round(
-    subject: Subject, wanted: Mapping[Point, range], engine: Engine | None, title: str
-) -> Iterator[tuple[Point, dict[str, Tally]]]:
+    subject: Subject,
+    wanted: Mapping[CampaignPoint, range],
+    engine: StudyEngine | None,
+    stage: Stage,
+) -> Iterator[tuple[CampaignPoint, dict[str, Sequence[int]]]]:
     gaps, kept = {point: Gaps(numbers) for point, numbers in wanted.items()}, 0
     if engine:
         journal = engine.folder.journal
         for point in wanted:
-            prefix = _key_prefix(title, subject, point)
+            prefix = _key_prefix(stage, subject, point)
             for ending in journal.endings(prefix):
                 if gaps[point].fill(range(*map(int, re.findall(r"\d+", ending)))):
                     kept += 1
-                    yield point, _tallies(journal[prefix + ending])
+                    yield point, journal[prefix + ending]
 
     def pieces() -> Iterator[_Maps]:
         for point in wanted:
             seconds = _PIECE_SECONDS.get(subject.on, _SLOW_PIECE_SECONDS)
             step = min(math.ceil(seconds / point.seconds(subject)), _MOST_MAPS_A_PIECE)
-            for span in gaps[point].spans:
-                for first in range(0, len(span), step):
-                    yield _Maps(title, subject, point, span[first : first + step])
+            for numbers in cut(gaps[point].spans, step):
+                yield _Maps(_key_prefix(stage, subject, point), subject, point, numbers)
 
-    results: Iterable[tuple[_Maps, dict[str, list[int]]]]
+    title = _title(stage, next(iter(wanted)))
     results = engine.run(title, pieces, kept) if engine else ((p, p.run()) for p in pieces())
-    for piece, result in results:
-        yield piece.point, _tallies(result)
+    yield from ((piece.point, result) for piece, result in results)
 
 
-def _key_prefix(title: str, subject: Subject, point: Point) -> str:
+def _title(stage: Stage, point: CampaignPoint) -> str:
+    if stage is Stage.SEARCH and isinstance(point, Rates):
+        return f"{stage.value}: {point.setting}"
+    return stage.value
+
+
+def _key_prefix(stage: Stage, subject: Subject, point: CampaignPoint) -> str:
     """All of a piece's key but its span of maps."""
-    return f"{title}: {point.key} on {subject.on}, {len(subject.sites)} sites, "
-
-
-def _tallies(result: Mapping[str, list[int]]) -> dict[str, Tally]:
-    return {name: Tally(*values) for name, values in result.items()}
+    mark = judge_mark(point.probe_errors, subject.model.labels is not None)
+    return (
+        f"{mark}{_title(stage, point)}: {point.key} on {subject.on}, {len(subject.sites)} sites, "
+    )

@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 from scipy.special import gammainc, gammaln
 
 from assocore.base.errors import AssocoreError, check_range
+from assocore.golden.protection import Flags
 from assocore.spec.faults import Faults
 from assocore.spec.model import Model
-from assocore.studies.campaign.measure import measure
-from assocore.studies.campaign.outcomes import Flags
-from assocore.studies.campaign.points import Rates, Stored
+from assocore.studies.campaign.measure import Stage, measure
+from assocore.studies.campaign.points import Rates, StoreFaults
 from assocore.studies.campaign.ram import Ram, rams
 from assocore.studies.campaign.subject import Subject
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "d": 86400}
 _LEAST_DOSE, _MOST_DOSE = 1e-40, 0.1
@@ -60,7 +60,7 @@ class Mission:
 
 
 @dataclass(frozen=True)
-class Exposure(Stored):
+class Exposure(StoreFaults):
     """The stores after ``dose`` upsets a bit, given that one word or more is beyond correction.
 
     A map has one more flag of each kind: ``failed`` if any probe fails that is correct without
@@ -126,7 +126,7 @@ class Exposure(Stored):
 
 
 @dataclass(frozen=True)
-class Rate:
+class DailyRate:
     """Failed intervals a day, with a 95% interval. Where none was ``seen``, go by ``ci_high``."""
 
     seen: int
@@ -149,8 +149,8 @@ class Forecast:
     upsets_per_day: float
     at_risk: float
     maps: int
-    failures: Rate
-    silent_failures: Rate
+    failures: DailyRate
+    silent_failures: DailyRate
 
 
 def forecast(
@@ -159,18 +159,18 @@ def forecast(
     probe_errors: float,
     maps: int,
     adjacent: int = 1,
-    engine: Engine | None = None,
+    engine: StudyEngine | None = None,
 ) -> Forecast:
     """An interval fails if, at its end, a probe fails that is correct without upsets."""
     subject, point = replace(subject, sites=()), Exposure(probe_errors, mission.dose, adjacent)
-    counts = measure(subject, [point], maps, engine=engine, title="Simulating intervals")[0]
+    counts = measure(subject, [point], maps, engine=engine, stage=Stage.MISSION)[0]
     at_risk = -math.expm1(-point.hazard(subject.model))
     bits = sum(ram.bits for ram in rams(subject.model).values())
 
-    def rate(name: str) -> Rate:
+    def rate(name: str) -> DailyRate:
         shares = counts.share(name), *counts.interval(name)
         daily = (at_risk * share / mission.interval for share in shares)
-        return Rate(counts.tallies[name].successes, *daily)
+        return DailyRate(counts.rates[name].successes, *daily)
 
     failures = rate("failed"), rate("failed_silently")
     return Forecast(probe_errors, bits, bits * mission.upsets, at_risk, maps, *failures)

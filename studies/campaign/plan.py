@@ -2,17 +2,22 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from assocore.base.arguments import listed
 from assocore.base.errors import AssocoreError, check_range
-from assocore.spec.faults import KINDS
-from assocore.studies.axes import MAX_POINTS
+from assocore.golden.measure import MAX_MAPS
+from assocore.spec.faults import KINDS, Faults
 from assocore.studies.campaign.measure import DEFAULT_MAPS, check_effort
 from assocore.studies.campaign.mission import Forecast, Mission
 from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.ranking import Ranked
-from assocore.studies.campaign.subject import MAX_MAPS
 from assocore.studies.campaign.tolerance import Tolerance
+from assocore.studies.core.axes import MAX_POINTS, FaultSetting
+from assocore.studies.report.tables import plain_rows
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 DEFAULT_FAULTS = tuple(
     f"flip={rate}"
@@ -38,7 +43,7 @@ _REGISTERS = (
 
 @dataclass(frozen=True)
 class Plan:
-    """Each of ``faults``, written as in ``flip=1e-3 open=0.1``, at each of ``probe_errors``.
+    """Each of ``faults``, such as ``flip=1e-3 open=0.1``, at each of ``probe_errors``.
 
     Each point gets ``maps`` fault maps, and more while its interval is wider than ``width``. Unless
     ``sweep_only``, the bit positions are ranked and the highest rates that meet ``target`` are
@@ -46,7 +51,7 @@ class Plan:
     golden model unless ``all_on_hardware``.
     """
 
-    faults: tuple[str, ...] = DEFAULT_FAULTS
+    faults: tuple[str | Faults, ...] = DEFAULT_FAULTS
     probe_errors: tuple[float, ...] = (0.0,)
     adjacent: int = 1
     maps: int = DEFAULT_MAPS
@@ -58,6 +63,8 @@ class Plan:
     register_upsets: int = 0
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "faults", tuple(map(FaultSetting.of, listed(self.faults))))
+        object.__setattr__(self, "probe_errors", listed(self.probe_errors))
         check_effort(self.maps, self.width)
         check_range(
             "the number of points", len(self.faults) * len(self.probe_errors), 1, MAX_POINTS
@@ -67,7 +74,7 @@ class Plan:
         check_range("the number of register upsets", self.register_upsets, 0, MAX_MAPS)
         for share in self.probe_errors:
             check_range("the share of probe errors", share, 0, 1)
-        flips = [point.rates.flip for point in self.points]
+        flips = [point.setting.faults.flip for point in self.points]
         if self.adjacent > 1 and not (any(flips) or self.mission):
             raise AssocoreError("--adjacent needs a flip rate or --upsets-per-bit-day")
 
@@ -77,7 +84,7 @@ class Plan:
 
     @property
     def kinds(self) -> list[str]:
-        return [kind for kind in KINDS if any(f"{kind}=" in fault for fault in self.faults)]
+        return [kind for kind in KINDS if any(kind in at.setting.rates for at in self.points)]
 
     @property
     def not_modelled(self) -> list[str]:
@@ -85,7 +92,7 @@ class Plan:
         return [first, _REGISTERS if self.register_upsets else _NO_REGISTERS, *others]
 
 
-@dataclass
+@dataclass(repr=False)
 class Findings:
     """``results`` has the lines of results.csv, and ``fault_free`` one for each share of errors."""
 
@@ -98,6 +105,23 @@ class Findings:
     missions: list[Forecast] = field(default_factory=list)
     registers: list[dict[str, Any]] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        shares = [line["success"] for line in self.results]
+        highest = "".join(f", bears {it.fault}={it.rate:g}" for it in self.highest_rates if it.rate)
+        return (
+            f"<campaign on a {self.about['model']}: success {min(shares):.3f} to {max(shares):.3f} "
+            f"at {len(shares):,} point{'s' * (len(shares) > 1)}{highest}>"
+        )
+
+    def rows(self) -> list[dict[str, Any]]:
+        return plain_rows(self.results)
+
+    def plot(self) -> "Figure":
+        """Success against the rate of faults, and the classes of outcome."""
+        from assocore.studies.campaign.charts import sweep
+
+        return sweep(self)
 
     def below(self, min_success: float) -> list[dict[str, Any]]:
         """The points whose measured success is less than this."""

@@ -3,20 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
-from assocore.sim.recall import recall_each
+from assocore.golden.protection import Flags
 from assocore.spec.faults import Faults
-from assocore.studies.axes import NO_FAULT, parse_rates
-from assocore.studies.campaign.outcomes import Flags, classify
+from assocore.studies.campaign.outcomes import classify
 from assocore.studies.campaign.ram import rams
 from assocore.studies.campaign.subject import Subject
+from assocore.studies.core.axes import NO_FAULT, FaultSetting
 
 # Weights that each simulator reads in a second, roughly.
 _READS_A_SECOND = {"verilator": 1e7, "icarus": 2e4, "amaranth": 1e4}
 
 
 @dataclass(frozen=True)
-class Point(ABC):
+class CampaignPoint(ABC):
     probe_errors: float
 
     @property
@@ -35,48 +36,43 @@ class Point(ABC):
     def seconds(self, subject: Subject) -> float:
         """A guess at one map's time. It sizes pieces and weighs progress, and changes no result."""
         weights = 16 * sum(ram.words for ram in rams(subject.model).values())
-        trials = subject.trials(self.probe_errors)
+        trials = subject.probes_per_map(self.probe_errors)
         if subject.on == "golden":
             return 5e-4 + weights * (3e-8 + 2e-10 * trials)
         return trials * (3 * weights + 1000) / _READS_A_SECOND.get(subject.on, 1e8)
 
 
 @dataclass(frozen=True)
-class Stored(Point):
+class StoreFaults(CampaignPoint):
     """Faults in what the core stores, which last through every recall of a map."""
 
     @abstractmethod
     def faults(self, subject: Subject, number: int) -> Faults: ...
 
     def run(self, subject: Subject, numbers: range) -> Iterator[dict[str, Flags]]:
-        drawn = [subject.probes(number, self.probe_errors) for number in numbers]
-        requests = [
-            subject.request(probes, self.faults(subject, number))
-            for number, (_, probes) in zip(numbers, drawn, strict=True)
-        ]
-        answers = recall_each(subject.model, requests, on=subject.on, lanes=subject.lanes)
-        for (pairs, _), recalls in zip(drawn, answers, strict=True):
-            yield classify(subject, pairs, recalls, self.probe_errors)
+        errors = self.probe_errors
+        for trials in subject.under_maps(errors, numbers, partial(self.faults, subject)):
+            yield classify(subject, trials, errors)
 
 
 @dataclass(frozen=True)
-class Rates(Stored):
-    """Random faults, written as in ``flip=1e-3 open=0.1``. Flips come in runs of ``adjacent``."""
+class Rates(StoreFaults):
+    """Random faults, such as ``flip=1e-3 open=0.1``. Flips come in runs of ``adjacent``."""
 
-    fault: str = NO_FAULT
+    fault: str | Faults = NO_FAULT
     adjacent: int = 1
 
     @property
     def key(self) -> str:
-        rest = f"fault='{self.fault}', adjacent={self.adjacent}"
+        rest = f"fault='{self.setting}', adjacent={self.adjacent}"
         return f"Rates(probe_errors={self.probe_errors}, {rest})"
 
-    @property
-    def rates(self) -> Faults:
-        return parse_rates(self.fault)
+    @cached_property
+    def setting(self) -> FaultSetting:
+        return FaultSetting.of(self.fault)
 
     def faults(self, subject: Subject, number: int) -> Faults:
-        faults = replace(self.rates, sites=subject.sites, seed=subject.map_seed(number))
+        faults = subject.mapped(replace(self.setting.faults, sites=subject.sites), number)
         if self.adjacent == 1 or not faults.flip:
             return faults
         random, stores = subject.random(number, 1), rams(subject.model).values()
@@ -84,5 +80,5 @@ class Rates(Stored):
         return replace(faults, flip=0, upsets=upsets)
 
     def is_exact(self, subject: Subject) -> bool:
-        sampled = subject.trials(0) % len(subject.stored)
-        return not (self.rates or self.probe_errors or sampled)
+        sampled = subject.probes_per_map(0) % len(subject.stored)
+        return not (self.setting.faults or self.probe_errors or sampled)

@@ -8,9 +8,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from assocore.quant import Format
 from assocore.spec.faults import Store
-from assocore.spec.model import Integers, Model, ProductModel
+from assocore.spec.model import Integers, Model
 from assocore.spec.stores import tilings
 
 
@@ -67,18 +66,14 @@ class Ram:
 @lru_cache(maxsize=1)
 def rams(model: Model) -> dict[Store, Ram]:
     found = {}
+    formats = {
+        Store.WEIGHTS: model.format,
+        Store.EXPONENTS: getattr(model, "exponent_format", None),
+    }
     for store, tiling in tilings(model).items():
-        field = [f"bit {bit}" for bit in range(tiling.bits - 1)] + ["sign"]
-        if store == Store.WEIGHTS:
-            field = _positions(model.format)
-        elif store == Store.EXPONENTS and isinstance(model, ProductModel):
-            field = _positions(model.exponent_format)
+        fmt, whole = formats.get(store), [f"bit {bit}" for bit in range(tiling.bits - 1)]
+        field = fmt.bit_names if fmt else [*whole, "sign"]
         code = tiling.code
         positions = (*field * code.sites, *["check bits"] * code.check_bits)
         found[store] = Ram(store, tiling.tiles, positions, code.kind == "secded")
     return found
-
-
-def _positions(fmt: Format) -> list[str]:
-    mantissa = [f"mantissa {bit}" for bit in range(fmt.mantissa_bits)]
-    return [*mantissa, *(f"exponent {bit}" for bit in range(fmt.exponent_bits)), "sign"]

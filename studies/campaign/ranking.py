@@ -6,11 +6,11 @@ from statistics import fmean
 from typing import Any
 
 from assocore.spec.faults import Faults, Store
-from assocore.studies.campaign.measure import measure
-from assocore.studies.campaign.points import Rates, Stored
+from assocore.studies.campaign.measure import Stage, measure
+from assocore.studies.campaign.points import Rates, StoreFaults
 from assocore.studies.campaign.ram import rams
 from assocore.studies.campaign.subject import Subject
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 
 # No one rate would do: where the worst positions differ, the others all do nothing.
 RATES = (1e-4, 1e-3, 1e-2, 1e-1, 0.5)
@@ -18,7 +18,7 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
-class Position(Stored):
+class Position(StoreFaults):
     """Flips in the share ``rate`` of the bits that have one position in a store."""
 
     store: Store
@@ -51,7 +51,7 @@ class Ranked:
 
 
 def rank_positions(
-    subject: Subject, probe_errors: float, maps: int, engine: Engine | None = None
+    subject: Subject, probe_errors: float, maps: int, engine: StudyEngine | None = None
 ) -> list[Ranked]:
     """Every bit position of every store, the most harmful first."""
     places = [(ram, name) for ram in rams(subject.model).values() for name in ram.columns]
@@ -61,7 +61,7 @@ def rank_positions(
     ]
     # The same maps, and so the same probes, make the difference from no faults a paired one.
     clean, *counts = measure(
-        subject, [Rates(probe_errors), *points], maps, engine=engine, title="Ranking bit positions"
+        subject, [Rates(probe_errors), *points], maps, engine=engine, stage=Stage.RANK
     )
     ranked = []
     for at, (ram, name) in enumerate(places):

@@ -7,30 +7,32 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from assocore.base.errors import AssocoreError
 from assocore.fpga.driver import CoreError, Driver
+from assocore.golden.conflicts import Rows
+from assocore.golden.protection import Flags
 from assocore.golden.recall import recall
 from assocore.sim.direct import DirectBus, open_direct
 from assocore.sim.flops import Flop
 from assocore.sim.job import complete
 from assocore.sim.simulators import find_simulator
 from assocore.spec.config import core_config
-from assocore.spec.faults import NO_FAULTS, Store
+from assocore.spec.faults import Store
 from assocore.spec.model import Integers
+from assocore.spec.recalls import Recalls
 from assocore.spec.states import States
-from assocore.studies.campaign.measure import measure
-from assocore.studies.campaign.outcomes import Flags, classify
-from assocore.studies.campaign.points import Point
+from assocore.studies.campaign.measure import Stage, measure
+from assocore.studies.campaign.outcomes import classify
+from assocore.studies.campaign.points import CampaignPoint
 from assocore.studies.campaign.subject import Subject
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 
 _POOLED_MAPS = 4
 
 
 @dataclass(frozen=True)
-class RegisterUpset(Point):
+class RegisterUpset(CampaignPoint):
     """A map is one trial: a random bit of a ``part`` is inverted at a random cycle of a recall.
 
     The probes are ones that the core otherwise recalls correctly. ``lasting`` says that the same
@@ -44,7 +46,7 @@ class RegisterUpset(Point):
         return f"RegisterUpset(probe_errors={self.probe_errors}, part='{self.part}')"
 
     def seconds(self, subject: Subject) -> float:
-        return 2 * super().seconds(subject) / subject.trials(self.probe_errors)
+        return 2 * super().seconds(subject) / subject.probes_per_map(self.probe_errors)
 
     def run(self, subject: Subject, numbers: range) -> Iterator[dict[str, Flags]]:
         pairs, probes, half_steps, clean = _good_probes(subject, self.probe_errors)
@@ -52,10 +54,10 @@ class RegisterUpset(Point):
 
         def trial(row: slice) -> dict[str, Flags]:
             try:
-                recalls = complete(driver.run(subject.request(probes[row], NO_FAULTS)))
+                recalls = complete(driver.run(subject.request(probes[row])))
             except CoreError:
                 return hang
-            return classify(subject, pairs[row], recalls, self.probe_errors)
+            return _flags(subject, pairs[row], recalls, self.probe_errors)
 
         with _core(subject) as bus:
             driver = complete(Driver.attach(bus, subject.model))
@@ -91,7 +93,7 @@ def parts(flops: list[Flop]) -> dict[str, list[Flop]]:
 
 
 def upset_registers(
-    subject: Subject, probe_errors: float, trials: int, engine: Engine | None = None
+    subject: Subject, probe_errors: float, trials: int, engine: StudyEngine | None = None
 ) -> list[dict[str, Any]]:
     """A line for each part of the core, after ``trials`` upsets in it, the most harmful first.
 
@@ -102,7 +104,7 @@ def upset_registers(
     with _core(subject) as bus:
         bits = {name: sum(f.bits for f in flops) for name, flops in parts(bus.flops()).items()}
     points = [RegisterUpset(probe_errors, part) for part in bits]
-    counts = measure(subject, points, trials, engine=engine, title="Upsetting registers")
+    counts = measure(subject, points, trials, engine=engine, stage=Stage.REGISTERS)
     lines: list[dict[str, Any]] = [
         {
             "part": part,
@@ -124,14 +126,18 @@ def _core(subject: Subject) -> Iterator[DirectBus]:
         yield bus
 
 
+def _flags(subject: Subject, pairs: Rows, recalls: Recalls, errors: float) -> dict[str, Flags]:
+    return classify(subject, subject.judge(pairs, recalls, errors), errors)
+
+
 def _good_probes(
     subject: Subject, probe_errors: float
-) -> tuple[NDArray[np.intp], States, Integers, dict[str, Flags]]:
+) -> tuple[Rows, States, Integers, dict[str, Flags]]:
     """Pairs, probes and half-steps of recalls that are correct without faults; and all flags."""
     drawn = [subject.probes(number, probe_errors) for number in range(_POOLED_MAPS)]
     pairs, probes = map(np.concatenate, zip(*drawn, strict=True))
-    recalls = recall(subject.model, **vars(subject.request(probes, NO_FAULTS)))
-    flags = classify(subject, pairs, recalls, probe_errors)
+    recalls = recall(subject.model, **vars(subject.request(probes)))
+    flags = _flags(subject, pairs, recalls, probe_errors)
     if not (good := flags["correct"]).any():
         raise AssocoreError("the model recalls no probe even without faults, so no upset can show")
     return pairs[good], probes[good], recalls.half_steps[good], flags

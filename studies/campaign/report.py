@@ -8,9 +8,9 @@ from pathlib import Path
 from assocore.studies.campaign import charts
 from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.summary import sections
-from assocore.studies.folder import StudyFolder
-from assocore.studies.plots import figure_bytes
-from assocore.studies.results import csv_text
+from assocore.studies.core.folder import StudyFolder
+from assocore.studies.report.plots import figure_bytes
+from assocore.studies.report.tables import csv_text
 
 
 def stage_files(found: Findings, folder: StudyFolder) -> list[Path]:

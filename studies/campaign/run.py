@@ -6,24 +6,26 @@ from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
+from assocore.base.arguments import check_keywords, configured
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
 from assocore.sim.target import back_end, config_for
 from assocore.spec.config import core_config
 from assocore.spec.faults import Faults
+from assocore.spec.model import Model
 from assocore.spec.progress import Progress
-from assocore.studies.axes import NO_FAULT
-from assocore.studies.campaign.measure import DEFAULT_MAPS, Counts, measure
+from assocore.studies.campaign.measure import DEFAULT_MAPS, Counts, Stage, measure
 from assocore.studies.campaign.mission import forecast
 from assocore.studies.campaign.plan import Findings, Plan
 from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.ranking import rank_positions
 from assocore.studies.campaign.registers import upset_registers
 from assocore.studies.campaign.subject import Subject
-from assocore.studies.campaign.tolerance import DEFAULT_TARGET, Search
-from assocore.studies.engine import Engine
-from assocore.studies.folder import Writing
+from assocore.studies.campaign.tolerance import tolerance
+from assocore.studies.core.axes import NO_FAULT, TOLERATED_SHARE
+from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.folder import Writing, versions
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +36,8 @@ _BITS, _REGISTERS = ("bits.csv", "bits.png"), ("registers.csv", "registers.png")
 
 
 def campaign(
-    subject: Subject,
-    directory: StrPath,
+    subject: Subject | Model,
+    directory: StrPath | None = None,
     plan: Plan | None = None,
     *,
     sites_name: str = "sites=list",
@@ -44,13 +46,19 @@ def campaign(
     progress: Progress | None = None,
     inputs: Collection[StrPath | None] = (),
     force: bool = False,
+    **options: Any,
 ) -> Findings:
     """Carry out the plan. The same call resumes a campaign that was cut short.
 
+    ``options`` are fields of ``Plan`` and of ``Subject``. Without a ``directory``, nothing is kept.
     Another plan for the same subject reuses the work that it shares. ``sites_name`` stands for the
     subject's sites in the column ``fault``. ``inputs`` and ``force`` are those of ``Writing``.
     """
-    plan = plan or Plan()
+    check_keywords(campaign, options, Plan, Subject)
+    plan = configured(Plan, plan, options)
+    if isinstance(subject, Model):
+        subject = Subject(subject)
+    subject = configured(Subject, subject, options)
     if subject.on.startswith("serial:"):
         if scheduler is not None or jobs not in (None, 1):
             raise AssocoreError("a board serves one process; leave out --jobs and --scheduler")
@@ -62,8 +70,10 @@ def campaign(
     outputs = [*_ALWAYS, *(() if plan.sweep_only else _BITS)]
     outputs += _REGISTERS if plan.register_upsets else ()
     writing = Writing(outputs, inputs, adjustable=asdict(plan).keys(), force=force)
-    with Engine(directory, settings, jobs, scheduler, progress, writing) as engine:
+    with StudyEngine(directory, settings, jobs, scheduler, progress, writing) as engine:
         found = _carry_out(subject, plan, engine, about, sites_name)
+        if not engine.keeps:
+            return found
         # Here, so that neither workers nor a refused plan wait for matplotlib.
         from assocore.studies.campaign.report import stage_files
 
@@ -73,18 +83,18 @@ def campaign(
 
 
 def _carry_out(
-    subject: Subject, plan: Plan, engine: Engine, about: dict[str, Any], sites_name: str
+    subject: Subject, plan: Plan, engine: StudyEngine, about: dict[str, Any], sites_name: str
 ) -> Findings:
-    def lines(tested: Subject, points: list[Rates], maps: int, title: str) -> list[dict[str, Any]]:
-        counts = measure(tested, points, maps, width=plan.width, engine=engine, title=title)
+    def lines(
+        tested: Subject, points: list[Rates], maps: int, stage: Stage
+    ) -> list[dict[str, Any]]:
+        counts = measure(tested, points, maps, width=plan.width, engine=engine, stage=stage)
         return [_line(tested, *each, sites_name) for each in zip(points, counts, strict=True)]
 
     aside = subject if plan.all_on_hardware else replace(subject, on="golden")
-    results = lines(subject, plan.points, plan.maps, "Injecting faults")
+    results = lines(subject, plan.points, plan.maps, Stage.INJECT)
     clean = [Rates(errors) for errors in plan.probe_errors]
-    fault_free = lines(
-        replace(aside, sites=()), clean, min(plan.maps, DEFAULT_MAPS), "Recalling without faults"
-    )
+    fault_free = lines(replace(aside, sites=()), clean, min(plan.maps, DEFAULT_MAPS), Stage.CLEAN)
     found = Findings(about, results, fault_free, plan.not_modelled)
     alive = {line["probe_errors"]: line["success"] for line in fault_free if line["success"]}
     for errors in plan.probe_errors:
@@ -92,9 +102,9 @@ def _carry_out(
             log.warning("With probe errors of %g, nothing is recalled even without faults", errors)
             continue
         for kind in () if plan.sweep_only else plan.kinds:
-            search = Search(aside, kind, errors, plan.maps, plan.adjacent, engine)
-            target = DEFAULT_TARGET * alive[errors] if plan.target is None else plan.target
-            found.highest_rates.append(search.tolerance(target))
+            target = TOLERATED_SHARE * alive[errors] if plan.target is None else plan.target
+            effort = plan.maps, plan.adjacent, engine
+            found.highest_rates.append(tolerance(aside, target, kind, errors, *effort))
         if plan.mission:
             daily = forecast(aside, plan.mission, errors, plan.maps, plan.adjacent, engine)
             found.missions.append(daily)
@@ -108,14 +118,13 @@ def _carry_out(
 
 def _about(subject: Subject, plan: Plan) -> dict[str, Any]:
     """The settings and the tools' versions. A missing tool or an impossible core shows here."""
-    model = subject.model
-    versions = {name: version(name) for name in ("assocore", "numpy", "scipy")}
+    model, tools = subject.model, versions()
     if plan.register_upsets and subject.on != "verilator":
         raise AssocoreError("register upsets need the RTL: add --on verilator")
     if subject.on != "golden":
         config_for(model, subject.lanes, Faults(sites=subject.sites), trace=False)
         simulator = back_end(subject.on)
-        versions |= {"amaranth": version("amaranth"), simulator.name: simulator.version}
+        tools |= {"amaranth": version("amaranth"), simulator.name: simulator.version}
     own = {name: getattr(subject, name) for name in ("on", "lanes", "start", "max_half_steps")}
     return {
         "model": core_config(model).describe(),
@@ -128,12 +137,12 @@ def _about(subject: Subject, plan: Plan) -> dict[str, Any]:
         "by_label": subject.by_label,
         "seed": subject.seed,
         **asdict(plan),
-        "versions": versions,
+        "versions": tools,
     }
 
 
 def _line(subject: Subject, point: Rates, counts: Counts, sites_name: str) -> dict[str, Any]:
-    faults = [point.fault] * (point.fault != NO_FAULT) + [sites_name] * bool(subject.sites)
+    faults = [str(point.setting)] * bool(point.setting.rates) + [sites_name] * bool(subject.sites)
     return {
         "kind": subject.model.kind,
         "format": str(subject.model.format),

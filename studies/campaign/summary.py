@@ -37,7 +37,7 @@ def sections(found: Findings) -> Iterator[Section]:
 
 def _sweep(found: Findings) -> Section:
     names = [*CLASSES[1:-1], *NOTICES, *(name for name in _LABELS if name in found.results[0])]
-    has_clean = found.results[0]["fault"].partition("=")[2] == "0"
+    has_clean = not (found.about["faults"][0].faults or found.about["sites"])
     lines = found.results if has_clean else found.fault_free + found.results
     left_out = max(len(lines) - _MOST_ROWS, 0)
     return Section(

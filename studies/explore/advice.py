@@ -1,16 +1,18 @@
 """When nothing meets the need: what came closest, and what to relax."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from assocore.fpga.devices import DEVICES
+from assocore.golden.search import first_passing
+from assocore.learning.rules import HEBB
 from assocore.spec.faults import KINDS, MIN_RATE, Faults
+from assocore.studies.core.axes import FaultSetting
 from assocore.studies.explore.baseline import Baseline
 from assocore.studies.explore.findings import Candidate
-from assocore.studies.explore.hardware import choose_lanes
-from assocore.studies.explore.search import Search
+from assocore.studies.explore.hardware import Limit, choose_lanes
+from assocore.studies.explore.search import DesignSearch
 from assocore.studies.explore.trials import Condition
 
 # So many more failures, as a share, are not worth a dearer design.
@@ -23,7 +25,7 @@ def closest(candidates: Sequence[Candidate], target: float) -> Candidate:
     if blocked := [
         each for each in candidates if each.hardware.problem and each.score.low >= target
     ]:
-        return min(blocked, key=lambda each: (each.hardware.problem != "too slow", each.cost))
+        return min(blocked, key=lambda each: (each.hardware.limit is not Limit.TIME, each.cost))
     usable = [each for each in candidates if not each.hardware.problem] or candidates
     best = max(each.score.success for each in usable)
     near = [each for each in usable if each.score.success >= best - _SLIGHT * (1 - best)]
@@ -31,10 +33,10 @@ def closest(candidates: Sequence[Candidate], target: float) -> Candidate:
 
 
 def advise(
-    search: Search, near: Candidate, candidates: Sequence[Candidate], baseline: Baseline
+    search: DesignSearch, near: Candidate, candidates: Sequence[Candidate], baseline: Baseline
 ) -> list[str]:
     """Changes to the need that would let ``near`` meet it, each measured; and then other ideas."""
-    lab, target = search.lab, search.lab.need.min_success
+    evaluator, target = search.evaluator, search.evaluator.need.min_success
     found = list(_hardware(search, near)) if near.hardware.problem else []
     usable = [each for each in candidates if not each.hardware.problem]
     best = max(usable, key=lambda each: each.score.low, default=near) if found else near
@@ -45,32 +47,32 @@ def advise(
     if near.score.low >= target and near.hardware.problem:
         return found
     found += _milder(search, near)
-    if baseline.ci_high < target:
+    if baseline.high < target:
         found.append(
             f"Even nearest-neighbour matching reaches only {baseline.success:.3f}: some patterns "
             "are too alike for these probe errors, or one x has two answers."
         )
-    elif lab.workload.rule == "hebb":
+    elif evaluator.workload.rule == HEBB.name:
         found.append("Try --rule margin, which holds far more patterns on the same hardware.")
     elif search.space.formats or search.space.protections or search.space.hidden:
         found.append("Widen the search: leave out --format, --protect and --hidden.")
     else:
-        other = "bam" if lab.workload.kind == "product" else "product"
+        other = "bam" if evaluator.workload.memory.hidden_units else "product"
         found.append(f"Store fewer or longer patterns, or try --kind {other}.")
     return found
 
 
-def _hardware(search: Search, near: Candidate) -> Iterator[str]:
-    need, hardware = search.lab.need, near.hardware
-    if hardware.problem == "too slow":
+def _hardware(search: DesignSearch, near: Candidate) -> Iterator[str]:
+    need, hardware = search.evaluator.need, near.hardware
+    if hardware.limit is Limit.TIME:
         allowed = _rounded_up(1.02 * hardware.recall_us)
         yield f"Allow --max-recall-us {allowed:g}, which it meets with {hardware.lanes} lanes."
         if need.max_recall_us is not None:
             clock = math.ceil(hardware.cycles / need.max_recall_us)
             yield f"Or it would need a clock of {clock:,} MHz, and not {hardware.clock_mhz:g}."
-    elif hardware.problem == "misses the clock":
+    elif hardware.limit is Limit.CLOCK:
         yield f"Ask for --clock-mhz {int(hardware.fmax_mhz or 0)}, which it reached when routed."
-    core = near.design.core(search.lab.workload)
+    core = near.design.core(search.evaluator.workload)
     roomy = [
         name
         for name, device in DEVICES.items()
@@ -79,36 +81,34 @@ def _hardware(search: Search, near: Candidate) -> Iterator[str]:
             core, near.score.steps, replace(need, target=name), search.space.lanes
         ).problem
     ]
-    if roomy and hardware.problem != "misses the clock":
+    if roomy and hardware.limit is not Limit.CLOCK:
         yield f"Choose --target {' or '.join(roomy)}, where by estimate {near.design} will do."
     elif search.space.lanes is not None:
         yield "Leave out --lanes, so that they are searched."
-    elif hardware.problem.startswith("short of"):
+    elif hardware.limit is Limit.ROOM:
         yield "No other known device will do; use shorter patterns, or leave out --target."
 
 
-def _milder(search: Search, near: Candidate) -> Iterator[str]:
-    lab, condition = search.lab, search.lab.condition
-    if condition.is_dear(lab.workload):
+def _milder(search: DesignSearch, near: Candidate) -> Iterator[str]:
+    evaluator, condition = search.evaluator, search.evaluator.condition
+    if condition.needs_training(evaluator.workload):
         return
 
-    def first_met(count: int, at: Callable[[int], Condition]) -> Condition | None:
-        def is_met(place: int) -> bool:
-            _, fresh = search.passes(near.design, at(place))
-            return fresh is not None and fresh.low >= lab.need.min_success
+    def is_met(milder: Condition) -> bool:
+        _, fresh = search.passes(near.design, milder)
+        return fresh is not None and fresh.low >= evaluator.need.min_success
 
-        place = bisect_left(range(count), True, key=is_met)
-        return at(place) if place < count else None
-
-    n = lab.workload.n
-    wrong = round(condition.probe_errors * n)
-    fewer = first_met(wrong, lambda at: replace(condition, probe_errors=_share(wrong - 1 - at, n)))
+    n = evaluator.workload.n
+    counts = reversed(range(round(condition.probe_errors * n)))
+    fewer = first_passing([replace(condition, probe_errors=_share(at, n)) for at in counts], is_met)
     if fewer:
         share = fewer.probe_errors
         yield f"Ask for --probe-errors {share:g}: it survives {round(share * n)} wrong bits."
     if condition.faults:
-        shares = [_scaled(condition.faults, share) for share in _SHARES_OF_FAULTS]
-        if lower := first_met(len(shares), lambda at: replace(condition, faults=shares[at])):
+        scaled = [
+            replace(condition, faults=_scaled(condition.faults, s)) for s in _SHARES_OF_FAULTS
+        ]
+        if lower := first_passing(scaled, is_met):
             options = " ".join(f"--fault {option}" for option in lower.faults.options())
             yield f"Ask for {options or 'no --fault'}, which it survives."
 
@@ -120,7 +120,9 @@ def _share(bits: int, n: int) -> float:
 
 def _scaled(faults: Faults, share: float) -> Faults:
     rates = {kind: float(f"{getattr(faults, kind) * share:.2g}") for kind in KINDS}
-    return Faults.parse(f"{kind}={rate}" for kind, rate in rates.items() if rate >= MIN_RATE)
+    return FaultSetting.spelt(
+        {kind: rate for kind, rate in rates.items() if rate >= MIN_RATE}
+    ).faults
 
 
 def _rounded_up(value: float) -> float:

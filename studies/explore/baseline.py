@@ -1,45 +1,36 @@
-"""Nearest-neighbour matching: keep the patterns themselves, and answer with the closest."""
+"""What nearest-neighbour matching makes of a workload."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from assocore.golden.conflicts import first_equal
-from assocore.golden.probes import with_errors
+from assocore.golden.probes import draw_probes
+from assocore.golden.success import succeeded
+from assocore.studies.core.baseline import match_nearest
+from assocore.studies.core.rate import Rate
 from assocore.studies.explore.workload import Workload
-from assocore.studies.intervals import Tally
 
 _PROBES, _LIBRARIES = 4096, 16
-_BLOCK_DISTANCES = 1 << 24
 
 
-@dataclass(frozen=True)
-class Baseline:
+@dataclass(frozen=True, kw_only=True)
+class Baseline(Rate):
     """Its success without faults, and the bits of its patterns and their answers."""
 
-    success: float
-    ci_low: float
-    ci_high: float
-    probes: int
     memory_bits: int
 
 
 def nearest_neighbour(workload: Workload, probe_errors: float, seed: int) -> Baseline:
-    """Judged as the memories are. Of equally near patterns, the first wins."""
-    random = np.random.default_rng(seed)
-    libraries, right = _LIBRARIES if workload.is_random else 1, 0
+    """Judged as the memories are: on the layers that they compute, or on the label's code."""
+    random, right = np.random.default_rng(seed), []
+    libraries = _LIBRARIES if workload.is_random else 1
+    layers = workload.memory.layers if workload.labels is None else "y"
     for _ in range(libraries):
         x, y = workload.library(int(random.integers(1 << 63)))
-        whole = workload.kind == "bam" and workload.labels is None
-        answers = first_equal(np.hstack([x, y]) if whole else y)
-        pairs = np.resize(random.permutation(len(x)), _PROBES // libraries)
-        stored = x.T.astype(np.float32)
-        for block in np.array_split(pairs, 1 + len(pairs) * len(x) // _BLOCK_DISTANCES):
-            overlaps = with_errors(x[block], probe_errors, random).astype(np.float32) @ stored
-            right += int((answers[overlaps.argmax(axis=1)] == answers[block]).sum())
-    tally = Tally(1, _PROBES, right, right)
+        rows, probes = next(draw_probes(x, _PROBES // libraries, probe_errors, random))
+        expected = {layer: (x if layer == "x" else y)[rows] for layer in layers}
+        right += succeeded(match_nearest(x, y, probes), expected).tolist()
     answer_bits = workload.p * workload.paired
     if workload.labels is not None:
         answer_bits = (len(set(workload.labels)) - 1).bit_length()
-    bits = workload.pairs * (workload.n + answer_bits)
-    return Baseline(tally.success, *tally.interval, _PROBES, bits)
+    return Baseline(**vars(Rate.of(right)), memory_bits=workload.pairs * (workload.n + answer_bits))

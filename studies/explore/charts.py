@@ -1,7 +1,6 @@
 """The report's plots. They are small, so that their text can be read on a phone too."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,10 +9,10 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFo
 from numpy.typing import ArrayLike
 
 from assocore.quant.scale import Floats
-from assocore.studies.explore.design import Design
+from assocore.studies.explore.design import DesignPoint
 from assocore.studies.explore.findings import Candidate, Exploration
 from assocore.studies.explore.spread import Spread
-from assocore.studies.plots import COLOURS, Curve, draw_curves, new_figure
+from assocore.studies.report.plots import COLOURS, Curve, draw_curves, new_figure
 
 _INCHES = 4.9, 3.5
 _BLUE, _RED, _GREEN, _AMBER, _GREY = *COLOURS[:3], COLOURS[4], "#9aa3ad"
@@ -58,8 +57,8 @@ def histogram(spread: Spread) -> Figure:
     figure, (above, below) = _panels(2)
     fmt, count = spread.format, spread.real.size
     reach = 1.15 * max(float(np.quantile(np.abs(spread.real), 0.9995)), 1.05 * fmt.largest)
-    # With more than two exponent bits, only an axis that turns logarithmic can show the grid.
-    knee = fmt.unit * (1 << fmt.mantissa_bits) if fmt.exponent_bits > 2 else 100 * reach
+    # Over more than three octaves, only an axis that turns logarithmic can show the grid.
+    knee = fmt.smallest_normal if fmt.largest > 8 * fmt.smallest_normal else 100 * reach
 
     def placed(values: ArrayLike) -> Floats:
         return np.asarray(np.arcsinh(np.divide(values, knee)) / np.arcsinh(reach / knee))
@@ -80,7 +79,7 @@ def histogram(spread: Spread) -> Figure:
         above.axvspan(start, stop, color=colour, alpha=0.2, lw=0, label=label, zorder=0)
     figure.legend(loc="outside upper center", ncols=2, fontsize="small", frameon=False)
     levels, used = np.unique(spread.stored, return_counts=True)
-    grid = np.unique(fmt.decode(np.arange(1 << fmt.bits)))
+    grid = np.unique(fmt.values)
     sparse = len(grid) < _MOST_LINES
     below.vlines(placed(levels), 0, used / count, color=_BLUE, lw=3 if sparse else 0.8)
     ticks = np.unique([-fmt.largest, -1, 0, 1, fmt.largest])
@@ -118,9 +117,11 @@ def _front(found: Exploration, cost: Callable[[Candidate], int]) -> tuple[Figure
     axes.plot(cost(focus), focus.score.success, "*", color=_RED, ms=13, label=label)
     span = _target(axes, found, min(each.score.low for each in [focus, *(front or others)]))
     taken = [focus.score.success]
-    if not focus.design.units:
+    # A design with several formats has too long a name for a label.
+    named = len(focus.design.format_fields) == 1
+    if named:
         _label(axes, focus, cost(focus), (5, -12), "left")
-    for each in [] if focus.design.units else front:
+    for each in front if named else []:
         # Labels stand left of their points, where a front leaves room; one to a line of text.
         if all(abs(each.score.success - at) > 0.055 * span for at in taken):
             taken.append(each.score.success)
@@ -161,5 +162,7 @@ def _target(axes: Axes, found: Exploration, lowest: float = 0) -> float:
     return span
 
 
-def _short(design: Design) -> str:
-    return str(replace(design, units=None)).replace(", thresholds", " T")
+def _short(design: DesignPoint) -> str:
+    return str(DesignPoint(design.format, design.protection, design.thresholds)).replace(
+        ", thresholds", " T"
+    )

@@ -2,19 +2,22 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from assocore.base.files import printable
 from assocore.spec.config import CoreConfig
 from assocore.spec.model import Model
 from assocore.studies.explore.baseline import Baseline
-from assocore.studies.explore.design import Design, memory_bits, weight_count
+from assocore.studies.explore.design import DesignPoint, memory_bits, weight_count
 from assocore.studies.explore.hardware import Hardware
 from assocore.studies.explore.need import Need
 from assocore.studies.explore.trials import Score
 from assocore.studies.explore.workload import Workload
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 RECOMMENDED, MEETS, UNSURE, MISSES = "recommended", "meets", "unsure", "misses"
 
@@ -27,7 +30,7 @@ class Candidate:
     success. ``verdict`` is one of the four above, or says what is wrong with the hardware.
     """
 
-    design: Design
+    design: DesignPoint
     config: CoreConfig
     score: Score
     hardware: Hardware
@@ -50,24 +53,19 @@ class Candidate:
 
     @property
     def is_integer(self) -> bool:
-        return self.design.format.exponent_bits == 1
+        return self.design.format.is_integer
 
     def row(self) -> dict[str, Any]:
         """A line of results.csv."""
         design, hardware = self.design, self.hardware
-        own: dict[str, Any] = {"thresholds": design.thresholds}
-        if design.units:
-            own = vars(design.units) | {"exponent_format": str(design.units.exponent_format)}
         return {
             "design": str(design),
             "format": str(design.format),
-            **own,
+            **design.columns(),
             "protection": design.protection,
             "scale_factor": design.scale,
             "verdict": self.verdict,
-            "success": self.score.success,
-            "ci_low": self.score.low,
-            "ci_high": self.score.high,
+            **self.score.columns(),
             "probes": self.score.probes,
             "predicted": self.predicted,
             "bits_per_weight": self.bits_per_weight,
@@ -87,7 +85,7 @@ class Candidate:
         }
 
 
-@dataclass
+@dataclass(repr=False)
 class Exploration:
     """``focus`` is the recommended candidate if the need is ``met``, and else the closest.
 
@@ -107,7 +105,7 @@ class Exploration:
     baseline: Baseline
     lanes: list[Hardware]
     versions: dict[str, str]
-    curves: dict[Design, dict[float, Score]] = field(default_factory=dict)
+    curves: dict[DesignPoint, dict[float, Score]] = field(default_factory=dict)
     example: Score | None = None
     safe_flip_rate: float | None = None
     advice: list[str] = field(default_factory=list)
@@ -138,6 +136,19 @@ class Exploration:
         words += ["--clock-mhz", f"{self.need.clock_mhz:g}"] if self.need.clock_mhz else []
         return shlex.join(map(str, words))
 
+    def __repr__(self) -> str:
+        focus, answer = self.focus, "recommends" if self.met else "none meets the need; closest"
+        return (
+            f"<exploration of {len(self.candidates):,} designs: {answer} {focus.design}, "
+            f"{focus.bits_per_weight:.3g} bits per weight, success {focus.score.success:.3f}>"
+        )
+
+    def plot(self) -> "Figure":
+        """Success against memory, with the Pareto front."""
+        from assocore.studies.explore.charts import front_by_memory
+
+        return front_by_memory(self)
+
     def rows(self) -> list[dict[str, Any]]:
         about = {"workload": printable(self.workload.name), "device": self.need.device}
         under = {"fault": self.need.fault_text, "probe_errors": self.probe_errors}
@@ -146,8 +157,7 @@ class Exploration:
     def to_json(self) -> dict[str, Any]:
         focus = self.focus.row() | {"model": str(self.model_path), "model_hash": self.model.hash}
         if self.example:
-            own = {"ci_low": self.example.low, "ci_high": self.example.high}
-            focus["example"] = {"success": self.example.success, **own}
+            focus["example"] = self.example.columns()
         if self.met:
             focus |= {"flip_rate_at_target": self.safe_flip_rate, "next": self.next_command}
         need = {name: value for name, value in vars(self.need).items() if name != "faults"}
@@ -156,10 +166,10 @@ class Exploration:
             "closest": None if self.met else focus,
             "advice": self.advice,
             "candidates": [candidate.row() for candidate in self.candidates],
-            "nearest_neighbour": asdict(self.baseline),
+            "nearest_neighbour": self.baseline.columns()
+            | {"probes": self.baseline.probes, "memory_bits": self.baseline.memory_bits},
             "fault_curves": [
-                {"design": str(design), "flip": rate, "success": score.success}
-                | {"ci_low": score.low, "ci_high": score.high}
+                {"design": str(design), "flip": rate, **score.columns()}
                 for design, curve in self.curves.items()
                 for rate, score in curve.items()
             ],

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from enum import Enum
 
 from assocore.fpga import cost
 from assocore.fpga.devices import device_named
@@ -17,12 +18,20 @@ from assocore.studies.explore.need import Need
 Steps = Counter[int]
 
 
+class Limit(Enum):
+    """What a core can run into."""
+
+    ROOM = "short of"
+    TIME = "too slow"
+    CLOCK = "misses the clock"
+
+
 @dataclass(frozen=True)
 class Hardware:
     """A core at one number of lanes. ``cycles`` is the mean of a recall, and ``slowest`` the most.
 
     The area's ``source`` is "estimate" or, if it is the tools', "routed" or "synthesised".
-    ``problem`` says why it does not meet the need's device or time, if it does not.
+    ``limit`` keeps it from meeting the need, and ``lacking`` is what the device is short of.
     """
 
     lanes: int
@@ -33,7 +42,12 @@ class Hardware:
     clock_mhz: float
     source: str = "estimate"
     fmax_mhz: float | None = None
-    problem: str = ""
+    limit: Limit | None = None
+    lacking: str = ""
+
+    @property
+    def problem(self) -> str:
+        return f"{self.limit.value} {self.lacking}".strip() if self.limit else ""
 
     @property
     def recall_us(self) -> float:
@@ -62,7 +76,7 @@ def choose_lanes(config: CoreConfig, steps: Steps, need: Need, lanes: int | None
         if need.max_recall_us is None:
             return min(good, key=lambda option: abs(log2(option.lanes) - log2(usual)))
         return min(good, key=lambda option: option.luts)
-    if slow := [option for option in options if option.problem == "too slow"]:
+    if slow := [option for option in options if option.limit is Limit.TIME]:
         return min(slow, key=lambda option: option.cycles)
     return first
 
@@ -74,7 +88,7 @@ def with_lanes(config: CoreConfig, lanes: int, steps: Steps, need: Need) -> Hard
     clock = need.clock_mhz or cost.usual_clock_mhz(need.device)
     found = Hardware(lanes, area.luts, area.brams, mean, config.cycles(max(steps)), clock)
     if need.target and area.short_of:
-        return replace(found, problem=f"short of {' and '.join(area.short_of)}")
+        return replace(found, limit=Limit.ROOM, lacking=" and ".join(area.short_of))
     return _timed(found, need)
 
 
@@ -83,16 +97,18 @@ def routed(model: Model, estimated: Hardware, need: Need, seed: int) -> Hardware
     try:
         built = synth(model, need.device, lanes=estimated.lanes, seed=seed % (2**31 - 1))
     except DoesNotFit:
-        return replace(estimated, problem=f"short of room on {need.device}" if need.target else "")
-    found = replace(estimated, luts=built.luts, brams=built.brams, source="synthesised", problem="")
+        limit = Limit.ROOM if need.target else None
+        return replace(estimated, limit=limit, lacking=f"room on {need.device}")
+    found = replace(estimated, luts=built.luts, brams=built.brams, source="synthesised")
+    found = replace(found, limit=None, lacking="")
     if built.fmax_mhz is not None:
         clock = need.clock_mhz or built.fmax_mhz
         found = replace(found, source="routed", fmax_mhz=built.fmax_mhz, clock_mhz=clock)
         if built.fmax_mhz < clock:
-            return replace(found, problem="misses the clock")
+            return replace(found, limit=Limit.CLOCK)
     return _timed(found, need)
 
 
 def _timed(found: Hardware, need: Need) -> Hardware:
     slow = need.max_recall_us is not None and found.recall_us > need.max_recall_us
-    return replace(found, problem="too slow") if slow else found
+    return replace(found, limit=Limit.TIME) if slow else found

@@ -3,14 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 
+from assocore.base.arguments import listed
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.fpga.devices import DEFAULT_DEVICE, device_named
+from assocore.golden.faults import as_faults
 from assocore.quant import Format
 from assocore.spec.config import BamConfig
 from assocore.spec.faults import BIT_KINDS, NO_FAULTS, Faults
 from assocore.spec.limits import MAX_NEURONS
 from assocore.spec.protection import PROTECTIONS
-from assocore.studies.axes import NO_FAULT
+from assocore.studies.core.axes import NO_FAULT
 
 # Beyond this, showing that a target is met would take millions of probes or fault maps.
 HIGHEST_SAMPLED_TARGET = 0.9999
@@ -18,7 +20,7 @@ HIGHEST_SAMPLED_TARGET = 0.9999
 
 @dataclass(frozen=True)
 class Need:
-    """``min_success`` with ``probe_errors`` and under the rates of ``faults``.
+    """``min_success`` with ``probe_errors`` and under the rates of ``faults``, or of its text.
 
     With a ``target`` the core must fit that device. ``max_recall_us`` bounds the mean time of a
     recall at ``clock_mhz``, by default a clock that cores reach on that family of devices.
@@ -32,6 +34,7 @@ class Need:
     clock_mhz: float | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "faults", as_faults(self.faults))
         check_range("the success to reach", self.min_success, 0, 1)
         check_range("the share of probe errors", self.probe_errors or 0, 0, 1)
         device_named(self.device)
@@ -60,7 +63,10 @@ class Need:
 
 @dataclass(frozen=True)
 class Space:
-    """Narrows the search. What is left empty is searched over its usual range."""
+    """Narrows the search. What is left empty is searched over its usual range.
+
+    Formats may be given by name, and one value serves as a list of one.
+    """
 
     formats: tuple[Format, ...] = ()
     protections: tuple[str, ...] = ()
@@ -69,6 +75,9 @@ class Space:
     hidden: int | None = None
 
     def __post_init__(self) -> None:
+        for name in ("formats", "exponent_formats"):
+            object.__setattr__(self, name, tuple(map(Format.of, listed(getattr(self, name)))))
+        object.__setattr__(self, "protections", listed(self.protections))
         for protection in self.protections:
             check_choice("the protection", protection, PROTECTIONS)
         if self.lanes is not None:

@@ -1,7 +1,6 @@
 """The report: one page of HTML that needs no other file, and runs no script."""
 
 import base64
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from matplotlib.figure import Figure
 from assocore.base.files import printable
 from assocore.quant import Format
 from assocore.studies.explore import charts, summary
-from assocore.studies.explore.design import Design
+from assocore.studies.explore.design import DesignPoint
 from assocore.studies.explore.findings import (
     MEETS,
     MISSES,
@@ -22,7 +21,7 @@ from assocore.studies.explore.findings import (
     Exploration,
 )
 from assocore.studies.explore.spread import Spread
-from assocore.studies.plots import figure_bytes
+from assocore.studies.report.plots import figure_bytes
 
 _MOST_LABELS = 40
 
@@ -72,26 +71,18 @@ def page(found: Exploration, spread: Spread) -> str:
 
 
 def heat_maps(found: Exploration) -> list[HeatMap]:
+    titles = found.focus.design.format_fields
+    return [_heat_map(title, found, name, len(titles) > 1) for title, name in titles.items()]
+
+
+def _heat_map(title: str, found: Exploration, name: str, through_focus: bool) -> HeatMap:
+    """Of the format ``name``. With several formats, all else is as in the focus."""
     focus = found.focus.design.untuned
-    if focus.units is None:
-        return [_heat_map("Weights", found, lambda design: design.format)]
 
-    def of_weights(design: Design) -> Format | None:
-        return design.format if replace(design, format=focus.format) == focus else None
+    def place(design: DesignPoint) -> Format | None:
+        moved = replace(design, **{name: getattr(focus, name)})
+        return None if through_focus and moved != focus else getattr(design, name)
 
-    def of_exponents(design: Design) -> Format | None:
-        assert design.units
-        assert focus.units
-        units = replace(design.units, exponent_format=focus.units.exponent_format)
-        return design.units.exponent_format if replace(design, units=units) == focus else None
-
-    return [
-        _heat_map("Output weights", found, of_weights),
-        _heat_map("Exponents", found, of_exponents),
-    ]
-
-
-def _heat_map(title: str, found: Exploration, place: Callable[[Design], Format | None]) -> HeatMap:
     def rank(each: Candidate) -> tuple[bool, bool, float, int]:
         meets = each.verdict == MEETS
         return each is found.focus, meets, 0 if meets else each.score.success, -each.memory_bits

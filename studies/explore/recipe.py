@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from assocore.golden.imported import import_weights
 from assocore.golden.train import train
+from assocore.learning.rounding import real_values
 from assocore.quant import Format
 from assocore.quant.scale import Scale
 from assocore.spec.faults import NO_FAULTS, Faults
-from assocore.spec.model import Model, ProductModel
+from assocore.spec.model import Model
 from assocore.spec.model_file import load_model, model_bytes
-from assocore.studies.explore.design import Design
+from assocore.studies.explore.design import DesignPoint
 from assocore.studies.explore.workload import Workload
 
 # Rounds so finely that it stands for the real weights, and still sums exactly in float32.
@@ -31,7 +30,7 @@ class Recipe:
     """
 
     workload: Workload
-    design: Design
+    design: DesignPoint
     library: int
     probe_errors: float
     faults: Faults = NO_FAULTS
@@ -43,8 +42,8 @@ class Recipe:
     def key(self) -> str:
         workload = self.workload
         rule = workload.matrix.hash if workload.matrix else workload.rule
-        lesson = workload.kind, rule, self.probe_errors, self.faults.options(), self.aim
-        return f"model {self.design.key} of library {self.library} for {lesson}"
+        training = workload.kind, rule, self.probe_errors, self.faults.options(), self.aim
+        return f"model {self.design.key} of library {self.library} for {training}"
 
     @property
     def cost(self) -> float:
@@ -64,15 +63,13 @@ class Recipe:
         common: dict[str, Any] = {"fmt": design.format, "scale": scale, "seed": self.library}
         common |= {"kind": workload.kind, "record": workload.record}
         if workload.matrix is not None:
-            weights, thresholds = _real_values(workload.matrix)
+            weights, thresholds = real_values(workload.matrix)
             model = import_weights(weights, thresholds=thresholds, x=x, y=y, **common)
             return replace(model, labels=workload.labels)
-        if workload.rule == "margin":
+        if workload.adapts:
             common |= {"faults": self.faults, "thresholds": design.thresholds}
             common |= {"initial": self.initial}
-        if design.units:
-            common |= vars(design.units) | {"target": self.aim}
-            common["hidden"] = design.units.hidden or None
+        common |= design.options | ({} if self.aim is None else {"target": self.aim})
         learning: dict[str, Any] = {"rule": workload.rule, "probe_errors": self.probe_errors}
         return train(x, y, labels=workload.labels, **learning, **common)
 
@@ -83,12 +80,3 @@ def unpacked(result: str) -> Model:
         path = Path(folder, "model.npz")
         path.write_bytes(base64.b64decode(result))
         return load_model(path)
-
-
-def _real_values(model: Model) -> tuple[Any, Any]:
-    assert not isinstance(model, ProductModel)
-    weights = model.format.decode(model.codes) * model.scale
-    if model.y_thresholds is None:
-        return weights, None
-    thresholds = np.hstack([np.asarray(model.thresholds(layer)) for layer in model.layers[::-1]])
-    return weights, thresholds * model.scale * model.format.unit

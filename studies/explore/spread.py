@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from assocore.golden.hebb import hebb
+from assocore.learning.rounding import real_values
+from assocore.learning.rules import HEBB
 from assocore.quant import Format, fit_scale
 from assocore.quant.scale import Floats
-from assocore.studies.explore.design import Design
-from assocore.studies.explore.lab import Lab
+from assocore.studies.explore.design import DesignPoint
+from assocore.studies.explore.evaluator import Evaluator
 from assocore.studies.explore.recipe import WIDE
 
 
@@ -30,19 +32,20 @@ class Spread:
         return float(np.mean((self.real != 0) & (np.abs(self.real) <= self.format.unit / 2)))
 
 
-def weight_spread(lab: Lab, design: Design, library: int) -> Spread:
+def weight_spread(evaluator: Evaluator, design: DesignPoint, library: int) -> Spread:
     """A rule that trains through the rounding has no real weights; a wide model's stand in."""
-    workload, model = lab.workload, lab.model(design, library)
-    if workload.rule == "hebb":
+    workload, model = evaluator.workload, evaluator.model(design, library)
+    if workload.rule == HEBB.name:
         real = hebb(*workload.library(library)) / model.scale
     else:
-        wide = workload.matrix or lab.model(replace(design.untuned, format=WIDE), library)
-        real = wide.format.decode(wide.codes) * wide.scale
-        if workload.rule == "margin":
+        wide = workload.matrix or evaluator.model(replace(design.untuned, format=WIDE), library)
+        real = real_values(wide)[0]
+        if workload.adapts:
             # It takes over another model's weights at a mean square of 1.
             real /= np.sqrt(np.mean(real**2)) or 1
-        real /= design.scale * fit_scale(real, design.format) if design.units else model.scale
+        own_scale = workload.is_trained and not workload.adapts
+        real /= design.scale * fit_scale(real, design.format) if own_scale else model.scale
     used = np.ones(real.shape, np.bool_)
-    if workload.kind == "hopfield" and workload.n > 1:
+    if workload.memory.single_layer and workload.n > 1:
         np.fill_diagonal(used, False)
     return Spread(design.format, real[used], design.format.decode(model.codes)[used])

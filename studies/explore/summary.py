@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
+from assocore.learning.rules import RULES
 from assocore.studies.explore.findings import MEETS, Candidate, Exploration
-from assocore.studies.explore.hardware import Hardware
-from assocore.studies.explore.trials import Score
+from assocore.studies.explore.hardware import Hardware, Limit
 
 HEADER = (
     *("design", "bits a weight", "success", "95% interval", "memory bits", "lanes", "LUTs"),
     *("RAMs", "cycles", "flip rate", "verdict"),
 )
 _WORTH_SAYING = 0.05
-KINDS = {"bam": "BAM", "hopfield": "Hopfield network", "product": "product-unit memory"}
 
 
 def cells(candidate: Candidate) -> list[str]:
@@ -61,20 +60,13 @@ def clock(found: Exploration) -> str:
     return f"{'the routed' if hardware.fmax_mhz else 'an assumed'} {hardware.clock_mhz:g} MHz"
 
 
-def success(score: Score) -> str:
-    if score.exact:
-        return f"{score.success:.3f}, counted over all {score.probes:,} patterns"
-    interval = f"95% interval {score.low:.3f} to {score.high:.3f}"
-    return f"{score.success:.3f} of {score.probes:,} fresh probes ({interval})"
-
-
 def task(found: Exploration) -> str:
     workload = found.workload
     what = "labelled patterns" if workload.labels else "pairs" if workload.paired else "patterns"
-    rule = "an imported matrix" if workload.matrix else f"the {workload.rule} rule"
+    rule = "an imported matrix" if workload.matrix else RULES[workload.rule].title
     return (
         f"{workload.pairs:,} {'random ' * workload.is_random}{what} in a "
-        f"{workload.n} x {workload.p} {KINDS[workload.kind]}, by {rule.replace('hebb', 'Hebb')}"
+        f"{workload.n} x {workload.p} {workload.memory.title}, by {rule}"
     )
 
 
@@ -92,11 +84,9 @@ def demands(found: Exploration) -> str:
 def shortfall(found: Exploration) -> str:
     """Why the closest candidate is not recommended."""
     focus, target = found.focus, found.need.min_success
-    problem = focus.hardware.problem
-    subject = (
-        "the device is" if problem.startswith("short") else "it" + " is" * (problem == "too slow")
-    )
-    reasons = [f"{subject} {problem}"] if problem else []
+    subjects = {Limit.ROOM: "the device is", Limit.TIME: "it is", Limit.CLOCK: "it"}
+    limit = focus.hardware.limit
+    reasons = [f"{subjects[limit]} {focus.hardware.problem}"] if limit else []
     if focus.score.high < target:
         reasons.append(f"its success is below {target:g}")
     elif focus.score.low < target or not reasons:
@@ -109,8 +99,8 @@ def remarks(found: Exploration) -> list[str]:
     focus, notes = found.focus, []
     if found.example:
         notes.append(
-            f"Its success is over {focus.score.sets} fresh libraries. The model holds one "
-            f"example of them, and recalls {success(found.example)}."
+            f"Its success is over {focus.score.draws} fresh libraries. The model holds one "
+            f"example of them, and recalls {found.example}."
         )
     if found.met and focus.is_integer:
         notes.append(_integer_wins(focus, found.candidates))

@@ -1,21 +1,20 @@
 """Recalls of a design's models, in numbered sets that any worker can run."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from assocore.golden.recall import recall
+from assocore.golden.measure import Measurer
+from assocore.golden.search import first_passing
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.model import Model
-from assocore.studies.campaign.measure import Counts
-from assocore.studies.campaign.outcomes import classify
-from assocore.studies.campaign.subject import Subject
-from assocore.studies.campaign.tolerance import Search
+from assocore.studies.core.axes import rate_ladder
+from assocore.studies.core.rate import Rate
 from assocore.studies.explore.hardware import Steps
 from assocore.studies.explore.need import Need
 from assocore.studies.explore.recipe import Recipe
 from assocore.studies.explore.workload import Workload
-from assocore.studies.intervals import Tally
 
 # A model that is quick to make is made where it is needed, and is never sent or kept.
 Source = Model | Recipe
@@ -40,7 +39,7 @@ class Condition:
         """Whether each set has a library of its own."""
         return workload.is_random and self.library is None
 
-    def is_dear(self, workload: Workload) -> bool:
+    def needs_training(self, workload: Workload) -> bool:
         """Whether each set costs a training."""
         return self.varies(workload) and workload.is_trained
 
@@ -52,37 +51,16 @@ class Condition:
         return not (self.is_clustered(workload) or round(self.probe_errors * workload.n))
 
 
-@dataclass(frozen=True)
-class Score:
-    """The successes of ``sets`` sets. It is ``exact`` if nothing in them was random."""
+@dataclass(frozen=True, kw_only=True)
+class Score(Rate):
+    """The successes of ``draws`` numbered sets, and the half-steps that their recalls took."""
 
-    tally: Tally
     steps: Steps
-    sets: int
-    exact: bool = False
-
-    def __add__(self, other: "Score") -> "Score":
-        return Score(self.tally + other.tally, self.steps + other.steps, self.sets + other.sets)
-
-    @property
-    def success(self) -> float:
-        return self.tally.success
-
-    @property
-    def probes(self) -> int:
-        return self.tally.sets * self.tally.trials
-
-    @property
-    def low(self) -> float:
-        return self.success if self.exact else self.tally.interval[0]
-
-    @property
-    def high(self) -> float:
-        return self.success if self.exact else self.tally.interval[1]
+    draws: int
 
 
 @dataclass(frozen=True, eq=False)
-class Sets:
+class Measurement:
     """Sets ``numbers`` of the stream of probes and fault maps that ``seed`` starts."""
 
     key: str
@@ -98,20 +76,21 @@ class Sets:
         return len(self.numbers)
 
     def run(self) -> dict[str, Any]:
-        model = built(self.source, self.protection)
-        subject = Subject(model, count=self.count, by_label=bool(model.labels), seed=self.seed)
+        measurer = Measurer(built(self.source, self.protection), count=self.count, seed=self.seed)
         errors, right, steps = self.condition.probe_errors, [], Counter[int]()
-        for number in self.numbers:
-            pairs, probes = subject.probes(number, errors)
-            faults = replace(self.condition.faults, seed=subject.map_seed(number))
-            recalls = recall(model, probes, faults=faults)
-            right.append(int(classify(subject, pairs, recalls, errors)["correct"].sum()))
+        faults = partial(measurer.mapped, self.condition.faults)
+        for _, recalls, correct in measurer.under_maps(errors, self.numbers, faults):
+            right.append(int(correct.sum()))
             steps.update(recalls.half_steps.tolist())
-        return {"trials": subject.trials(errors), "right": right, "steps": list(steps.items())}
+        return {
+            "trials": measurer.probes_per_map(errors),
+            "right": right,
+            "steps": [*steps.items()],
+        }
 
 
 @dataclass(frozen=True, eq=False)
-class Flips:
+class FlipSearch:
     """The highest flip rate at which a model has a success of ``target``."""
 
     key: str
@@ -125,19 +104,24 @@ class Flips:
 
     def run(self) -> float | None:
         model = built(self.source, self.protection)
-        by_label = bool(model.labels)
-        subject = Subject(model, count=_PROBES_A_MAP, by_label=by_label, seed=self.seed)
-        search = Search(subject, "flip", self.probe_errors, self.maps)
-        return search.highest(self.target, Counts.share)
+        measurer = Measurer(model, count=_PROBES_A_MAP, seed=self.seed)
+
+        def passes(rate: float) -> bool:
+            faults = partial(measurer.mapped, Faults(flip=rate))
+            maps = measurer.under_maps(self.probe_errors, range(self.maps), faults)
+            return Rate.of((it.correct.sum() for it in maps), _PROBES_A_MAP).success >= self.target
+
+        return first_passing(rate_ladder("flip"), passes)
 
 
 def built(source: Source, protection: str) -> Model:
     return (source.build() if isinstance(source, Recipe) else source).protected(protection)
 
 
-def score_of(result: dict[str, Any], condition: Condition, workload: Workload) -> Score:
-    """From a result of ``Sets.run``."""
-    right, trials = result["right"], result["trials"]
-    alone = Tally(1, len(right) * trials, sum(right), sum(right))
-    tally = Tally.of(right, trials) if condition.is_clustered(workload) else alone
-    return Score(tally, Counter(dict(result["steps"])), len(right), condition.is_exact(workload))
+def score_of(results: list[dict[str, Any]], condition: Condition, workload: Workload) -> Score:
+    """From some results of ``Measurement.run``."""
+    right, trials = [count for each in results for count in each["right"]], results[0]["trials"]
+    alone = Rate(1, len(right) * trials, sum(right), sum(right), exact=condition.is_exact(workload))
+    rate = Rate.of(right, trials) if condition.is_clustered(workload) else alone
+    steps = sum((Counter(dict(each["steps"])) for each in results), Counter[int]())
+    return Score(**vars(rate), steps=steps, draws=len(right))

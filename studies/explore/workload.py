@@ -8,19 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocore.base.cache import digest
-from assocore.base.errors import AssocoreError, check_choice, check_range
-from assocore.golden.probes import DEFAULT_PROBE_ERRORS, random_states
-from assocore.golden.product import train as product
-from assocore.golden.train import RULES, choose_kind
-from assocore.spec.labels import label_codes
+from assocore.base.errors import AssocoreError, check_range
+from assocore.golden.probes import random_states
+from assocore.golden.train import train
+from assocore.learning.arguments import labelled_pairs
+from assocore.learning.rules import CUSTOM, RULES, RuleFunction, find_rule, rule_of
+from assocore.spec.dataset import Dataset
+from assocore.spec.kinds import Kind, choose_kind, kind_named
 from assocore.spec.limits import MAX_PATTERNS, check_neurons
-from assocore.spec.model import Model, as_pairs
+from assocore.spec.model import Model
 from assocore.spec.states import States
-from assocore.studies.sweep.grid import MAX_LIBRARY_BITS
+from assocore.studies.core.axes import MAX_LIBRARY_BITS
 
 IMPORTED = "imported"
 # What a model's record says of its patterns, and not of how they were learnt.
-_ABOUT_PATTERNS = ("x_shape", "y_shape", "names")
+_ABOUT_PATTERNS = ("x_shape", "y_shape", "x_steps", "y_steps", "names")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,16 +48,29 @@ class Workload:
     name: str
 
     def __post_init__(self) -> None:
-        if self.matrix is None:
-            check_choice(f"the rule for kind {self.kind}", self.rule, RULES[self.kind])
         check_neurons(self.n)
         check_neurons(self.p)
-        most = product.MAX_PAIRS if self.kind == "product" else MAX_PATTERNS
+        most = MAX_PATTERNS if self.matrix else RULES[self.rule].most_pairs
         if self.is_random:
             most = min(most, MAX_LIBRARY_BITS // (self.n + self.p))
         check_range("the number of pairs", self.pairs, 1, most)
-        if self.kind == "hopfield" and self.paired:
-            raise AssocoreError("a Hopfield network stores single patterns; for pairs use a BAM")
+        self.memory.check_paired(self.paired)
+
+    @classmethod
+    def of(cls, source: "Workload | Model | Dataset | ArrayLike", **settings: Any) -> "Workload":
+        """From whatever has patterns. ``settings`` are those of ``of_patterns``."""
+        if isinstance(source, Workload | Model | Dataset):
+            taken = () if isinstance(source, Workload) else ("kind", "rule")
+            if name := next((name for name in settings if name not in taken), None):
+                raise AssocoreError(f"a {type(source).__name__} has its own {name}; leave it out")
+        if isinstance(source, Workload):
+            return source
+        if isinstance(source, Model):
+            return cls.of_model(source, **settings)
+        if isinstance(source, Dataset):
+            settings |= {"y": source.y, "labels": source.labels, "record": source.record}
+            source = source.x
+        return cls.of_patterns(source, **settings)
 
     @classmethod
     def of_patterns(
@@ -65,24 +80,28 @@ class Workload:
         *,
         labels: Sequence[str] | None = None,
         kind: str | None = None,
-        rule: str | None = None,
+        rule: str | RuleFunction | None = None,
         record: Mapping[str, Any] | None = None,
         name: str = "given patterns",
     ) -> Self:
         """The arguments are those of ``golden.train.train``, with the same defaults."""
-        kind = choose_kind(kind, y is not None or labels is not None)
-        if y is None:
-            y = x if labels is None else label_codes(labels)
-        x, y = as_pairs(x, y)
+        memory = choose_kind(kind, y is not None or labels is not None)
+        x, y, texts = labelled_pairs(memory, x, y, labels)
+        if callable(rule):
+            # So finely rounded that it stands for the function's own matrix.
+            own = train(
+                x, y, kind=memory.name, rule=rule, format="e5m10", labels=texts, record=record
+            )
+            return cls.of_model(own, name=name)
         return cls(
-            **_learning(kind, rule),
+            **_learning(memory, rule),
             n=x.shape[1],
             p=y.shape[1],
             pairs=len(x),
             paired=labels is not None or not np.array_equal(x, y),
             x=x,
             y=y,
-            labels=None if labels is None else tuple(labels),
+            labels=texts,
             record=record or {},
             name=name,
         )
@@ -103,21 +122,20 @@ class Workload:
                 "import it with --patterns"
             )
         earlier, kind = model.training, kind or model.kind
-        check_choice("the kind", kind, RULES)
-        own = earlier.get("rule") if kind == model.kind else None
+        same, own = kind == model.kind, rule_of(model)
         found = cls.of_patterns(
             model.x,
             model.y,
             labels=model.labels,
             kind=kind,
-            rule=rule or (own if own in RULES[kind] else None),
+            rule=rule or (own.name if same and own else None),
             record={key: earlier[key] for key in _ABOUT_PATTERNS if key in earlier},
             name=name,
         )
         changes: dict[str, Any] = {}
-        if own == IMPORTED and rule is None:
+        if same and rule is None and earlier.get("rule") in (IMPORTED, CUSTOM):
             changes = {"rule": IMPORTED, "matrix": model}
-        if own and isinstance(errors := earlier.get("probe_errors"), float):
+        if same and isinstance(errors := earlier.get("probe_errors"), float):
             changes["usual_probe_errors"] = errors
         return cls(**vars(found) | changes)
 
@@ -126,10 +144,10 @@ class Workload:
         cls, n: int, p: int | None, pairs: int, *, kind: str | None = None, rule: str | None = None
     ) -> Self:
         """Without ``p`` a BAM is square, and in the other kinds a pattern recalls itself."""
-        kind = choose_kind(kind, True)
-        paired = kind == "bam" or p not in (None, n if kind == "hopfield" else None)
+        memory = choose_kind(kind, True)
+        paired = memory.bidirectional or p not in (None, n if memory.single_layer else None)
         sizes: dict[str, Any] = {"n": n, "p": n if p is None else p, "pairs": pairs}
-        return cls(**_learning(kind, rule), **sizes, paired=paired, name="random libraries")
+        return cls(**_learning(memory, rule), **sizes, paired=paired, name="random libraries")
 
     @property
     def is_random(self) -> bool:
@@ -138,7 +156,16 @@ class Workload:
     @property
     def is_trained(self) -> bool:
         """Whether a model takes a descent, and is not just a matrix rounded."""
-        return self.rule not in ("hebb", IMPORTED)
+        return self.matrix is None and RULES[self.rule].descends
+
+    @property
+    def adapts(self) -> bool:
+        """Whether its rule learns thresholds, sees the faults, and can start from another model."""
+        return self.matrix is None and RULES[self.rule].adapts
+
+    @property
+    def memory(self) -> Kind:
+        return kind_named(self.kind)
 
     def library(self, seed: int) -> tuple[States, States]:
         """The patterns; if they are random, those that ``seed`` draws."""
@@ -157,6 +184,6 @@ class Workload:
         return sizes | {"patterns": digest([self.x.tobytes(), self.y.tobytes(), rest])}
 
 
-def _learning(kind: str, rule: str | None) -> dict[str, Any]:
-    errors = product.DEFAULT_PROBE_ERRORS if kind == "product" else DEFAULT_PROBE_ERRORS
-    return {"kind": kind, "rule": rule or RULES[kind][0], "usual_probe_errors": errors}
+def _learning(kind: Kind, rule: str | None) -> dict[str, Any]:
+    learner = find_rule(kind, rule)
+    return {"kind": kind.name, "rule": learner.name, "usual_probe_errors": learner.probe_errors}

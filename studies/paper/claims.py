@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from assocore.studies.folder import StudyFolder
-from assocore.studies.results import csv_text
+from assocore.studies.core.folder import StudyFolder
+from assocore.studies.report.tables import csv_text
 
 CLAIMS = "claims.csv"
 COLUMNS = ("figure", "claim", "criterion", "measured", "verdict")

@@ -8,7 +8,7 @@ import numpy as np
 from assocore.golden.hebb import hebb
 from assocore.golden.probes import random_states, with_errors
 from assocore.golden.theory import leung
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 from assocore.studies.paper.claims import Claim
 
 _NEURONS = 512
@@ -62,7 +62,7 @@ class _Bits:
         return halves
 
 
-def lemma_claims(figure: str, engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def lemma_claims(figure: str, engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     pieces = [_Bits(*_CASES[figure], seed, number) for number in range(1 if quick else 10)]
     halves = sum(count for _, count in engine.run(f"{figure}: lemmas", lambda: pieces))
     case = pieces[0]

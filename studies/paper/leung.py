@@ -5,14 +5,14 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 from assocore.studies.paper import leung_claims as says
 from assocore.studies.paper.claims import Claim
 from assocore.studies.paper.grids import grids
 from assocore.studies.paper.lemmas import lemma_claims
 from assocore.studies.paper.series import Series, split
-from assocore.studies.plots import COLOURS, draw_curves, figure_bytes, new_figure
-from assocore.studies.results import csv_text
+from assocore.studies.report.plots import COLOURS, draw_curves, figure_bytes, new_figure
+from assocore.studies.report.tables import csv_text
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.measure import measure_all
 
@@ -25,26 +25,26 @@ _FIXED = "share of pairs that are fixed points"
 _EQUATIONS = {"fig1": (20, 15), "fig2": (22, 21), "fig3": (29, 27), "fig4": (32, 30)}
 
 
-def figure_1(engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def figure_1(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     claims = _fixed_points("fig1", "noise", "1 / (1 + variance)", engine, seed, quick)
     one_layer = replace(_side(grids("fig1", seed, quick)[0]), kind="hopfield")
     curves = _measure(engine, "fig1-hopfield", [one_layer])
     return [*claims, says.capacities("fig1", 20, curves, "A Hopfield memory", "that noise")[0]]
 
 
-def figure_2(engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def figure_2(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     return _fixed_points("fig2", "open", "1 - the open share", engine, seed, quick)
 
 
-def figure_3(engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def figure_3(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     return _noisy_probes("fig3", engine, seed, quick)
 
 
-def figure_4(engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def figure_4(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     return _noisy_probes("fig4", engine, seed, quick)
 
 
-def figure_5(engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def figure_5(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     curves = _measure(engine, "fig5", grids("fig5", seed, quick))
     exact, rounded = curves[::2], curves[1::2]
     panels = {
@@ -56,7 +56,7 @@ def figure_5(engine: Engine, seed: int, quick: bool) -> list[Claim]:
 
 
 def _fixed_points(
-    figure: str, kind: str, law: str, engine: Engine, seed: int, quick: bool
+    figure: str, kind: str, law: str, engine: StudyEngine, seed: int, quick: bool
 ) -> list[Claim]:
     curves = _measure(engine, figure, grids(figure, seed, quick))
     panel = {curve.fault: curve for curve in curves}
@@ -71,7 +71,7 @@ def _fixed_points(
     ]
 
 
-def _noisy_probes(figure: str, engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def _noisy_probes(figure: str, engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     """The paper's two panels, and below them the stricter success that its analysis assumes."""
     (grid,) = grids(figure, seed, quick)
     strict = replace(
@@ -108,14 +108,14 @@ def _side(grid: Grid) -> Grid:
     return replace(grid, sets=grid.sets // _SIDE_SHARE)
 
 
-def _measure(engine: Engine, name: str, parts: Sequence[Grid]) -> list[Series]:
+def _measure(engine: StudyEngine, name: str, parts: Sequence[Grid]) -> list[Series]:
     rows = [row for part in measure_all(parts, engine, name) for row in part]
     engine.folder.stage(f"{name}.csv", csv_text([asdict(row) for row in rows]))
     return split(rows)
 
 
 def _draw(
-    engine: Engine, name: str, panels: Mapping[str, Mapping[str, Series]], y_label: str
+    engine: StudyEngine, name: str, panels: Mapping[str, Mapping[str, Series]], y_label: str
 ) -> None:
     title = f"Leung, Sum and Ho, figure {name[-1]}. Dotted: the paper's capacity"
     figure, panes = new_figure(len(panels), title, columns=3 if len(panels) == 3 else 2)

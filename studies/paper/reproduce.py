@@ -6,13 +6,13 @@ from assocore.base.errors import check_choice
 from assocore.base.files import StrPath
 from assocore.spec.limits import check_seed
 from assocore.spec.progress import Progress
-from assocore.studies.engine import Engine
-from assocore.studies.folder import Writing
+from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.folder import Writing
 from assocore.studies.paper import leung, wang
 from assocore.studies.paper.claims import CLAIMS, Claim, stage_claims
 from assocore.studies.paper.tolerance import tolerance
 
-_FIGURES: dict[str, Callable[[Engine, int, bool], list[Claim]]] = {
+_FIGURES: dict[str, Callable[[StudyEngine, int, bool], list[Claim]]] = {
     "fig1": leung.figure_1,
     "fig2": leung.figure_2,
     "fig3": leung.figure_3,
@@ -53,7 +53,7 @@ def reproduce(
         check_choice("the figure", name, FIGURES)
     settings = {"study": "paper", "quick": quick, "seed": seed}
     writing = Writing([*_files(figures), CLAIMS, "claims.md"], force=force)
-    with Engine(directory, settings, jobs, scheduler, progress, writing) as engine:
+    with StudyEngine(directory, settings, jobs, scheduler, progress, writing) as engine:
         claims = {name: _FIGURES[name](engine, seed, quick) for name in dict.fromkeys(figures)}
         stage_claims(engine.folder, [each for group in claims.values() for each in group], FIGURES)
         engine.folder.publish(outdated=() if engine.folder.earlier else _files(FIGURES))

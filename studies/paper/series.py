@@ -9,9 +9,7 @@ import numpy as np
 
 from assocore.golden.theory import leung
 from assocore.quant import Format
-from assocore.spec.faults import Faults
-from assocore.studies.axes import NO_FAULT
-from assocore.studies.plots import Curve
+from assocore.studies.report.plots import Curve
 from assocore.studies.sweep.grid import EXACT
 from assocore.studies.sweep.measure import Row
 
@@ -30,12 +28,14 @@ class Series:
 
     @property
     def fault(self) -> str:
-        return "no faults" if self.first.fault == NO_FAULT else self.first.fault.replace("=", " ")
+        return (
+            " ".join(f"{k} {rate:g}" for k, rate in self.first.fault.rates.items()) or "no faults"
+        )
 
     @property
     def faults(self) -> dict[str, float]:
         """Noise and open weights as the paper's formulas take them, with rounding as noise."""
-        rates = Faults.parse([] if self.first.fault == NO_FAULT else [self.first.fault])
+        rates = self.first.fault.faults
         noise = rates.noise
         if self.first.format != EXACT:
             noise += leung.rounding_noise(Format.parse(self.first.format).mantissa_bits)

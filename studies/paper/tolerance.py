@@ -1,26 +1,26 @@
 """How a trained product-unit memory bears wrong input bits and faults."""
 
 from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
 from assocore.golden.product.pdc import count_pdc
 from assocore.spec.faults import Faults
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 from assocore.studies.paper.claims import Claim
-from assocore.studies.paper.wang_points import Counts, pdc_curve
+from assocore.studies.paper.wang_points import PdcCounts, pdc_curve
 from assocore.studies.paper.wang_runs import (
     COMPACT,
     UNITS,
     WRONG_BITS,
     Result,
-    Training,
-    gather,
+    TrainingRun,
     libraries,
     setting,
 )
-from assocore.studies.plots import draw_curves, figure_bytes, new_figure
-from assocore.studies.results import csv_text
+from assocore.studies.report.plots import draw_curves, figure_bytes, new_figure
+from assocore.studies.report.tables import csv_text
 
 _PAPER = "principal"
 _MEMORIES = {
@@ -51,7 +51,7 @@ _TOLERATED = 0.9
 class Stress:
     """One trained memory under every stress in turn."""
 
-    training: Training
+    training: TrainingRun
 
     @property
     def key(self) -> str:
@@ -71,9 +71,11 @@ class Stress:
             if stress == "wrong-bits":
                 task = replace(task, errors=int(level))
             elif stress == "open-outputs":
-                memory = replace(model, codes=model.codes * (draws >= level))
+                memory = replace(
+                    model, codes=np.where(draws >= level, model.codes, model.format.encode(0))
+                )
             else:
-                faults = Faults.parse([f"{stress}={level}"], goal.seed)
+                faults = replace(faults, **cast(Any, {stress: level}))
             pdc = count_pdc(memory, task, sample=_SAMPLE, seed=goal.seed, faults=faults)
             return pdc.recalled, pdc.probes
 
@@ -83,18 +85,18 @@ class Stress:
         }
 
 
-def tolerance(engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def tolerance(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     pieces = [
-        Stress(Training(library, rule, hidden))
+        Stress(TrainingRun(library, rule, hidden))
         for rule, (hidden, _) in _MEMORIES.items()
         for library in libraries(seed, quick)
     ]
-    counts: dict[tuple[str, str, float], Counts] = {}
-    for piece, result in gather(engine, "tolerance", pieces):
+    counts: dict[tuple[str, str, float], PdcCounts] = {}
+    for piece, result in engine.gather("tolerance", pieces):
         for stress, (_, levels) in _STRESSES.items():
             for level, (recalled, probes) in zip(levels, result[stress], strict=True):
                 place = piece.training.rule, stress, level
-                counts.setdefault(place, Counts([], probes)).recalled.append(recalled)
+                counts.setdefault(place, PdcCounts([], probes)).recalled.append(recalled)
     rows = [
         {"rule": rule, "hidden": _MEMORIES[rule][0], "stress": stress, "level": level}
         | count.cells()

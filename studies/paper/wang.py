@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 from assocore.studies.paper.claims import Claim
 from assocore.studies.paper.wang_claims import BASELINES, recall_claims, time_claims
 from assocore.studies.paper.wang_points import (
-    Point,
-    Points,
+    AllRuns,
+    Runs,
     iterations_of,
     pdc_curve,
     seconds_of,
@@ -24,13 +24,12 @@ from assocore.studies.paper.wang_runs import (
     UNITS,
     Hebbian,
     Result,
-    Training,
-    gather,
+    TrainingRun,
     libraries,
     setting,
 )
-from assocore.studies.plots import Curve, draw_curves, figure_bytes, new_figure
-from assocore.studies.results import csv_text
+from assocore.studies.report.plots import Curve, draw_curves, figure_bytes, new_figure
+from assocore.studies.report.tables import csv_text
 
 _SIZES = {
     "principal": (100, 150, 200, 250, UNITS, ALL_UNITS),
@@ -48,7 +47,7 @@ _LABELS = {
 }
 
 
-def figure_3(engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def figure_3(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     points = _measure(engine, "wang3", [r for r in _SIZES if r not in BASELINES], seed, quick)
     series = [(_LABELS[rule], rule, "after") for rule in _SIZES if rule not in BASELINES]
     series.append(("the paper's phase 1 alone", "principal", "before"))
@@ -71,11 +70,11 @@ def figure_3(engine: Engine, seed: int, quick: bool) -> list[Claim]:
     panels[1].set_ylim(0.96, 1.001)
     panels[1].legend([], frameon=False)
     engine.folder.stage("wang3.png", figure_bytes(figure))
-    hebbian = gather(engine, "wang3: phase 1", [Hebbian(one) for one in libraries(seed, quick)])
+    hebbian = engine.gather("wang3: phase 1", [Hebbian(one) for one in libraries(seed, quick)])
     return recall_claims(points["principal", UNITS], [result for _, result in hebbian])
 
 
-def figure_4(engine: Engine, seed: int, quick: bool) -> list[Claim]:
+def figure_4(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     points = _measure(engine, "wang4", list(_SIZES), seed, quick)
     for name, unit, value, linear in (
         ("wang4", "iterations", iterations_of, 100),
@@ -102,15 +101,19 @@ def figure_4(engine: Engine, seed: int, quick: bool) -> list[Claim]:
     return time_claims(points)
 
 
-def _measure(engine: Engine, title: str, rules: Sequence[str], seed: int, quick: bool) -> Points:
-    points = {(rule, size): Point(rule, size, []) for rule in rules for size in _SIZES[rule]}
-    pieces = [Training(library, *place) for place in points for library in libraries(seed, quick)]
-    for piece, result in gather(engine, title, pieces):
+def _measure(
+    engine: StudyEngine, title: str, rules: Sequence[str], seed: int, quick: bool
+) -> AllRuns:
+    points = {(rule, size): Runs(rule, size, []) for rule in rules for size in _SIZES[rule]}
+    pieces = [
+        TrainingRun(library, *place) for place in points for library in libraries(seed, quick)
+    ]
+    for piece, result in engine.gather(title, pieces):
         points[piece.rule, piece.hidden].runs.append(result)
     return points
 
 
-def _cost_curve(points: Points, rule: str, value: Callable[[Result], float]) -> Curve:
+def _cost_curve(points: AllRuns, rule: str, value: Callable[[Result], float]) -> Curve:
     """Sizes at which half of the libraries miss the target have no median, and are left out."""
     middle, low, high = [], [], []
     for size in _SIZES[rule]:

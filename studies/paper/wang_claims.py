@@ -5,13 +5,13 @@ from statistics import fmean
 
 from assocore.golden.product.hebbian import capacity
 from assocore.studies.paper.claims import Claim
-from assocore.studies.paper.wang_points import Point, Points
+from assocore.studies.paper.wang_points import AllRuns, Runs
 from assocore.studies.paper.wang_runs import ALL_UNITS, BITS, ITERATIONS, TARGET, UNITS, Result
 
 BASELINES = {"random-weights": "random weights", "scratch": "random weights and exponents"}
 
 
-def recall_claims(point: Point, hebbian: list[Result]) -> list[Claim]:
+def recall_claims(point: Runs, hebbian: list[Result]) -> list[Claim]:
     mean = {name: fmean(result[name] for result in hebbian) for name in hebbian[0]}
     before, after = point.pdc("before").mean, point.pdc().mean
     return [
@@ -53,7 +53,7 @@ def recall_claims(point: Point, hebbian: list[Result]) -> list[Claim]:
     ]
 
 
-def time_claims(points: Points) -> list[Claim]:
+def time_claims(points: AllRuns) -> list[Claim]:
     ours = points["principal", ALL_UNITS].iterations
     claims = [
         Claim(

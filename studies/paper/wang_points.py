@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from assocore.studies.intervals import Tally
+from assocore.studies.core.rate import Rate
 from assocore.studies.paper.wang_runs import PROBES, Result
-from assocore.studies.plots import Curve
+from assocore.studies.report.plots import Curve
 
 
 @dataclass(frozen=True)
-class Counts:
+class PdcCounts:
     """How many of its ``probes`` each library ``recalled``."""
 
     recalled: list[int]
@@ -26,27 +26,27 @@ class Counts:
         return min(self.recalled) / self.probes, max(self.recalled) / self.probes
 
     def cells(self) -> dict[str, object]:
-        values = self.mean, *Tally.of(self.recalled, self.probes).interval, *self.extremes
+        values = self.mean, *Rate.of(self.recalled, self.probes).interval, *self.extremes
         names = "pdc", "ci_low", "ci_high", "least", "most"
         return {"libraries": len(self.recalled), **dict(zip(names, values, strict=True))}
 
 
-def pdc_curve(label: str, x: Sequence[float], counts: Sequence[Counts]) -> Curve:
+def pdc_curve(label: str, x: Sequence[float], counts: Sequence[PdcCounts]) -> Curve:
     """The bars span the libraries: with so few, an interval at a Pdc of 1 would hide the curve."""
     low, high = zip(*(each.extremes for each in counts), strict=True)
     return Curve(label, x, [each.mean for each in counts], low, high)
 
 
 @dataclass(frozen=True)
-class Point:
+class Runs:
     """Every library's result for one rule and number of units."""
 
     rule: str
     hidden: int
     runs: list[Result]
 
-    def pdc(self, when: str = "after") -> Counts:
-        return Counts([run[when] for run in self.runs], PROBES)
+    def pdc(self, when: str = "after") -> PdcCounts:
+        return PdcCounts([run[when] for run in self.runs], PROBES)
 
     @property
     def reached(self) -> list[Result]:
@@ -63,7 +63,7 @@ class Point:
         return self.spread(iterations_of)[0]
 
 
-Points = dict[tuple[str, int], Point]
+AllRuns = dict[tuple[str, int], Runs]
 
 
 def iterations_of(run: Result) -> float:

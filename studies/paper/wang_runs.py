@@ -1,15 +1,16 @@
 """Wang's experiment as pieces for the engine: 16 random patterns of 30 bits, 2 of them wrong."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
+from assocore.golden.memory import one_step
 from assocore.golden.probes import random_states
 from assocore.golden.product.compact import CompactRule
-from assocore.golden.product.goal import Goal, Trial
+from assocore.golden.product.goal import Attempt, Goal
 from assocore.golden.product.hebbian import (
     capacity,
     links,
@@ -22,8 +23,9 @@ from assocore.golden.product.hebbian import (
 from assocore.golden.product.paper import PaperRule
 from assocore.golden.product.pdc import SAMPLE, Task, count_pdc
 from assocore.golden.product.precision import Precision
+from assocore.golden.success import succeeded
 from assocore.spec.model import Integers, ProductModel
-from assocore.studies.engine import Engine, Piece
+from assocore.spec.states import from_flags
 
 BITS, PATTERNS, WRONG_BITS = 30, 16, 2
 ITERATIONS, TARGET = 6000, 0.99
@@ -32,12 +34,11 @@ PROBES = PATTERNS * unit_count(BITS)
 COMPACT = CompactRule.name
 
 Result = dict[str, Any]
-AnyPiece = TypeVar("AnyPiece", bound=Piece)
 Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Library:
+class PatternSet:
     """The ``number``-th set of patterns of a seed. Every rule and size learns the same sets."""
 
     seed: int
@@ -50,25 +51,19 @@ class Library:
         return Goal(task, Precision(), TARGET, seed)
 
 
-def libraries(seed: int, quick: bool) -> list[Library]:
-    return [Library(seed, number) for number in range(2 if quick else 10)]
+def libraries(seed: int, quick: bool) -> list[PatternSet]:
+    return [PatternSet(seed, number) for number in range(2 if quick else 10)]
 
 
 def setting(seed: int, quick: bool) -> str:
     return f"{len(libraries(seed, quick))} sets of {PATTERNS} patterns of {BITS} bits"
 
 
-def gather(engine: Engine, title: str, pieces: Sequence[AnyPiece]) -> list[tuple[AnyPiece, Result]]:
-    """The pieces with their results, in the order given and not that in which they finished."""
-    results = {piece.key: result for piece, result in engine.run(title, lambda: pieces)}
-    return [(piece, results[piece.key]) for piece in pieces]
-
-
 @dataclass(frozen=True)
-class Training:
+class TrainingRun:
     """One library learnt by one rule: ``compact``, or a start of the paper's rule."""
 
-    library: Library
+    library: PatternSet
     rule: str
     hidden: int
 
@@ -107,7 +102,7 @@ class Training:
         goal = self.library.goal()
         return self._fit(goal).model if self.rule == COMPACT else self._phases(goal)[1]
 
-    def _fit(self, goal: Goal) -> Trial:
+    def _fit(self, goal: Goal) -> Attempt:
         rule = (
             CompactRule(attempts=1)
             if self.rule == COMPACT
@@ -127,7 +122,7 @@ class Training:
 class Hebbian:
     """The second-order memory of one library, whole and cut down to its principal weights."""
 
-    library: Library
+    library: PatternSet
     cost: float = 1
 
     @property
@@ -142,7 +137,8 @@ class Hebbian:
         def pdc(task: Task, weights: Integers) -> float:
             probes, rows = map(np.concatenate, zip(*task.blocks(SAMPLE, rng), strict=True))
             sums = products(probes, units).astype(np.float32) @ weights.astype(np.float32)
-            return float(((sums >= 0) == (task.y[rows] > 0)).all(axis=1).mean())
+            recalls = one_step(probes, from_flags(sums >= 0))
+            return float(succeeded(recalls, {"y": task.y[rows]}).mean())
 
         return {
             "principal_share": float(np.count_nonzero(principal) / links(task, units).sum()),

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from assocore.base.errors import AssocoreError
+from assocore.golden.search import crossing, midpoint
 from assocore.golden.theory import predict
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.measure import Row, measure_all, theory_settings
 
@@ -34,7 +35,7 @@ def check_target(target: float) -> None:
         raise AssocoreError(f"the capacity's success rate must lie between 0 and 1, not {target}")
 
 
-def find_capacities(grid: Grid, target: float, engine: Engine) -> list[Capacity]:
+def find_capacities(grid: Grid, target: float, engine: StudyEngine) -> list[Capacity]:
     """A capacity for each combination of the axes other than the pairs.
 
     A search starts at the theory's value or, without a theory, in the middle of ``grid.pairs``.
@@ -82,7 +83,7 @@ def _predicted(curve: Grid, target: float) -> float | None:
 def _next_pairs(rows: list[Row], target: float, most: int) -> set[int]:
     """What to measure next: outward until both ends are clear of the target, and then between."""
     first, last, wanted = rows[0], rows[-1], set()
-    # A long way from the target, longer steps.
+    # A long direction from the target, longer steps.
     if first.ci_low < target and first.success < 1:
         wanted.add(int(first.pairs / (2 if first.success < target / 2 else _STEP)))
     # With too few sets, the interval never leaves a low target.
@@ -90,9 +91,7 @@ def _next_pairs(rows: list[Row], target: float, most: int) -> set[int]:
         wanted.add(min(int(last.pairs * (1.5 if last.success == 1 else _STEP)) + 1, most))
     at = _last_above(rows, "success", target)
     if at is not None and at + 1 < len(rows):
-        low, high = rows[at].pairs, rows[at + 1].pairs
-        if high - low > _RESOLUTION * low:
-            wanted.add((low + high) // 2)
+        wanted.add(midpoint(rows[at].pairs, rows[at + 1].pairs, _RESOLUTION) or 0)
     return wanted - {0, *(row.pairs for row in rows)}
 
 
@@ -107,6 +106,5 @@ def _crossing(rows: list[Row], column: str, target: float) -> float:
         return 0.0
     if at + 1 == len(rows):
         return float(rows[at].pairs)
-    above, below = (float(getattr(row, column)) for row in rows[at : at + 2])
-    share = (above - target) / (above - below)
-    return rows[at].pairs + share * (rows[at + 1].pairs - rows[at].pairs)
+    good, bad = ((row.pairs, float(getattr(row, column))) for row in rows[at : at + 2])
+    return crossing(good, bad, target)

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from assocore.studies.plots import COLOURS, Curve, draw_curves, new_figure
+from assocore.studies.report.plots import COLOURS, Curve, draw_curves, new_figure
 
 Line = Mapping[str, Any]
 
@@ -88,13 +88,15 @@ def _curve(
 def _places(name: str, values: Sequence[Any]) -> tuple[str, dict[Any, Any]]:
     """The x axis's label, and each value's place: a number if all have one, and else a text."""
     if name == "fault":
-        rates = [dict(item.partition("=")[::2] for item in text.split()) for text in values]
+        rates = [setting.rates for setting in values]
         kinds = {kind for each in rates for kind in each if each[kind] != rates[0].get(kind)}
         if len(kinds) == 1 and all(kinds <= set(each) for each in rates):
             (kind,) = kinds
             label = "noise variance" if kind == "noise" else f"rate of the fault {kind}"
-            held = "".join(f", {other}={rate}" for other, rate in rates[0].items() if other != kind)
-            return label + held, {v: float(r[kind]) for v, r in zip(values, rates, strict=True)}
+            held = "".join(
+                f", {other}={rate:g}" for other, rate in rates[0].items() if other != kind
+            )
+            return label + held, {v: r[kind] for v, r in zip(values, rates, strict=True)}
     numeric = all(isinstance(value, int | float) for value in values)
     return name.replace("_", " "), {v: v if numeric else str(v or "exact") for v in values}
 

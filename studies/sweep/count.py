@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assocore.studies.sweep.grid import Point, Storage
+from assocore.studies.core.axes import FaultSetting
+from assocore.studies.sweep.grid import GridPoint, Storage
 from assocore.studies.sweep.library import Library, Reals
-from assocore.studies.sweep.memory import Memory, Way
+from assocore.studies.sweep.memory import Direction, SweptMemory
 from assocore.studies.sweep.repair import Flags, Rows, Step, count_repaired
 
 # Fixed points take their noise from the sums of this many pairs; see _lent_noise.
@@ -27,30 +28,30 @@ class _Stable(NamedTuple):
 
 
 def count_points(
-    memory: Memory, library: Library, storage: Storage, variances: Mapping[str, float]
-) -> Iterator[tuple[Point, int]]:
+    memory: SweptMemory, library: Library, storage: Storage, variances: Mapping[FaultSetting, float]
+) -> Iterator[tuple[GridPoint, int]]:
     """The successes at each share of probe errors, and each fault, given by its noise's variance.
 
     Sums are linear in the weights, so one product with weights x noise serves every variance.
     """
     grid = library.grid
     spreads = np.sqrt(np.array(list(variances.values()), np.float32))
-    shake = memory.weights * library.noise(memory.weights.shape) if spreads.any() else None
+    weight_noise = memory.weights * library.noise(memory.weights.shape) if spreads.any() else None
     errors = [grid.wrong_bits(library.n, library.p, share) for share in grid.probe_errors]
     counts: dict[int, list[int]] = {}
     if 0 in errors:
-        counts[0] = _fixed_points(memory, spreads, shake)
+        counts[0] = _fixed_points(memory, spreads, weight_noise)
     if rising := sorted(set(errors) - {0}):
-        repaired = _repaired(memory, spreads, shake, library, rising)
+        repaired = _repaired(memory, spreads, weight_noise, library, rising)
         counts |= zip(rising, map(list, zip(*repaired, strict=True)), strict=True)
     for level, fault in enumerate(variances):
         for share, count in zip(grid.probe_errors, errors, strict=True):
-            point = Point(library.n, library.p, memory.pairs, storage, fault, share)
+            point = GridPoint(library.n, library.p, memory.pairs, storage, fault, share)
             yield point, counts[count][level]
 
 
-def _fixed_points(memory: Memory, spreads: Reals, shake: Reals | None) -> list[int]:
-    rows, flags, (outward, *back) = _stable(memory, spreads, shake, _lent_noise)
+def _fixed_points(memory: SweptMemory, spreads: Reals, weight_noise: Reals | None) -> list[int]:
+    rows, flags, (outward, *back) = _stable(memory, spreads, weight_noise, _lent_noise)
     if back and (ties := outward == 0).any():
         # A BAM's other layer starts at +1, so there a zero sum fails a stored -1.
         flags = flags & ~(ties & (memory.target.states[rows] < 0)).any(axis=2)
@@ -58,57 +59,67 @@ def _fixed_points(memory: Memory, spreads: Reals, shake: Reals | None) -> list[i
 
 
 def _repaired(
-    memory: Memory, spreads: Reals, shake: Reals | None, library: Library, errors: list[int]
+    memory: SweptMemory,
+    spreads: Reals,
+    weight_noise: Reals | None,
+    library: Library,
+    errors: list[int],
 ) -> Iterator[list[int]]:
-    rows, flags, margins = _stable(memory, spreads, shake, _own_noise)
+    rows, flags, margins = _stable(memory, spreads, weight_noise, _own_noise)
     for level, spread in enumerate(spreads):
         weights = memory.weights
-        if shake is not None and spread:
-            weights = shake * spread
+        if weight_noise is not None and spread:
+            weights = weight_noise * spread
             weights += memory.weights
         steps, held = [], rows[flags[level]]
-        for way, margin in zip(memory.ways, margins, strict=True):
-            states = way.end.states[held]
+        for direction, margin in zip(memory.directions, margins, strict=True):
+            states = direction.end.states[held]
             sums = margin[level, flags[level]] * states
-            steps.append(Step(way.facing(weights), way.begin.drive[held], sums, states > 0))
+            steps.append(
+                Step(direction.facing(weights), direction.begin.drive[held], sums, states > 0)
+            )
         yield count_repaired(steps, library.places, errors, library.grid.criterion == "one-pass")
 
 
 def _stable(
-    memory: Memory,
+    memory: SweptMemory,
     spreads: Reals,
-    shake: Reals | None,
-    noise: Callable[[Way, Reals, Rows], Reals],
+    weight_noise: Reals | None,
+    noise: Callable[[Direction, Reals, Rows], Reals],
 ) -> _Stable:
     """A pair that has failed on the way out gets no sums for the way back."""
     rows = np.arange(memory.pairs)
     flags = np.ones((len(spreads), memory.pairs), np.bool_)
     margins: list[Reals] = []
-    for way in memory.ways:
+    for direction in memory.directions:
         if not (left := flags.any(axis=0)).all():
             rows, flags, margins = rows[left], flags[:, left], [each[:, left] for each in margins]
-        margin = memory.sums(way, rows) * way.end.states[rows]
-        if shake is None:
+        margin = memory.sums(direction, rows) * direction.end.states[rows]
+        if weight_noise is None:
             margin = np.broadcast_to(margin, (len(spreads), *margin.shape))
         else:
-            noisy = noise(way, shake, rows) * spreads[:, None, None]
+            noisy = noise(direction, weight_noise, rows) * spreads[:, None, None]
             margin = np.add(noisy, margin, out=noisy)
         flags &= margin.min(axis=2) >= 0
         margins.append(margin)
     return _Stable(rows, flags, margins)
 
 
-def _own_noise(way: Way, shake: Reals, rows: Rows) -> Reals:
+def _own_noise(direction: Direction, weight_noise: Reals, rows: Rows) -> Reals:
     """What noise of variance 1 adds to these pairs' margins."""
-    return np.asarray((way.begin.drive[rows] @ way.facing(shake)) * way.end.states[rows])
+    return np.asarray(
+        (direction.begin.drive[rows] @ direction.facing(weight_noise)) * direction.end.states[rows]
+    )
 
 
-def _lent_noise(way: Way, shake: Reals, rows: Rows) -> Reals:
+def _lent_noise(direction: Direction, weight_noise: Reals, rows: Rows) -> Reals:
     """``_own_noise`` of the first few pairs and its negative, dealt out to all.
 
     The noise is symmetric, so what it adds to margins has one law for every pair: a pair that
-    borrows another's sees, in both ways, the same noise with some signs changed, which is as good a
-    draw. Each pair's chance is exact, and only a few rows are multiplied.
+    borrows another's sees, in both directions, the same noise with some signs changed, which is as
+    good a draw. Each pair's chance is exact, and only a few rows are multiplied.
     """
-    lent = _own_noise(way, shake, np.arange(min(_LENDERS, len(way.begin.states))))
+    lent = _own_noise(
+        direction, weight_noise, np.arange(min(_LENDERS, len(direction.begin.states)))
+    )
     return np.asarray(np.vstack([lent, -lent]).take(rows, axis=0, mode="wrap"))

@@ -7,29 +7,27 @@ from functools import cached_property
 from itertools import product, starmap
 from typing import Any, NamedTuple
 
+from assocore.base.arguments import listed
 from assocore.base.errors import AssocoreError, check_choice, check_range
-from assocore.golden.product.train import DEFAULT_FORMAT
-from assocore.golden.product.train import MAX_PAIRS as MAX_PRODUCT_PAIRS
 from assocore.golden.theory.predict import CRITERIA
-from assocore.golden.train import DEFAULT_FORMATS, RULES
+from assocore.learning.rules import HEBB, Rule, RuleFunction, find_rule
 from assocore.quant import ROUNDINGS, Format
 from assocore.quant.scale import Scale, check_scale
 from assocore.spec.faults import BIT_KINDS, Faults, Site
-from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS, check_neurons, check_seed
+from assocore.spec.kinds import Kind, kind_named
+from assocore.spec.limits import MAX_NEURONS, check_neurons, check_seed
 from assocore.spec.protection import PROTECTIONS
-from assocore.studies.axes import MAX_POINTS, NO_FAULT, parse_rates
+from assocore.studies.core.axes import MAX_LIBRARY_BITS, MAX_POINTS, NO_FAULT, FaultSetting
 
 EXACT = "exact"
 NOISES = ("gaussian", "uniform", "hardware")
-# The fields of a grid that list values, in the order of ``Point.coordinates``.
+# The fields of a grid that list values, in the order of ``GridPoint.coordinates``.
 AXES = (
     *("n", "p", "pairs", "formats", "roundings", "scales", "hidden", "protections"),
     *("faults", "probe_errors"),
 )
 MAX_SETS = 10**9
 MAX_COPIES = 10_000
-# A library is held as float32, so this is a gigabyte.
-MAX_LIBRARY_BITS = 1 << 28
 
 
 class Storage(NamedTuple):
@@ -41,13 +39,17 @@ class Storage(NamedTuple):
     hidden: int | None
     protection: str
 
+    @property
+    def fmt(self) -> Format | None:
+        return None if self.format == EXACT else Format.parse(self.format)
 
-class Point(NamedTuple):
+
+class GridPoint(NamedTuple):
     n: int
     p: int
     pairs: int
     storage: Storage
-    fault: str
+    fault: FaultSetting
     probe_errors: float
 
     @property
@@ -62,22 +64,22 @@ class Grid:
 
     Without ``p`` both layers have n neurons, and product units recall x itself. Without
     ``pairs``, they lie around the Hebb rule's capacity. A format is ``"eXmY"`` or ``"exact"``, and
-    a fault is ``"none"`` or rates such as ``"noise=0.2 open=0.1"``.
+    a fault is ``"none"`` or rates such as ``"noise=0.2 open=0.1"``; objects serve as well.
     ``sites`` are faulty at every point. A probe with errors comes in ``copies`` noisy copies, which
     must end on their pair (``"iterated"``) or get no neuron wrong on the way (``"one-pass"``).
     """
 
     kind: str = "bam"
-    rule: str = ""
+    rule: str | RuleFunction = ""
     n: tuple[int, ...] = (512,)
     p: tuple[int, ...] = ()
     pairs: tuple[int, ...] = ()
-    formats: tuple[str, ...] = ()
+    formats: tuple[str | Format, ...] = ()
     roundings: tuple[str, ...] = ("nearest-even",)
     scales: tuple[Scale, ...] = ("auto",)
     hidden: tuple[int, ...] = ()
     protections: tuple[str, ...] = ("none",)
-    faults: tuple[str, ...] = (NO_FAULT,)
+    faults: tuple[str | Faults, ...] = (NO_FAULT,)
     probe_errors: tuple[float, ...] = (0.0,)
     sites: tuple[Site, ...] = ()
     sets: int = 100
@@ -88,18 +90,20 @@ class Grid:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check_choice("the kind", self.kind, RULES)
-        self._set("rule", self.rule or (RULES["product"][0] if self.kind == "product" else "hebb"))
-        check_choice(f"the rule for {self.kind}", self.rule, RULES[self.kind])
-        default = EXACT if self.rule == "hebb" else DEFAULT_FORMATS.get(self.rule, DEFAULT_FORMAT)
-        names = [name.lower() for name in self.formats] or [str(default)]
+        for name in (*AXES, "sites"):
+            self._set(name, listed(getattr(self, name)))
+        if not callable(self.rule):
+            object.__setattr__(self, "rule", self.learner.name)
+        names = [str(name).lower() for name in self.formats]
+        names = names or [EXACT if self.learner is HEBB else str(self.learner.format)]
         self._set("formats", [name if name == EXACT else str(Format.parse(name)) for name in names])
-        self._set("scales", [scale if scale == "auto" else float(scale) for scale in self.scales])
+        self._set(
+            "scales", [each if isinstance(each, str) else float(each) for each in self.scales]
+        )
         self._set("probe_errors", map(float, self.probe_errors))
+        self._set("faults", map(FaultSetting.of, self.faults))
         for name in ("n", "p", "pairs", "hidden"):
             self._set(name, map(int, getattr(self, name)))
-        for name in ("roundings", "protections", "faults", "sites"):
-            self._set(name, getattr(self, name))
         for size in self.n + self.p:
             check_neurons(size)
         size = max(min(self.n + self.p, default=1), 2)
@@ -109,6 +113,20 @@ class Grid:
         self._check_combinations()
 
     @property
+    def memory(self) -> Kind:
+        return kind_named(self.kind)
+
+    @cached_property
+    def learner(self) -> Rule:
+        """By default the Hebb rule, which the theory covers, if the kind has it."""
+        return find_rule(self.memory, self.rule or (HEBB.name if self.kind in HEBB.kinds else None))
+
+    @property
+    def recalls_itself(self) -> bool:
+        """Whether y is x."""
+        return self.memory.single_layer or not (self.memory.bidirectional or self.p)
+
+    @property
     def sizes(self) -> list[tuple[int, int]]:
         return [(n, p) for n in self.n for p in self.p or (n,)]
 
@@ -116,7 +134,9 @@ class Grid:
     def storages(self) -> list[Storage]:
         """Exact weights have no rounding, scale or protection, and so come once."""
         hidden = self.hidden or (None,)
-        axes = product(self.formats, self.roundings, self.scales, hidden, self.protections)
+        axes = product(
+            map(str, self.formats), self.roundings, self.scales, hidden, self.protections
+        )
         plain = Storage(EXACT, ROUNDINGS[0], 1.0, None, "none")
         storages = (plain if each.format == EXACT else each for each in starmap(Storage, axes))
         return list(dict.fromkeys(storages))
@@ -124,14 +144,15 @@ class Grid:
     @property
     def most_pairs(self) -> int:
         """The limit on the pairs of one library."""
-        most = MAX_PRODUCT_PAIRS if self.kind == "product" else MAX_PATTERNS
-        return min(most, MAX_LIBRARY_BITS // (max(self.n) + max(self.p or self.n)))
+        return min(
+            self.learner.most_pairs, MAX_LIBRARY_BITS // (max(self.n) + max(self.p or self.n))
+        )
 
-    def points(self) -> Iterator[Point]:
-        axes = self.pairs, self.storages, self.faults, self.probe_errors
-        return (Point(n, p, *rest) for n, p in self.sizes for rest in product(*axes))
+    def points(self) -> Iterator[GridPoint]:
+        axes = self.pairs, self.storages, self.fault_settings, self.probe_errors
+        return (GridPoint(n, p, *rest) for n, p in self.sizes for rest in product(*axes))
 
-    def only(self, point: Point) -> "Grid":
+    def only(self, point: GridPoint) -> "Grid":
         """The grid of that point alone."""
         return self.with_axes([(value,) for value in point.coordinates])
 
@@ -144,15 +165,14 @@ class Grid:
     def wrong_bits(self, n: int, p: int, probe_errors: float) -> int:
         return round(probe_errors * (n if self.start == "x" else p))
 
-    def trials(self, point: Point) -> int:
+    def trials(self, point: GridPoint) -> int:
         """The probes of one set."""
         noisy = self.wrong_bits(point.n, point.p, point.probe_errors)
         return point.pairs * (self.copies if noisy else 1)
 
-    @cached_property
-    def rates(self) -> dict[str, Faults]:
-        """Each item of ``faults``, parsed."""
-        return {text: parse_rates(text) for text in self.faults}
+    @property
+    def fault_settings(self) -> list[FaultSetting]:
+        return list(map(FaultSetting.of, self.faults))
 
     def has_bit_faults(self, faults: Faults) -> bool:
         kinds = {site.kind for site in self.sites}
@@ -164,10 +184,10 @@ class Grid:
         A field added in a later release must be left out while it has its default.
         """
         values = {item.name: getattr(self, item.name) for item in fields(self)}
-        return values | {"sites": list(map(str, self.sites))}
+        return values | {"rule": self.learner.name, "sites": list(map(str, self.sites))}
 
     def _set(self, name: str, value: Any) -> None:
-        object.__setattr__(self, name, value if name == "rule" else tuple(dict.fromkeys(value)))
+        object.__setattr__(self, name, tuple(dict.fromkeys(value)))
 
     def _check_ranges(self) -> None:
         axes = self.n, self.pairs, self.formats, self.roundings, self.scales, self.faults
@@ -189,23 +209,23 @@ class Grid:
         check_range("the number of sets", self.sets, 1, MAX_SETS)
         check_range("the number of copies", self.copies, 1, MAX_COPIES)
         check_choice("the noise", self.noise, NOISES)
-        check_choice("the layer", self.start, "xy")
+        self.memory.check_start(self.start)
         check_choice("the criterion", self.criterion, CRITERIA)
         check_seed(self.seed)
 
     def _check_combinations(self) -> None:
-        rates = self.rates.values()
-        if any(faults.sites for faults in rates):
-            raise AssocoreError("a grid takes explicit sites as `sites`, not among its faults")
+        rates = [each.faults for each in self.fault_settings]
         if EXACT in self.formats and any(map(self.has_bit_faults, rates)):
             raise AssocoreError(
                 "exact weights have no bits to fault; choose a format, such as e4m1"
             )
-        if EXACT in self.formats and self.rule != "hebb":
-            raise AssocoreError(f"the {self.rule} rule learns through rounding; choose a format")
-        if self.kind != "bam" and self.start != "x":
-            raise AssocoreError("only a BAM recalls from y")
-        if self.kind == "hopfield" and any(n != p for n, p in self.sizes):
-            raise AssocoreError("a Hopfield network has one layer; leave p out")
-        if self.hidden and self.kind != "product":
+        if EXACT in self.formats and self.learner is not HEBB:
+            raise AssocoreError(f"{self.learner.title} has no exact weights; choose a format")
+        if self.memory.single_layer and any(n != p for n, p in self.sizes):
+            raise AssocoreError(f"a {self.memory.title} has one layer; leave p out")
+        if self.hidden and not self.memory.hidden_units:
             raise AssocoreError("only product units are hidden; add --kind product")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers get the fields, and find the rule again."""
+        return {item.name: getattr(self, item.name) for item in fields(self)}

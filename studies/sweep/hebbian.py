@@ -7,18 +7,18 @@ from functools import cache, cached_property
 import numpy as np
 
 from assocore.golden.exact import sum_dtype
+from assocore.learning.rounding import matrix_model
 from assocore.quant import Codes, Format, fit_scale, quantise
 from assocore.spec.faults import GAIN_BITS, Faults
-from assocore.spec.model import BamModel, HopfieldModel
 from assocore.studies.sweep.count import count_points
-from assocore.studies.sweep.grid import EXACT, Point, Storage
+from assocore.studies.sweep.grid import EXACT, GridPoint, Storage
 from assocore.studies.sweep.library import Library, Reals
-from assocore.studies.sweep.memory import Layer, Memory, read_memory
+from assocore.studies.sweep.memory import Layer, SweptMemory, read_memory
 
 
-def hebb_successes(library: Library) -> Iterator[tuple[Point, int]]:
+def hebb_successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
     """Each point's count of successes. The matrix grows from one number of pairs to the next."""
-    grid, hopfield = library.grid, library.grid.kind == "hopfield"
+    grid, kind = library.grid, library.grid.memory
     source, target = (Layer.of(states) for states in library.from_start(library.x, library.y))
     weights = np.zeros((source.states.shape[1], target.states.shape[1]), np.float32)
     gains = cache(lambda faults: _gains(library, faults))
@@ -26,25 +26,27 @@ def hebb_successes(library: Library) -> Iterator[tuple[Point, int]]:
     for pairs in sorted(grid.pairs):
         weights += np.dot(source.states[learnt:pairs].T, target.states[learnt:pairs])
         learnt = pairs
-        if hopfield:
+        if kind.single_layer:
             np.fill_diagonal(weights, 0)
-        lesson = _Lesson(weights, pairs, library.seed)
+        matrix = _HebbMatrix(weights, pairs, library.seed)
         for storage in grid.storages:
-            stored = _Stored(lesson, storage)
+            stored = _Rounded(matrix, storage)
             for faults, variances in library.fault_groups.items():
                 if grid.has_bit_faults(faults):
                     codes = stored.codes.T if grid.start == "x" else stored.codes
-                    model = _model(library, Format.parse(storage.format), codes, storage.protection)
+                    model = matrix_model(
+                        kind, format=storage.fmt, codes=codes, protection=storage.protection
+                    )
                     memory = read_memory(model, faults, library, pairs)
                 elif faults:
                     memory = _times(gains(faults), stored, pairs, faults.noisy)
                 else:
                     layers = source.first(pairs), target.first(pairs)
-                    memory = Memory(stored.units, *layers, hopfield, plain=storage.format == EXACT)
+                    memory = SweptMemory(stored.units, *layers, kind, plain=storage.format == EXACT)
                 yield from count_points(memory, library, storage, variances)
 
 
-class _Lesson:
+class _HebbMatrix:
     """A Hebb matrix, whose weights are among the integers ``values``."""
 
     def __init__(self, weights: Reals, pairs: int, seed: int) -> None:
@@ -59,20 +61,20 @@ class _Lesson:
         return np.bincount(self.places.ravel(), minlength=len(self.values))
 
 
-class _Stored:
-    """A lesson in a format. If equal weights round alike, each value is rounded only once."""
+class _Rounded:
+    """A matrix in a format. If equal weights round alike, each value is rounded only once."""
 
-    def __init__(self, lesson: _Lesson, storage: Storage) -> None:
-        self._lesson, self._shape = lesson, lesson.weights.shape
-        self._format = None if storage.format == EXACT else Format.parse(storage.format)
+    def __init__(self, matrix: _HebbMatrix, storage: Storage) -> None:
+        self._matrix, self._shape = matrix, matrix.weights.shape
+        self._format = storage.fmt
         self._direct = storage.rounding == "stochastic"
-        self.levels = lesson.values
+        self.levels = matrix.values
         if fmt := self._format:
             scale = storage.scale
             if scale == "auto":
-                scale = fit_scale(lesson.values, fmt, storage.rounding, counts=lesson.counts)
-            values = lesson.weights if self._direct else lesson.values
-            self._codes = quantise(values, fmt, scale, storage.rounding, lesson.seed)[0]
+                scale = fit_scale(matrix.values, fmt, storage.rounding, counts=matrix.counts)
+            values = matrix.weights if self._direct else matrix.values
+            self._codes = quantise(values, fmt, scale, storage.rounding, matrix.seed)[0]
             self.levels = fmt.units(self._codes)
 
     @cached_property
@@ -83,35 +85,30 @@ class _Stored:
     def units(self) -> Reals:
         dtype = sum_dtype(self.levels, max(self._shape))
         if self._format is None:
-            return self._lesson.weights.astype(dtype, copy=False)
+            return self._matrix.weights.astype(dtype, copy=False)
         return self._spread(self.levels.astype(dtype))
 
     def _spread(self, table: Reals) -> Reals:
-        return table if self._direct else table.take(self._lesson.places, mode="wrap")
+        return table if self._direct else table.take(self._matrix.places, mode="wrap")
 
 
-def _gains(library: Library, faults: Faults) -> Memory:
+def _gains(library: Library, faults: Faults) -> SweptMemory:
     """What faults that spare the bits make of weights that are all 1."""
     pairs = len(library.x)
     if replace(faults, open=0):
-        ones = np.ones((library.p, library.n), np.uint8)
-        return read_memory(_model(library, Format(1, 0), ones), faults, library, pairs)
+        fmt = Format(1, 0)
+        ones = np.full((library.p, library.n), fmt.encode(fmt.unit))
+        model = matrix_model(library.grid.memory, format=fmt, codes=ones)
+        return read_memory(model, faults, library, pairs)
     # The hardware's map has the same law, and takes ten times as long to compute.
     source, target = (Layer.of(states) for states in library.from_start(library.x, library.y))
     shape = source.states.shape[1], target.states.shape[1]
     closed = library.closed(shape, faults.open).astype(np.float32)
-    return Memory(closed, source, target, library.grid.kind == "hopfield")
+    return SweptMemory(closed, source, target, library.grid.memory)
 
 
-def _times(gains: Memory, stored: _Stored, pairs: int, noisy: bool) -> Memory:
+def _times(gains: SweptMemory, stored: _Rounded, pairs: int, noisy: bool) -> SweptMemory:
     largest = 1 << (GAIN_BITS - 1) if noisy else 1
     dtype = sum_dtype(stored.levels, max(gains.weights.shape) * largest)
     weights = np.multiply(stored.units, gains.weights, dtype=dtype, casting="unsafe")
-    return Memory(weights, gains.source.first(pairs), gains.target.first(pairs), gains.hopfield)
-
-
-def _model(
-    library: Library, fmt: Format, codes: Codes, protection: str = "none"
-) -> BamModel | HopfieldModel:
-    kind = HopfieldModel if library.grid.kind == "hopfield" else BamModel
-    return kind(format=fmt, codes=codes, protection=protection)
+    return SweptMemory(weights, gains.source.first(pairs), gains.target.first(pairs), gains.kind)

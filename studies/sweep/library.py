@@ -14,6 +14,7 @@ from scipy.special import ndtri
 
 from assocore.spec.faults import Faults
 from assocore.spec.states import States, from_flags
+from assocore.studies.core.axes import FaultSetting
 from assocore.studies.sweep.grid import Grid
 
 Reals = NDArray[Any]
@@ -31,9 +32,8 @@ class Library:
         count, words = max(grid.pairs), -(-(n + p) // 64)
         octets = self._words(_PAIRS, count * words).view(np.uint8).reshape(count, -1)
         states = from_flags(np.unpackbits(octets, axis=1))
-        auto = grid.kind == "hopfield" or (grid.kind == "product" and not grid.p)
         self.x: States = states[:, :n]
-        self.y: States = self.x if auto else states[:, n : n + p]
+        self.y: States = self.x if grid.recalls_itself else states[:, n : n + p]
         self._noises: dict[tuple[int, int], Reals] = {}
 
     def from_start(self, x: Item, y: Item) -> tuple[Item, Item]:
@@ -41,18 +41,19 @@ class Library:
         return (x, y) if self.grid.start == "x" else (y, x)
 
     @cached_property
-    def fault_groups(self) -> dict[Faults, dict[str, float]]:
+    def fault_groups(self) -> dict[Faults, dict[FaultSetting, float]]:
         """The grid's faults, with the variance of each, under what is left without that noise.
 
         The hardware's own noise is part of its map, and stays there.
         """
-        groups: dict[Faults, dict[str, float]] = {}
-        for text, faults in self.grid.rates.items():
+        groups: dict[Faults, dict[FaultSetting, float]] = {}
+        for setting in self.grid.fault_settings:
+            faults = setting.faults
             variance = 0.0 if self.grid.noise == "hardware" else faults.noise
             rest = replace(
                 faults, noise=faults.noise - variance, sites=self.grid.sites, seed=self.seed
             )
-            groups.setdefault(rest, {})[text] = variance
+            groups.setdefault(rest, {})[setting] = variance
         return groups
 
     @cached_property

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from assocore.golden.theory import predict
-from assocore.quant import Format
+from assocore.learning.rules import HEBB
 from assocore.quant.scale import Scale
-from assocore.studies.engine import Engine
-from assocore.studies.intervals import Tally
-from assocore.studies.journal import Journal
-from assocore.studies.spans import Gaps
-from assocore.studies.sweep.grid import EXACT, Grid, Point
+from assocore.studies.core.axes import FaultSetting
+from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.journal import Journal
+from assocore.studies.core.rate import Rate
+from assocore.studies.core.spans import Gaps, cut
+from assocore.studies.sweep.grid import EXACT, Grid, GridPoint
 from assocore.studies.sweep.hebbian import hebb_successes
 from assocore.studies.sweep.library import Library
 from assocore.studies.sweep.parts import (
@@ -42,7 +43,7 @@ class Row:
     rounding: str | None
     scale: Scale | None
     protection: str = field(default="none", kw_only=True)
-    fault: str
+    fault: FaultSetting
     probe_errors: float
     sets: int
     trials: int
@@ -67,7 +68,7 @@ class _Sets:
 
     def run(self) -> list[tuple[int, int]]:
         """For each point, the sum over the sets of its successes, and of their squares."""
-        sums, squares = Counter[Point](), Counter[Point]()
+        sums, squares = Counter[GridPoint](), Counter[GridPoint]()
         for number in self.numbers:
             for point, count in _successes(Library(self.grid, *self.grid.sizes[0], number)):
                 sums[point] += count
@@ -75,12 +76,12 @@ class _Sets:
         return [(sums[point], squares[point]) for point in self.grid.points()]
 
 
-class _Counts:
+class _Totals:
     """By the key of each wanted point, its successes so far and the sets that it lacks."""
 
     def __init__(self, grids: Sequence[Grid]) -> None:
         points = [(grid, *item) for grid in grids for item in point_keys(grid).items()]
-        self.tallies = {key: Tally(grid.trials(point)) for grid, point, key in points}
+        self.rates = {key: Rate(grid.trials(point)) for grid, point, key in points}
         self.gaps = {key: Gaps(range(grid.sets)) for grid, _, key in points}
 
     def add(self, keys: Sequence[str], numbers: range, totals: Sequence[Sequence[int]]) -> bool:
@@ -88,7 +89,7 @@ class _Counts:
         used = False
         for key, total in zip(keys, totals, strict=True):
             if key in self.gaps and self.gaps[key].fill(numbers):
-                self.tallies[key] += Tally(self.tallies[key].trials, len(numbers), *total)
+                self.rates[key] += Rate(self.rates[key].trials, len(numbers), *total)
                 used = True
         return used
 
@@ -103,14 +104,16 @@ class _Counts:
         return used
 
 
-def measure(grid: Grid, engine: Engine, title: str = "Sweeping") -> list[Row]:
+def measure(grid: Grid, engine: StudyEngine, title: str = "Sweeping") -> list[Row]:
     """A row for each point, in the grid's order."""
     return measure_all([grid], engine, title)[0]
 
 
-def measure_all(grids: Sequence[Grid], engine: Engine, title: str = "Sweeping") -> list[list[Row]]:
+def measure_all(
+    grids: Sequence[Grid], engine: StudyEngine, title: str = "Sweeping"
+) -> list[list[Row]]:
     """``measure`` for grids that differ in their axes alone and share no point, in one run."""
-    journal, counts = engine.folder.journal, _Counts(grids)
+    journal, counts = engine.folder.journal, _Totals(grids)
     parts = [part for grid in grids for part in split(grid)]
     note_parts(parts, journal)
     kept = counts.add_kept(journal)
@@ -120,19 +123,19 @@ def measure_all(grids: Sequence[Grid], engine: Engine, title: str = "Sweeping") 
     for piece, totals in engine.run(title, lambda: _pieces(missing), kept):
         counts.add(keys[piece.name], piece.numbers, totals)
     return [
-        [_row(grid, point, counts.tallies[key]) for point, key in point_keys(grid).items()]
+        [_row(grid, point, counts.rates[key]) for point, key in point_keys(grid).items()]
         for grid in grids
     ]
 
 
-def theory_settings(grid: Grid, point: Point) -> dict[str, Any] | None:
+def theory_settings(grid: Grid, point: GridPoint) -> dict[str, Any] | None:
     """The point as the theory takes it. That covers the Hebb rule, but no faults of single bits."""
-    faults, storage = grid.rates[point.fault], point.storage
-    if grid.rule != "hebb" or grid.sites or grid.has_bit_faults(faults):
+    faults, storage = point.fault.faults, point.storage
+    if grid.learner is not HEBB or grid.sites or grid.has_bit_faults(faults):
         return None
     return {
         "kind": grid.kind,
-        "fmt": None if storage.format == EXACT else Format.parse(storage.format),
+        "fmt": storage.fmt,
         "scale": storage.scale,
         "rounding": storage.rounding,
         **{kind: getattr(faults, kind) for kind in ("open", "noise", "dead")},
@@ -142,11 +145,11 @@ def theory_settings(grid: Grid, point: Point) -> dict[str, Any] | None:
     }
 
 
-def _successes(library: Library) -> Iterator[tuple[Point, int]]:
-    return (hebb_successes if library.grid.rule == "hebb" else trained_successes)(library)
+def _successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
+    return (hebb_successes if library.grid.learner is HEBB else trained_successes)(library)
 
 
-def _missing(parts: Sequence[Grid], counts: _Counts) -> list[tuple[Grid, tuple[range, ...]]]:
+def _missing(parts: Sequence[Grid], counts: _Totals) -> list[tuple[Grid, tuple[range, ...]]]:
     """Grids of the points that lack the same sets, with those sets. The dearest go first."""
     missing = []
     for part in parts:
@@ -163,19 +166,15 @@ def _pieces(missing: Sequence[tuple[Grid, tuple[range, ...]]]) -> Iterator[_Sets
     for part, spans in missing:
         seconds, name = set_seconds(part), part_name(part)
         step = max(round(PIECE_SECONDS / seconds), 1)
-        for span in spans:
-            for first in range(0, len(span), step):
-                numbers = span[first : first + step]
-                yield _Sets(part, numbers, name, seconds * len(numbers))
+        yield from (_Sets(part, span, name, seconds * len(span)) for span in cut(spans, step))
 
 
-def _row(grid: Grid, point: Point, tally: Tally) -> Row:
+def _row(grid: Grid, point: GridPoint, rate: Rate) -> Row:
     storage, theory = point.storage, theory_settings(grid, point)
     rounded = storage.format != EXACT
-    low, high = tally.interval
     return Row(
         kind=grid.kind,
-        rule=grid.rule,
+        rule=grid.learner.name,
         n=point.n,
         p=point.p,
         pairs=point.pairs,
@@ -186,10 +185,8 @@ def _row(grid: Grid, point: Point, tally: Tally) -> Row:
         protection=storage.protection,
         fault=point.fault,
         probe_errors=point.probe_errors,
-        sets=tally.sets,
-        trials=tally.sets * tally.trials,
-        success=tally.success,
-        ci_low=low,
-        ci_high=high,
+        sets=rate.sets,
+        trials=rate.probes,
+        **rate.columns(),
         predicted=predict.success(point.n, point.p, point.pairs, **theory) if theory else None,
     )

@@ -1,14 +1,16 @@
 """A BAM or Hopfield network as a sweep holds it: a matrix, and the stored pairs on its sides."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from assocore.golden.exact import sum_dtype
+from assocore.golden.recall import memory
 from assocore.golden.recurrent import Recurrent
 from assocore.spec.faults import Faults
-from assocore.spec.model import BamModel, HopfieldModel
+from assocore.spec.kinds import Kind
+from assocore.spec.model import Model
 from assocore.spec.states import States
 from assocore.spec.stores import check_sites
 from assocore.studies.sweep.library import Library, Reals
@@ -33,7 +35,7 @@ class Layer(NamedTuple):
         return Layer(self.states[:pairs], self.drive[:pairs], self.thresholds)
 
 
-class Way(NamedTuple):
+class Direction(NamedTuple):
     """A half-step's direction: out from the layer that takes the probes, or ``back`` to it."""
 
     begin: Layer
@@ -46,7 +48,7 @@ class Way(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
+class SweptMemory:
     """``weights`` has a row for each neuron of ``source``, the layer that takes the probes.
 
     They are whole numbers, in a type that keeps their sums exact. ``plain`` says that they are the
@@ -56,7 +58,7 @@ class Memory:
     weights: Reals
     source: Layer
     target: Layer
-    hopfield: bool
+    kind: Kind
     plain: bool = False
 
     @property
@@ -64,31 +66,32 @@ class Memory:
         return len(self.source.states)
 
     @property
-    def ways(self) -> list[Way]:
-        ways = [Way(self.source, self.target, False), Way(self.target, self.source, True)]
-        return ways[:1] if self.hopfield else ways
+    def directions(self) -> list[Direction]:
+        directions = [
+            Direction(self.source, self.target, False),
+            Direction(self.target, self.source, True),
+        ]
+        return directions[: len(self.kind.layers)]
 
-    def sums(self, way: Way, rows: Rows) -> Reals:
+    def sums(self, direction: Direction, rows: Rows) -> Reals:
         """The sums that these stored pairs give."""
-        drive = way.begin.drive[rows].astype(self.weights.dtype, copy=False)
+        drive = direction.begin.drive[rows].astype(self.weights.dtype, copy=False)
         if self.plain and 2 * self.pairs < min(self.weights.shape):
             # Through the patterns' overlaps, which are far fewer than the weights.
-            sums = (drive @ way.begin.states.T) @ way.end.states
-            if self.hopfield:
+            sums = (drive @ direction.begin.states.T) @ direction.end.states
+            if self.kind.single_layer:
                 sums -= self.pairs * drive
         else:
-            sums = drive @ way.facing(self.weights)
-            if way.end.thresholds is not None:
-                sums += way.end.thresholds
+            sums = drive @ direction.facing(self.weights)
+            if direction.end.thresholds is not None:
+                sums += direction.end.thresholds
         return np.asarray(sums)
 
 
-def read_memory(
-    model: BamModel | HopfieldModel, faults: Faults, library: Library, pairs: int
-) -> Memory:
+def read_memory(model: Model, faults: Faults, library: Library, pairs: int) -> SweptMemory:
     """The model as the golden model reads it under faults."""
     check_sites(faults.sites, model)
-    faulty = Recurrent(model, faults)
+    faulty = cast(Recurrent, memory(model, faults))
     added = np.concatenate([[0], *faulty.thresholds.values()])
     dtype = sum_dtype(faulty.weights, max(model.n, model.p), added)
     thresholds = {layer: values.astype(dtype) for layer, values in faulty.thresholds.items()}
@@ -98,4 +101,4 @@ def read_memory(
     )
     weights = faulty.weights.astype(dtype)
     weights = weights.T if library.grid.start == "x" else weights
-    return Memory(weights, *library.from_start(x, y), isinstance(model, HopfieldModel))
+    return SweptMemory(weights, *library.from_start(x, y), library.grid.memory)

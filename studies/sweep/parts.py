@@ -14,8 +14,9 @@ from itertools import product
 from typing import Any
 
 from assocore.base.cache import digest
-from assocore.studies.journal import Journal
-from assocore.studies.sweep.grid import AXES, Grid, Point
+from assocore.learning.rules import HEBB
+from assocore.studies.core.journal import Journal
+from assocore.studies.sweep.grid import AXES, Grid, GridPoint
 
 PARTS = "parts"
 # Rough seconds of work in a piece: many enough to hide its handling, few enough to share out.
@@ -29,14 +30,14 @@ def split(grid: Grid) -> Iterator[Grid]:
     """A grid for each size, split further where one set of it would take long."""
     for n, p in grid.sizes:
         sized = replace(grid, n=(n,), p=(p,) if grid.p else ())
-        if grid.rule == "hebb" and set_seconds(sized) < 10 * PIECE_SECONDS:
+        if grid.learner is HEBB and set_seconds(sized) < 10 * PIECE_SECONDS:
             yield sized
             continue
         for pairs, name in product(grid.pairs, grid.formats):
             yield replace(sized, pairs=(pairs,), formats=(name,))
 
 
-def subgrids(grid: Grid, points: Sequence[Point]) -> list[Grid]:
+def subgrids(grid: Grid, points: Sequence[GridPoint]) -> list[Grid]:
     """A few grids that together have just these of its points, each once."""
     if len(points) == sum(1 for _ in grid.points()):
         return [grid]
@@ -47,15 +48,17 @@ def part_name(part: Grid) -> str:
     return digest([json.dumps(part.settings())])[:16]
 
 
-def point_keys(grid: Grid) -> dict[Point, str]:
+def point_keys(grid: Grid) -> dict[GridPoint, str]:
     """For each point, a digest of all that its successes in a numbered set depend on."""
     shared = {name: value for name, value in grid.settings().items() if name not in (*AXES, "sets")}
-    # Without p, product units recall x itself.
-    common = digest([json.dumps([shared, grid.kind == "product" and not grid.p], sort_keys=True)])
+    by_choice = grid.recalls_itself and not grid.memory.single_layer
+    common = digest([json.dumps([shared, by_choice], sort_keys=True)])
     # However a rate is spelt, and with or without the faults whose rate is 0.
-    faults = {text: sorted(rates.options()) for text, rates in grid.rates.items()}
+    faults = {each: sorted(each.faults.options()) for each in grid.fault_settings}
     return {
-        point: digest([common, json.dumps(point._replace(fault=str(faults[point.fault])))])[:16]
+        point: digest(
+            [common, json.dumps([*point[:4], str(faults[point.fault]), point.probe_errors])]
+        )[:16]
         for point in grid.points()
     }
 
@@ -71,7 +74,9 @@ def set_seconds(grid: Grid) -> float:
     for pairs in grid.pairs:
         fixed = 4e-5 + 1e-11 * n * p * (pairs + 40)
         probes = noisy * (1e-4 + 2e-9 * grid.copies * pairs * (n + p))
-        seconds += len(grid.faults) * (fixed + probes) + _TRAINING_SECONDS * (grid.rule != "hebb")
+        seconds += len(grid.faults) * (fixed + probes) + _TRAINING_SECONDS * (
+            grid.learner is not HEBB
+        )
     return seconds * len(grid.storages)
 
 

@@ -1,7 +1,8 @@
 """Recall of noisy probes, followed as their few differences from the stored pair.
 
-The outcomes are those of the golden model. But a half-step costs one row of weights for each wrong
-neuron, and a probe is dropped as soon as its end is certain.
+The outcomes are those of the golden model and the judge. But a half-step costs one row of weights
+for each wrong neuron, and a probe is dropped as soon as its end is certain. It has the usual 64
+half-steps to reach its pair, which is a fixed point, and so converges after them.
 """
 
 from collections.abc import Sequence

@@ -3,34 +3,64 @@
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from assocore.base.arguments import check_keywords, configured
+from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
 from assocore.spec.progress import Progress
-from assocore.studies.engine import Engine
-from assocore.studies.folder import RESULTS, StudyFolder, Writing
-from assocore.studies.results import csv_text
+from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.folder import RESULTS, StudyFolder, Writing
+from assocore.studies.report.tables import csv_text, plain_rows
 from assocore.studies.sweep.capacity import Capacity, check_target, find_capacities
 from assocore.studies.sweep.grid import AXES, Grid
 from assocore.studies.sweep.measure import Row, measure
 from assocore.studies.sweep.parts import PARTS, note_parts, split
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _RESULTS, _CAPACITIES = (RESULTS, "results.png"), ("capacity.csv", "capacity.png")
 _PER_POINT = ("pairs", "trials", "success", "ci_low", "ci_high", "predicted")
 
 
-@dataclass(frozen=True)
-class Sweep:
+class Rows(list[Row]):
+    """The lines of results.csv as objects or, when it is called, as dicts."""
+
+    def __call__(self) -> list[dict[str, Any]]:
+        return plain_rows(map(asdict, self))
+
+
+@dataclass(frozen=True, repr=False)
+class SweepResult:
     """The lines of results.csv and of capacity.csv, and the files that were written."""
 
-    rows: list[Row]
+    rows: Rows
     capacities: list[dict[str, Any]]
     files: list[Path]
 
+    def __repr__(self) -> str:
+        name, lines = ("capacity", self.capacities) if self.capacities else ("success", self.rows())
+        values, first = [line[name] for line in lines], self.rows[0]
+        return (
+            f"<sweep of {len(self.rows):,} point{'s' * (len(self.rows) > 1)}, {first.kind} by the "
+            f"{first.rule} rule: {name} {min(values):.3g} to {max(values):.3g}>"
+        )
+
+    def plot(self, capacities: bool = True) -> "Figure":
+        """The capacities, if there are any and they are wanted; or else the points' success."""
+        # Here, so that neither workers nor a refused grid wait for matplotlib.
+        from assocore.studies.sweep.chart import chart
+
+        if capacities and self.capacities:
+            label = f"pairs at {self.capacities[0]['target']:.4g} success"
+            return chart(self.capacities, "capacity", label)
+        return chart(list(map(vars, self.rows)), "success", "success")
+
 
 def sweep(
-    grid: Grid,
-    directory: StrPath,
+    grid: Grid | None = None,
+    directory: StrPath | None = None,
     *,
     capacity: float | None = None,
     jobs: int | None = None,
@@ -38,18 +68,27 @@ def sweep(
     progress: Progress | None = None,
     inputs: Collection[StrPath | None] = (),
     force: bool = False,
-) -> Sweep:
+    **options: Any,
+) -> SweepResult:
     """Measure the grid or, given a rate of success as ``capacity``, search for the pairs that do.
 
-    The same call resumes a sweep that was cut short, and one with other axes, sets or ``capacity``
-    reuses the work that it shares. ``inputs`` and ``force`` are those of ``Writing``.
+    ``options`` are fields of ``Grid``. Without a ``directory``, nothing is kept. With one, the same
+    call resumes a sweep that was cut short, and one with other axes, sets or ``capacity`` reuses
+    the work that it shares. ``inputs`` and ``force`` are those of ``Writing``.
     """
+    check_keywords(sweep, options, Grid)
+    grid = configured(Grid, grid, options)
+    if callable(grid.rule):
+        if directory is not None:
+            raise AssocoreError("a folder cannot tell one function from another; leave it out")
+        # A function of a script or a notebook reaches no other process.
+        jobs = 1 if jobs is None and scheduler is None else jobs
     if capacity is not None:
         check_target(capacity)
     settings = {"command": "sweep", **grid.settings(), "capacity": capacity}
     outputs = _RESULTS if capacity is None else _RESULTS + _CAPACITIES
     writing = Writing(outputs, inputs, (*AXES, "sets", "capacity"), force)
-    with Engine(directory, settings, jobs, scheduler, progress, writing) as engine:
+    with StudyEngine(directory, settings, jobs, scheduler, progress, writing) as engine:
         _note_earlier_parts(grid, engine)
         if capacity is None:
             rows, capacities = measure(grid, engine), []
@@ -57,15 +96,13 @@ def sweep(
             found = find_capacities(grid, capacity, engine)
             rows = [row for each in found for row in each.rows]
             capacities = [_line(each, capacity) for each in found]
-        files = _stage(engine.folder, _RESULTS, list(map(asdict, rows)), "success", "success")
-        if capacities:
-            label = f"pairs at {capacity:.4g} success"
-            files += _stage(engine.folder, _CAPACITIES, capacities, "capacity", label)
-        engine.folder.publish(outdated=_CAPACITIES)
-    return Sweep(rows, capacities, files)
+        result = SweepResult(Rows(rows), capacities, [])
+        if engine.keeps:
+            _publish(result, engine.folder)
+    return result
 
 
-def _note_earlier_parts(grid: Grid, engine: Engine) -> None:
+def _note_earlier_parts(grid: Grid, engine: StudyEngine) -> None:
     """Release 0.1 did not note which points its pieces hold, so its settings must tell."""
     settings, journal = engine.folder.earlier, engine.folder.journal
     if not settings or not journal.begun or journal.notes(PARTS):
@@ -88,12 +125,11 @@ def _line(found: Capacity, target: float) -> dict[str, Any]:
     return {**shared, "target": target, **figures, "predicted": found.predicted}
 
 
-def _stage(
-    folder: StudyFolder, names: tuple[str, str], lines: list[dict[str, Any]], value: str, label: str
-) -> list[Path]:
-    # Here, so that neither workers nor a refused grid wait for matplotlib.
-    from assocore.studies.plots import figure_bytes
-    from assocore.studies.sweep.chart import chart
+def _publish(result: SweepResult, folder: StudyFolder) -> None:
+    from assocore.studies.report.plots import figure_bytes
 
-    table, plot = csv_text(lines), figure_bytes(chart(lines, value, label))
-    return [folder.stage(names[0], table), folder.stage(names[1], plot)]
+    for (table, plot), lines in ((_RESULTS, result.rows()), (_CAPACITIES, result.capacities)):
+        if lines:
+            picture = figure_bytes(result.plot(lines is result.capacities))
+            result.files.extend([folder.stage(table, csv_text(lines)), folder.stage(plot, picture)])
+    folder.publish(outdated=_CAPACITIES)

@@ -13,7 +13,7 @@ from support import assocore, textbook
 from assocore.base.errors import AssocoreError
 from assocore.fpga.manifest import write_bundle
 from assocore.spec.model_file import save_model
-from assocore.studies import cluster
+from assocore.studies.core import cluster
 
 COSIM = "cosim model.npz --count 1 --on"
 SWEEP = "sweep --n 16 --pairs 2,3 --sets 2 --jobs 1 -o out"

@@ -6,7 +6,7 @@ from PIL import Image
 from support import assocore
 
 from assocore.cli.main import main
-from assocore.studies.results import write_csv
+from assocore.studies.report.tables import csv_text
 
 
 def read(path):
@@ -99,8 +99,8 @@ def test_a_search_writes_the_capacity_and_its_points(tmp_path):
         ("--sets 0", "number of sets"),
         ("--capacity 90", "between 0 and 1"),
         ("--kind hopfield --p 7", "one layer"),
-        ("--kind product --from y", "only a BAM"),
-        ("--rule margin --format exact", "through rounding"),
+        ("--kind product --from y", "recalls from x only"),
+        ("--rule margin --format exact", "no exact weights"),
         ("--hidden 9", "--kind product"),
         ("--jobs 0", "number of jobs"),
         ("--jobs 2 --scheduler tcp://127.0.0.1:1", "not both"),
@@ -115,7 +115,9 @@ def test_bad_settings_are_refused_before_anything_is_written(tmp_path, capsys, o
 
 
 def test_text_is_never_a_formula(tmp_path):
-    write_csv(tmp_path / "t.csv", [{"a": "=1+1", "b": -0.5}, {"a": "x,\n@y", "c": None}])
+    (tmp_path / "t.csv").write_text(
+        csv_text([{"a": "=1+1", "b": -0.5}, {"a": "x,\n@y", "c": None}])
+    )
     assert read(tmp_path / "t.csv") == [
         {"a": "'=1+1", "b": "-0.5", "c": ""},
         {"a": "x,\n@y", "b": "", "c": ""},

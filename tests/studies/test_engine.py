@@ -17,8 +17,8 @@ from distributed import Client
 from support import assocore
 
 from assocore.base.errors import AssocoreError
-from assocore.studies.engine import Engine
-from assocore.studies.folder import Writing
+from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.folder import Writing
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.run import sweep
 
@@ -169,11 +169,11 @@ def test_no_finished_piece_runs_twice(tmp_path, monkeypatch):
         if done >= 0.4 * total:
             raise CutShort
 
-    with pytest.raises(CutShort), Engine(tmp_path, {}, 1, progress=stop) as engine:
+    with pytest.raises(CutShort), StudyEngine(tmp_path, {}, 1, progress=stop) as engine:
         list(engine.run("", pieces))
     ran = []
     monkeypatch.setattr(Square, "run", lambda self: ran.append(self.number) or [self.number**2])
-    with Engine(tmp_path, {}, 1) as engine:
+    with StudyEngine(tmp_path, {}, 1) as engine:
         assert dict(engine.run("", pieces)) == {Square(k): [k * k] for k in range(10)}
     assert ran == [4, 5, 6, 7, 8, 9]
 
@@ -181,7 +181,7 @@ def test_no_finished_piece_runs_twice(tmp_path, monkeypatch):
 def test_memory_does_not_grow_with_the_pieces(tmp_path):
     peaks = []
     for count in (50, 1000):
-        with Engine(tmp_path / str(count), {}, 1) as engine:
+        with StudyEngine(tmp_path / str(count), {}, 1) as engine:
             tracemalloc.start()
             assert sum(1 for _ in engine.run("", partial(map, Square, range(count)))) == count
             peaks.append(tracemalloc.get_traced_memory()[1])
@@ -191,17 +191,17 @@ def test_memory_does_not_grow_with_the_pieces(tmp_path):
 
 def test_a_folder_keeps_to_its_settings(tmp_path):
     # Until a piece is done there is nothing to mix, and a mistyped command can be corrected.
-    with Engine(tmp_path, {"seed": 5}, 1):
+    with StudyEngine(tmp_path, {"seed": 5}, 1):
         pass
-    with Engine(tmp_path, {"seed": 0, "n": (4,)}, 1) as engine:
+    with StudyEngine(tmp_path, {"seed": 0, "n": (4,)}, 1) as engine:
         list(engine.run("", lambda: [Square(2)]))
         with pytest.raises(AssocoreError, match="another run is using"):
-            Engine(tmp_path, {"seed": 0, "n": (4,)}, 1)
+            StudyEngine(tmp_path, {"seed": 0, "n": (4,)}, 1)
     before = (tmp_path / "settings.json").read_text()
     with pytest.raises(AssocoreError, match=r"different settings \(seed was 0, and is now 1\)"):
-        Engine(tmp_path, {"seed": 1, "n": (4,)}, 1)
+        StudyEngine(tmp_path, {"seed": 1, "n": (4,)}, 1)
     assert (tmp_path / "settings.json").read_text() == before
-    with Engine(tmp_path, {"seed": 0, "n": (4,)}, 1):
+    with StudyEngine(tmp_path, {"seed": 0, "n": (4,)}, 1):
         pass
 
 
@@ -216,5 +216,5 @@ def test_a_folder_keeps_to_its_settings(tmp_path):
 def test_other_files_are_never_overwritten(tmp_path, name, message):
     (tmp_path / name).write_text("mine" * 100)
     with pytest.raises(AssocoreError, match=message):
-        Engine(tmp_path, {}, 1, writing=Writing(["results.csv"]))
+        StudyEngine(tmp_path, {}, 1, writing=Writing(["results.csv"]))
     assert (tmp_path / name).read_text() == "mine" * 100

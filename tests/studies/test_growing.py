@@ -13,7 +13,7 @@ from assocore.studies.campaign import measure as campaign_measure
 from assocore.studies.campaign.plan import Plan
 from assocore.studies.campaign.run import campaign
 from assocore.studies.campaign.subject import Subject
-from assocore.studies.engine import Engine
+from assocore.studies.core.engine import StudyEngine
 from assocore.studies.sweep import measure as sweep_measure
 from assocore.studies.sweep.grid import AXES, Grid
 from assocore.studies.sweep.run import sweep
@@ -38,7 +38,7 @@ def work(monkeypatch):
         return run_sets(piece)
 
     def maps(piece):
-        done.update((piece.title, piece.point, at) for at in piece.numbers)
+        done.update((piece.prefix, at) for at in piece.numbers)
         return run_maps(piece)
 
     monkeypatch.setattr(sweep_measure._Sets, "run", sets)
@@ -47,7 +47,7 @@ def work(monkeypatch):
 
 
 def rows(grid, folder):
-    with Engine(folder, {}, jobs=1) as engine:
+    with StudyEngine(folder, {}, jobs=1) as engine:
         return sweep_measure.measure(grid, engine)
 
 
@@ -134,8 +134,12 @@ def test_a_search_of_release_0_1_resumes_or_grows(tmp_path, work, sets):
     assert not list(folder.glob("capacity.*"))
 
 
-def test_a_campaign_of_release_0_1_resumes_and_grows(tmp_path, work):
+def test_a_campaign_of_release_0_1_counts_its_noisy_probes_again_and_grows(tmp_path, work):
     folder = shutil.copytree(DATA / "campaign", tmp_path / "old")
+    campaign(SUBJECT, folder, KEPT_PLAN, jobs=1)
+    # Those counts may include recalls that did not converge.
+    assert work.total() == 3 * 5
+    work.clear()
     campaign(SUBJECT, folder, KEPT_PLAN, jobs=1)
     assert not work
     assert tables(folder) == tables(DATA / "campaign")

@@ -77,11 +77,13 @@ def tables(folder):
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_a_finished_study_does_no_work_and_gives_the_same_tables(name, tmp_path):
+def test_a_finished_study_keeps_its_work_and_gives_the_same_tables(name, tmp_path):
     folder = shutil.copytree(DATA / name, tmp_path / name)
     before = keys(folder)
     STUDIES[name](folder)
-    assert keys(folder) == before
+    # Release 0.1 let noisy probes succeed without converging, so those are counted again.
+    again = {key for key in before if name == "explore-margin" and not key.startswith("model ")}
+    assert keys(folder) - before == {f"converged: {key}" for key in again}
     assert tables(folder) == tables(DATA / name)
 
 

@@ -26,7 +26,7 @@ def golden_count(library, point):
     options |= {"scale": storage.scale, "rounding": storage.rounding, "seed": library.seed}
     options["protection"] = storage.protection
     model = train(*stored.values(), kind=grid.kind, rule=grid.rule, fmt=fmt, **options)
-    faults = replace(grid.rates[point.fault], seed=library.seed, sites=grid.sites)
+    faults = replace(point.fault.faults, seed=library.seed, sites=grid.sites)
     errors = grid.wrong_bits(point.n, point.p, point.probe_errors)
     steps = 64 if errors and grid.criterion == "iterated" else len(model.layers)
     count = 0
@@ -146,7 +146,7 @@ def test_real_noise_with_probes_equals_a_plain_loop():
         library = Library(grid, 64, 80, number)
         x, y = library.x.astype(float), library.y.astype(float)
         for point, count in hebb_successes(library):
-            gains = 1 + grid.rates[point.fault].noise ** 0.5 * library.noise((64, 80))
+            gains = 1 + point.fault.faults.noise**0.5 * library.noise((64, 80))
             weights, expected = x.T @ y * gains, 0
             for places in library.places:
                 state = x.copy()

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from assocore.studies.engine import Engine
-from assocore.studies.intervals import Tally
+from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.rate import Rate
 from assocore.studies.sweep.capacity import find_capacities
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.measure import measure
@@ -15,7 +15,7 @@ from assocore.studies.sweep.measure import measure
 
 @pytest.fixture
 def engine(tmp_path):
-    with Engine(tmp_path, {}, jobs=1) as engine:
+    with StudyEngine(tmp_path, {}, jobs=1) as engine:
         yield engine
 
 
@@ -63,7 +63,7 @@ def test_a_point_does_not_depend_on_its_grid(engine):
 def test_intervals_cover_the_truth_when_sets_differ(a, b, sets):
     rng = np.random.default_rng(1)
     counts = rng.binomial(200, rng.beta(a, b, (1000, sets)))
-    intervals = np.array([Tally.of(row, 200).interval for row in counts])
+    intervals = np.array([Rate.of(row, 200).interval for row in counts])
     covered = (intervals[:, 0] <= a / (a + b)) & (a / (a + b) <= intervals[:, 1])
     assert covered.mean() > 0.92
     spread = (counts / 200).mean(axis=1).std()
@@ -71,8 +71,8 @@ def test_intervals_cover_the_truth_when_sets_differ(a, b, sets):
 
 
 def test_an_interval_where_nothing_failed_rests_on_the_sets_alone():
-    assert Tally.of([30] * 100, 30).interval == pytest.approx((0.025 ** (1 / 100), 1))
-    assert Tally.of([0], 30).interval == pytest.approx((0, 0.975))
+    assert Rate.of([30] * 100, 30).interval == pytest.approx((0.025 ** (1 / 100), 1))
+    assert Rate.of([0], 30).interval == pytest.approx((0, 0.975))
 
 
 @pytest.mark.parametrize("kind", ["bam", "hopfield"])

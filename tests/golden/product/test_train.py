@@ -8,7 +8,7 @@ from assocore.base.errors import AssocoreError
 from assocore.golden.probes import random_states
 from assocore.golden.product import pdc
 from assocore.golden.product.compact import CompactRule
-from assocore.golden.product.goal import Trial
+from assocore.golden.product.goal import Attempt
 from assocore.golden.product.paper import PaperRule
 from assocore.golden.product.pdc import Pdc
 from assocore.golden.product.search import fewest_units
@@ -32,7 +32,7 @@ def search(recalled, first, most):
 
     def fit(units):
         tried.append(units)
-        return Trial(units, 0, Pdc(recalled(units), 100, True), recalled(units) >= 99)
+        return Attempt(units, 0, Pdc(recalled(units), 100, True), recalled(units) >= 99)
 
     return tried, fewest_units(fit, SimpleNamespace(aim=0.99, feasible=True), first, most).model
 

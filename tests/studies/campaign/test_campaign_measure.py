@@ -15,8 +15,8 @@ from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.ranking import Position, rank_positions
 from assocore.studies.campaign.registers import RegisterUpset, upset_registers
 from assocore.studies.campaign.subject import Subject
-from assocore.studies.campaign.tolerance import Search, highest_rate
-from assocore.studies.engine import Engine
+from assocore.studies.campaign.tolerance import highest_rate, tolerance
+from assocore.studies.core.engine import StudyEngine
 
 BAM = train(random_states(4, 48, 1), random_states(4, 40, 2), rule="hebb", scale=1)
 
@@ -33,7 +33,7 @@ def small(kind):
 def test_success_is_the_share_of_pairs_held_under_the_documented_seeds():
     (counts,) = measure(Subject(BAM, seed=2), [Rates(0, "flip=0.003 open=0.1")], 12)
     maps = (Faults(flip=0.003, open=0.1, seed=2_000_000 + number) for number in range(12))
-    assert 0 < counts.tallies["correct"].successes == sum(held(BAM, f).sum() for f in maps) < 48
+    assert 0 < counts.rates["correct"].successes == sum(held(BAM, f).sum() for f in maps) < 48
 
 
 def test_a_point_with_nothing_random_is_run_once_and_is_exact():
@@ -46,7 +46,7 @@ def test_a_point_with_nothing_random_is_run_once_and_is_exact():
 def test_maps_are_added_until_the_interval_is_narrow_whatever_the_workers(tmp_path):
     points = [Rates(0.1, "flip=0.005"), Rates(0.1, "flip=0.3")]
     alone = measure(Subject(BAM), points, 5, width=0.08)
-    with Engine(tmp_path, {}, jobs=2) as engine:
+    with StudyEngine(tmp_path, {}, jobs=2) as engine:
         assert measure(Subject(BAM), points, 5, width=0.08, engine=engine) == alone
     widths = [high - low for low, high in (counts.interval() for counts in alone)]
     assert all(0.05 < width <= 0.08 for width in widths)
@@ -75,7 +75,7 @@ def test_hardware_gives_the_outcomes_of_the_golden_model(kind, protection, on):
 
 
 def test_the_highest_rate_meets_the_target_and_the_next_does_not():
-    found = Search(Subject(BAM), maps=60).tolerance(0.8)
+    found = tolerance(Subject(BAM), 0.8, maps=60)
     points = [Rates(0, f"flip={rate}") for rate in (found.rate, 1.2 * found.rate)]
     at, above = measure(Subject(BAM), points, 60)
     assert at.share() >= 0.8 > above.share()

@@ -10,21 +10,21 @@ from assocore.fpga import cost
 from assocore.fpga.flow import DoesNotFit
 from assocore.fpga.synth import Synthesis
 from assocore.golden.imported import import_weights
+from assocore.golden.measure import Measurer
 from assocore.golden.probes import random_states
-from assocore.golden.success import trial
 from assocore.golden.train import train
 from assocore.quant import Format
 from assocore.spec.config import core_config
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.model_file import load_model
 from assocore.spec.stores import stored_bits
+from assocore.studies.core.rate import Rate
 from assocore.studies.explore import hardware, page, recipe, survey, trials
 from assocore.studies.explore.baseline import nearest_neighbour
-from assocore.studies.explore.lab import Lab, Stream
+from assocore.studies.explore.evaluator import Evaluator, Stream
 from assocore.studies.explore.need import Need, Space
 from assocore.studies.explore.run import explore
 from assocore.studies.explore.workload import Workload
-from assocore.studies.intervals import Tally
 
 X, Y = random_states(7, 96, 1), random_states(7, 80, 2)
 PAIRS = Workload.of_patterns(X, Y, rule="hebb")
@@ -47,7 +47,7 @@ def run(tmp_path, monkeypatch):
         options = {"simulate": False, "jobs": 1, **options}
         with monkeypatch.context() as patch:
             if not flips:
-                patch.setattr(trials.Flips, "run", lambda _: None)
+                patch.setattr(trials.FlipSearch, "run", lambda _: None)
             return explore(workload, tmp_path / folder, need, space, **options)
 
     return run
@@ -55,7 +55,9 @@ def run(tmp_path, monkeypatch):
 
 def fresh(model, errors, faults=NO_FAULTS, count=4096):
     random, rounds = np.random.default_rng(99), 16 if faults else 1
-    return np.mean([trial(model, errors, count // rounds, faults, random) for _ in range(rounds)])
+    return np.mean(
+        [Measurer(model).sample(errors, count // rounds, faults, random) for _ in range(rounds)]
+    )
 
 
 def test_the_cheapest_design_that_truly_meets_the_target_wins(run):
@@ -73,24 +75,24 @@ def test_the_cheapest_design_that_truly_meets_the_target_wins(run):
 
 
 def test_a_design_that_fails_its_confirmation_gives_way_to_the_next(run, monkeypatch):
-    measure = Lab.measure
+    measure = Evaluator.measure
 
-    def flattering(lab, stream, wanted, title=""):
-        perfect = {"tally": Tally(1, 1000, 1000, 1000)}
-        scores = measure(lab, stream, wanted, title)
+    def flattering(evaluator, stream, wanted, title=""):
+        perfect = vars(Rate(1, 1000, 1000, 1000))
+        scores = measure(evaluator, stream, wanted, title)
         return (
             [replace(score, **perfect) for score in scores] if stream == Stream.SEARCH else scores
         )
 
     honest = run(PAIRS, Need(0.86, 0.34), folder="honest")
-    monkeypatch.setattr(Lab, "measure", flattering)
+    monkeypatch.setattr(Evaluator, "measure", flattering)
     found = run(PAIRS, Need(0.86, 0.34))
     assert found.candidates[0].verdict == "misses"
     assert found.recommended.design.format == honest.recommended.design.format != Format(1, 0)
 
 
 def test_the_search_and_the_report_share_no_probe_and_no_library(run, monkeypatch):
-    seen, run_sets = {}, trials.Sets.run
+    seen, run_sets = {}, trials.Measurement.run
 
     def recording(piece):
         stream = "SEARCH" if " of SEARCH" in piece.key else "REPORT"
@@ -98,7 +100,7 @@ def test_the_search_and_the_report_share_no_probe_and_no_library(run, monkeypatc
             seen.setdefault(stream, set()).update([piece.seed, piece.source.library])
         return run_sets(piece)
 
-    monkeypatch.setattr(trials.Sets, "run", recording)
+    monkeypatch.setattr(trials.Measurement, "run", recording)
     found = run(Workload.random(96, None, 6, rule="hebb"), Need(0.9))
     assert min(map(len, seen.values())) > 4
     assert not seen["SEARCH"] & seen["REPORT"]
@@ -209,7 +211,7 @@ def test_product_units_are_narrowed_in_every_direction(run):
     workload = Workload.of_patterns(random_states(2, 10, 0), kind="product")
     space = formats("e1m1 e2m3", exponent_formats=(Format(2, 1), Format(3, 3)))
     found = run(workload, Need(0.9, 0.1), space)
-    units = found.recommended.design.units
+    units = found.recommended.design
     assert core_config(found.model, found.focus.hardware.lanes) == found.recommended.config
     assert units.table_bits + units.cosine_bits < 9
     assert found.recommended.bits_per_weight < 6.5

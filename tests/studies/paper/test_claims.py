@@ -2,14 +2,17 @@
 
 import csv
 import math
+from contextlib import closing
 
 import pytest
 
 from assocore.golden.theory import leung, predict
+from assocore.studies.core.axes import FaultSetting
+from assocore.studies.core.folder import StudyFolder, Writing
 from assocore.studies.paper import leung_claims, wang_claims
-from assocore.studies.paper.claims import Claim, write_claims
+from assocore.studies.paper.claims import Claim, stage_claims
 from assocore.studies.paper.series import Series
-from assocore.studies.paper.wang_points import Point
+from assocore.studies.paper.wang_points import Runs
 from assocore.studies.paper.wang_runs import PROBES
 from assocore.studies.sweep.measure import Row
 
@@ -17,7 +20,21 @@ from assocore.studies.sweep.measure import Row
 def curve(success, fault="none", fmt="exact"):
     def row(pairs):
         rate = success(pairs)
-        shared = "bam", "hebb", 512, 512, pairs, None, fmt, None, None, fault, 0.0, 1000, 10**6
+        shared = (
+            "bam",
+            "hebb",
+            512,
+            512,
+            pairs,
+            None,
+            fmt,
+            None,
+            None,
+            FaultSetting.of(fault),
+            0.0,
+            1000,
+            10**6,
+        )
         return Row(*shared, rate, rate - 0.001, rate + 0.001, None)
 
     return Series([row(pairs) for pairs in range(10, 70, 5)])
@@ -63,7 +80,7 @@ def test_rounding_may_cost_what_equation_33_allows(noise, holds):
 
 def timed(iterations, setup):
     def point(rule, hidden, needed):
-        return Point(rule, hidden, [{"iterations": needed, "seconds": [setup, 1]}])
+        return Runs(rule, hidden, [{"iterations": needed, "seconds": [setup, 1]}])
 
     places = ("principal", 435), ("principal", 303), ("random-weights", 435), ("scratch", 435)
     points = {place: point(*place, n) for place, n in zip(places, iterations, strict=True)}
@@ -77,7 +94,7 @@ def test_training_time_is_judged_with_misses_as_endless():
 
 
 def test_poor_recall_fails_every_claim_of_figure_3():
-    point = Point("principal", 303, [{"before": PROBES // 2, "after": int(0.98 * PROBES)}])
+    point = Runs("principal", 303, [{"before": PROBES // 2, "after": int(0.98 * PROBES)}])
     hebbian = {
         "held_at_capacity": 0.9,
         "principal_share": 0.6,
@@ -89,9 +106,15 @@ def test_poor_recall_fails_every_claim_of_figure_3():
 
 @pytest.mark.parametrize("repeats", [1, 100_000])
 def test_the_table_keeps_other_figures_and_drops_damage(tmp_path, repeats):
+    def write_claims(figure, holds):
+        with closing(StudyFolder(tmp_path, {}, Writing(force=True))) as folder:
+            stage_claims(folder, [Claim(figure, "one, two", "", "1", holds)], ["a", "b"])
+            folder.publish()
+
+    write_claims("b", True)
     (tmp_path / "claims.csv").write_bytes(b"\xff\x00junk" * repeats)
     for figure, holds in (("b", True), ("a", True), ("b", False)):
-        write_claims(tmp_path, [Claim(figure, "one, two", "", "1", holds)], ["a", "b"])
+        write_claims(figure, holds)
     rows = list(csv.DictReader((tmp_path / "claims.csv").read_text().splitlines()))
     assert [(row["figure"], row["verdict"]) for row in rows] == [("a", "holds"), ("b", "fails")]
     assert (tmp_path / "claims.md").read_text().endswith("| b | one, two |  | 1 | fails |\n")

@@ -11,9 +11,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from assocore.golden.margin.descent import Descent
-from assocore.golden.margin.loss import Network
-from assocore.golden.margin.storage import Memory, Storage, network_of
+from assocore.learning.margin.descent import Descent
+from assocore.learning.margin.loss import RealMemory
+from assocore.learning.margin.quantiser import Quantiser, network_of
+from assocore.learning.rounding import MatrixModel
 from assocore.spec.faults import Faults
 
 STEPS = 240
@@ -27,12 +28,12 @@ _CLEAN_STEPS = 4
 
 def refine(
     descent: Descent,
-    storage: Storage,
+    quantiser: Quantiser,
     faults: Faults,
     coarse: bool,
     steps: int,
     show: Callable[[int], None],
-) -> Iterator[Memory]:
+) -> Iterator[MatrixModel]:
     """Yield a few models near the end of the descent.
 
     In a ``coarse`` format, free weights cannot make up for much, so they too are seen rounded.
@@ -40,23 +41,23 @@ def refine(
     weights, free = descent.weights, descent.free
     free[:] = True
     rate = _TOP_RATE if coarse else min(_RATE * _tails(descent), _TOP_RATE)
-    codes = storage.rounded(weights)[0]
+    codes = quantiser.rounded(weights)[0]
     order, fixed = None, 0
     checks = {round(share * steps) for share in _CHECKS}
 
-    def stored() -> tuple[Memory, Network]:
-        np.copyto(codes, storage.rounded(weights)[0], where=free)
-        network = descent.network(storage.values(codes))
+    def stored() -> tuple[MatrixModel, RealMemory]:
+        np.copyto(codes, quantiser.rounded(weights)[0], where=free)
+        network = descent.network(quantiser.values(codes))
         thresholds = network.thresholds if descent.thresholds else {}
-        return storage.model(codes.copy(), thresholds), network
+        return quantiser.model(codes.copy(), thresholds), network
 
     for step in range(1, steps + 1):
         show(step)
-        storage.clip(weights)
+        quantiser.clip(weights)
         if (left := (1 - step / steps) / (1 - _ALL_FREE)) < 1:
-            order = storage.coarsest_first(weights) if order is None else order
+            order = quantiser.coarsest_first(weights) if order is None else order
             due = order[fixed : (fixed := round((1 - left) * order.size))]
-            codes.flat[due], weights.flat[due] = storage.rounded(weights.flat[due])
+            codes.flat[due], weights.flat[due] = quantiser.rounded(weights.flat[due])
             free.flat[due] = False
         seen = descent.network(weights)
         faulty = bool(faults) and step % _CLEAN_STEPS > 0
@@ -64,7 +65,7 @@ def refine(
             model, rounded = stored()
             seen = rounded if coarse else seen
             if faulty:
-                fresh = replace(faults, seed=int(storage.rng.integers(1 << 63)))
+                fresh = replace(faults, seed=int(quantiser.rng.integers(1 << 63)))
                 seen = _changed(seen, rounded, network_of(model, fresh))
         descent.step(seen, rate * (1 - (step - 1) / steps), recalls=True)
         if step in checks:
@@ -78,10 +79,10 @@ def _tails(descent: Descent) -> float:
     return math.sqrt(max(float(np.square(squares).mean()) / (3 * mean**2), 1))
 
 
-def _changed(network: Network, before: Network, after: Network) -> Network:
+def _changed(network: RealMemory, before: RealMemory, after: RealMemory) -> RealMemory:
     """``network`` plus the change from ``before`` to ``after``."""
     thresholds = {
         layer: values + (after.thresholds[layer] - before.thresholds[layer])
         for layer, values in network.thresholds.items()
     }
-    return Network(network.weights + (after.weights - before.weights), thresholds, after.living)
+    return RealMemory(network.weights + (after.weights - before.weights), thresholds, after.living)

@@ -20,8 +20,8 @@ from assocore.base.files import (
     write_together,
 )
 from assocore.base.outputs import FileType, check_not_input, check_output
-from assocore.studies.adoption import likely_results
-from assocore.studies.journal import PIECES, Journal
+from assocore.studies.core.adoption import likely_results
+from assocore.studies.core.journal import PIECES, Journal
 
 log = logging.getLogger(__name__)
 
@@ -146,8 +146,7 @@ class StudyFolder:
 
     def _settings_text(self) -> str:
         own = {"namespace": self.journal.namespace} if self.journal.namespace else {}
-        versions = {name: version(name) for name in ("assocore", "numpy", "scipy")}
-        return json.dumps({**self._settings, **own, "versions": versions}, indent=1) + "\n"
+        return json.dumps({**self._settings, **own, "versions": versions()}, indent=1) + "\n"
 
     def _recorded_settings(self) -> dict[str, Any] | None:
         path = self.path / SETTINGS
@@ -166,6 +165,10 @@ class StudyFolder:
                 "choose another folder, or replace it with --force"
             )
         return None
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in ("assocore", "numpy", "scipy")}
 
 
 def _short(value: object) -> str:

@@ -1,16 +1,16 @@
-"""Tables of results as CSV."""
+"""Tables of results, as CSV and as rows for pandas."""
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
-
-from assocore.base.files import StrPath, write_atomically
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_csv(path: StrPath, rows: Sequence[Mapping[str, object]]) -> None:
-    write_atomically(path, csv_text(rows))
+def plain_rows(lines: Iterable[Mapping[str, object]]) -> list[dict[str, Any]]:
+    """Copies of the lines, whose texts are nothing but texts."""
+    return [{k: str(v) if isinstance(v, str) else v for k, v in line.items()} for line in lines]
 
 
 def csv_text(rows: Sequence[Mapping[str, object]]) -> str:

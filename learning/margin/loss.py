@@ -1,4 +1,4 @@
-"""The loss of the margin rule, and its slopes.
+"""The loss of the margin rule, and its gradients.
 
 A neuron's margin is its sum, signed by its target, over the length of its weights: the distance
 of the input from the neuron's boundary. Each term of the loss is a softplus of margins.
@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocore.golden.conflicts import Rows
-from assocore.golden.margin.lesson import Lesson
-from assocore.golden.margin.whitening import Reals
+from assocore.learning.margin.training_set import TrainingSet
+from assocore.learning.margin.whitening import Reals
 from assocore.spec.states import States
 
 # The logistic function of 1.7 z is within 0.01 of the normal distribution function of z.
@@ -31,7 +31,7 @@ _WORST_MARGIN = -3.0
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class RealMemory:
     """Real weights (p x n), thresholds by layer and, under faults, which inputs of a layer live."""
 
     weights: Reals
@@ -39,30 +39,30 @@ class Network:
     living: dict[str, NDArray[np.bool_]] | None = None
 
 
-class Slopes:
+class Gradients:
     """The direction in which the loss falls, summed over the terms that have been added."""
 
-    def __init__(self, network: Network, lesson: Lesson) -> None:
-        self._lesson = lesson
-        self._layers = {layer: _Layer(network, layer) for layer in lesson.layers}
+    def __init__(self, network: RealMemory, taught: TrainingSet) -> None:
+        self._taught = taught
+        self._layers = {layer: _Neurons(network, layer) for layer in taught.layers}
 
-    def add_patterns(self, layer: str, rows: Rows, errors: float, urgency: Reals) -> Reals:
+    def add_patterns(self, layer: str, rows: Rows, errors: float, sample_weights: Reals) -> Reals:
         """Add the terms of some stored patterns, and return their margins.
 
         One is the expected loss of a noisy copy: flipping a share e of the inputs shrinks a sum by
         1 - 2 e and adds a variance of 4 e (1 - e) times the squared length. The other holds the
-        clean pattern, and is multiplied by ``urgency``, which has a value for each margin.
+        clean pattern, and is multiplied by ``sample_weights``, one for each margin.
         """
         neurons = self._layers[layer]
-        inputs = neurons.seen(self._lesson.inputs(layer)[rows])
-        signs = self._lesson.targets(layer, rows).astype(np.float32)
+        inputs = neurons.seen(self._taught.inputs(layer)[rows])
+        signs = self._taught.targets(layer, rows).astype(np.float32)
         margins = neurons.distances(inputs) * signs
         shrink, width = 1 - 2 * errors, noise_width(errors) / _PROBIT
         noisy = margins * shrink + signs * (neurons.offsets * (1 - shrink))
         of_noisy = _pull(noisy, width, 1 / len(rows))
-        of_clean = _pull(margins, _HOLD_WIDTH, _HOLD_SHARE / len(rows)) * urgency
-        if layer == "y" and self._lesson.classes:
-            codes = self._lesson.y[self._lesson.rows("x")].astype(np.float32)
+        of_clean = _pull(margins, _HOLD_WIDTH, _HOLD_SHARE / len(rows)) * sample_weights
+        if layer == "y" and self._taught.classes:
+            codes = self._taught.y[self._taught.rows("x")].astype(np.float32)
             of_noisy += _class_pull(noisy, signs, codes, width)
         neurons.add_lengths(of_noisy, noisy)
         neurons.add_lengths(of_clean, margins)
@@ -77,11 +77,11 @@ class Slopes:
         that this matrix makes. The first half-step gets no term here, since it only has to land in
         the basin. Returns the share of the recalls that failed.
         """
-        count, states, classes = len(rows), probes, self._lesson.classes
+        count, states, classes = len(rows), probes, self._taught.classes
         width = _CLASS_PATH_WIDTH if classes else _PATH_WIDTH
         share *= (_CLASS_PATH_SHARE if classes else _PATH_SHARE) / count
         for step in range(_PATH_STEPS):
-            neurons, targets = self._layers[layer], self._lesson.targets(layer, rows)
+            neurons, targets = self._layers[layer], self._taught.targets(layer, rows)
             inputs = neurons.seen(states)
             margins = neurons.distances(inputs) * targets
             if step:
@@ -91,17 +91,17 @@ class Slopes:
             wrong = margins <= 0
             astray = wrong.any(axis=1)
             states = targets[astray] * (1 - 2 * wrong[astray].view(np.int8))
-            rows, layer = rows[astray], self._lesson.after(layer)
+            rows, layer = rows[astray], self._taught.after(layer)
             if not len(rows):
                 break
         return len(rows) / count
 
-    def total(self) -> Network:
+    def total(self) -> RealMemory:
         layers = self._layers
         weights = layers["y"].of_weights()
         if "x" in layers:
             weights += layers["x"].of_weights()
-        return Network(weights, {n: v.of_thresholds / v.lengths for n, v in layers.items()})
+        return RealMemory(weights, {n: v.of_thresholds / v.lengths for n, v in layers.items()})
 
 
 def noise_width(errors: float) -> float:
@@ -133,10 +133,10 @@ def _pull(margins: Reals, width: float, share: float) -> Reals:
     return pull
 
 
-class _Layer:
-    """One layer's view of the network, and the slopes that its neurons have gathered."""
+class _Neurons:
+    """One layer's view of the network, and the gradients that its neurons have gathered."""
 
-    def __init__(self, network: Network, layer: str) -> None:
+    def __init__(self, network: RealMemory, layer: str) -> None:
         self._forward, self._matrix = layer == "y", network.weights
         self._living = network.living[layer] if network.living else None
         squares = np.einsum("ij,ij->i" if self._forward else "ij,ij->j", *[self._matrix] * 2)
@@ -169,6 +169,6 @@ class _Layer:
         inputs, pulls = np.vstack(self._inputs), np.vstack(self._pulls)
         pulls /= self.lengths
         decay = self._of_lengths / self.lengths**2
-        slopes: Reals = pulls.T @ inputs if self._forward else inputs.T @ pulls
-        slopes -= self._matrix * (decay[:, None] if self._forward else decay)
-        return slopes
+        gradients: Reals = pulls.T @ inputs if self._forward else inputs.T @ pulls
+        gradients -= self._matrix * (decay[:, None] if self._forward else decay)
+        return gradients

@@ -28,12 +28,19 @@ class Curve:
     predicted: Sequence[float | None] | None = None
 
 
+class Plot(Figure):
+    """A notebook shows it without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return figure_bytes(self)
+
+
 def new_figure(panels: int = 1, title: str = "", columns: int = 2) -> tuple[Figure, list[Axes]]:
     """A figure and its panels, in rows of ``columns``."""
     columns = min(columns, panels)
     rows = math.ceil(panels / columns)
     size = _PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows
-    figure = Figure(figsize=size, layout="constrained")
+    figure = Plot(figsize=size, layout="constrained")
     if title:
         figure.suptitle(title, parse_math=False, wrap=True, fontsize="medium")
     panes = [figure.add_subplot(rows, columns, at + 1) for at in range(panels)]

@@ -2,9 +2,11 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -13,8 +15,8 @@ from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
 from assocore.sim.workers import Workers, job_count
 from assocore.spec.progress import Progress
-from assocore.studies.cluster import Cluster
-from assocore.studies.folder import StudyFolder, Writing
+from assocore.studies.core.cluster import Cluster
+from assocore.studies.core.folder import StudyFolder, Writing
 
 log = logging.getLogger(__name__)
 
@@ -39,16 +41,17 @@ class Piece(Protocol):
 AnyPiece = TypeVar("AnyPiece", bound=Piece)
 
 
-class Engine:
+class StudyEngine:
     """Runs pieces on ``jobs`` local processes (all cores by default) or at a Dask ``scheduler``.
 
     Every result is kept in ``directory``, which is refused if it holds those of other ``settings``,
-    or files that ``writing`` would lose. Use it in a ``with`` block.
+    or files that ``writing`` would lose. Without one, the folder is temporary and ``keeps`` is
+    false. Use it in a ``with`` block.
     """
 
     def __init__(
         self,
-        directory: StrPath,
+        directory: StrPath | None,
         settings: Mapping[str, Any],
         jobs: int | None = None,
         scheduler: str | None = None,
@@ -59,11 +62,15 @@ class Engine:
             raise AssocoreError(
                 "give --jobs for this machine or --scheduler for a cluster, not both"
             )
+        if not isinstance(directory, str | PathLike | None):
+            raise AssocoreError(f"the folder must be a path, not a {type(directory).__name__}")
+        self.keeps = directory is not None
         self._progress = progress or (lambda *_: None)
         with ExitStack() as stack:
             self._workers = Workers(job_count(jobs)) if scheduler is None else Cluster(scheduler)
             stack.callback(self._workers.close)
-            self.folder = StudyFolder(Path(directory), settings, writing or Writing())
+            path = stack.enter_context(TemporaryDirectory()) if directory is None else directory
+            self.folder = StudyFolder(Path(path), settings, writing or Writing())
             stack.callback(self.folder.close)
             # One job runs in this process, and must compute just as a worker does.
             stack.enter_context(threadpool_limits(1))
@@ -110,6 +117,11 @@ class Engine:
             done += piece.cost
             self._progress(title, round(_PROGRESS_STEPS * done / (total or 1)), _PROGRESS_STEPS)
             yield piece, json.loads(result)
+
+    def gather(self, title: str, pieces: Sequence[AnyPiece]) -> list[tuple[AnyPiece, Any]]:
+        """The pieces with their results, in the order given and not that in which they finish."""
+        results = {piece.key: result for piece, result in self.run(title, lambda: pieces)}
+        return [(piece, results[piece.key]) for piece in pieces]
 
 
 def _run(piece: Piece) -> tuple[str, str]:

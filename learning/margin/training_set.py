@@ -15,8 +15,8 @@ _OVERLAP = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    """Distinct patterns ``x``, each with one ``y``. A Hopfield network's lesson has y = x.
+class TrainingSet:
+    """Distinct patterns ``x``, each with one ``y``. A single layer has y = x.
 
     A y can lead back to one x only. Of the rows that share a y, ``home`` names the most typical,
     on which the recalls of all of them should end. ``sources`` are the rows' places in the input.

@@ -1,16 +1,67 @@
 """Axes as users write them: lists, ranges, and rates of faults."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from itertools import product
+from typing import Any, Self
 
-from assocore.base.errors import AssocoreError
+from assocore.base.errors import AssocoreError, check_choice
+from assocore.golden.faults import as_faults
 from assocore.quant.scale import Scale
-from assocore.spec.faults import Faults, Site, split_options
+from assocore.spec.faults import BIT_KINDS, KINDS, MAX_NOISE, MIN_RATE, Faults, Site, split_options
 
 MAX_POINTS = 10_000
+# A library is held as float32, so this is a gigabyte.
+MAX_LIBRARY_BITS = 1 << 28
 NO_FAULT = "none"
+# A tolerated rate of faults keeps this share of the success without any.
+TOLERATED_SHARE = 0.9
+_STEPS_PER_DECADE = 24
+
+
+class FaultSetting(str):
+    """An item of an axis of faults: the text that names it in tables and keys, with its ``faults``.
+
+    ``rates`` has each kind that it names, even at a rate of 0.
+
+    >>> setting = FaultSetting.of("noise=0 open=1e-1")
+    >>> setting, setting.rates, setting.faults == Faults(open=0.1)
+    ('noise=0 open=1e-1', {'noise': 0.0, 'open': 0.1}, True)
+    """
+
+    rates: dict[str, Any]
+    faults: Faults
+
+    @classmethod
+    def spelt(cls, rates: Mapping[str, str | float], text: str = "") -> Self:
+        setting = cls(
+            text or " ".join(f"{kind}={rate}" for kind, rate in rates.items()) or NO_FAULT
+        )
+        setting.rates = {kind: float(rate) for kind, rate in rates.items()}
+        setting.faults = Faults(**setting.rates)
+        return setting
+
+    @classmethod
+    def of(cls, item: str | Faults) -> Self:
+        if isinstance(item, cls):
+            return item
+        if (faults := as_faults(item)).sites or faults.upsets:
+            raise AssocoreError("an axis of faults has rates only; give explicit sites as `sites`")
+        if isinstance(item, str):
+            named = [] if item == NO_FAULT else split_options(item.split())[0]
+            return cls.spelt({kind: getattr(faults, kind) for kind in named}, item)
+        return cls.spelt({kind: rate for kind in KINDS if (rate := getattr(faults, kind))})
+
+
+def rate_ladder(kind: str) -> list[float]:
+    """The rates of a fault that a search tries, a tenth apart, from the highest down to 0."""
+    check_choice("a fault", kind, KINDS)
+    # Past one half, flips invert the weights and no longer scramble them.
+    top = 0.5 if kind in BIT_KINDS else MAX_NOISE if kind == "noise" else 1
+    steps = range(-7 * _STEPS_PER_DECADE, _STEPS_PER_DECADE)
+    rates = {float(f"{10 ** (step / _STEPS_PER_DECADE):.2g}") for step in steps}
+    return sorted({0.0, top, *(rate for rate in rates if MIN_RATE <= rate < top)}, reverse=True)
 
 
 def words(text: str, name: str) -> tuple[str, ...]:
@@ -68,7 +119,7 @@ def scales(text: str) -> tuple[Scale, ...]:
     return tuple(found)
 
 
-def fault_axis(options: Iterable[str]) -> tuple[tuple[str, ...], tuple[Site, ...]]:
+def fault_axis(options: Iterable[str]) -> tuple[tuple[FaultSetting, ...], tuple[Site, ...]]:
     """Every combination of the rates in ``KIND=a,b,c`` texts, and the sites of ``sites=FILE``.
 
     >>> fault_axis(["noise=0,0.2", "open=0.1"])[0]
@@ -76,17 +127,12 @@ def fault_axis(options: Iterable[str]) -> tuple[tuple[str, ...], tuple[Site, ...
     """
     texts, sites = split_options(options, lists=True)
     axes = [
-        [f"{kind}={rate}" for rate in numerals(values, f"the fault {kind}")]
+        [(kind, rate) for rate in numerals(values, f"the fault {kind}")]
         for kind, values in texts.items()
     ]
     if math.prod(map(len, axes)) > MAX_POINTS:
         raise AssocoreError(f"the faults make more than {MAX_POINTS:,} points, the limit")
-    return tuple(" ".join(rates) or NO_FAULT for rates in product(*axes)), sites
-
-
-def parse_rates(text: str) -> Faults:
-    """The faults of one item of ``fault_axis``."""
-    return Faults.parse(() if text == NO_FAULT else text.split())
+    return tuple(FaultSetting.spelt(dict(rates)) for rates in product(*axes)), sites
 
 
 def _number(text: str, name: str) -> Decimal:

@@ -1,6 +1,7 @@
 """Which numbered sets or maps of a point are still to be measured."""
 
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 
@@ -27,3 +28,8 @@ class Gaps:
         rest = range(gap.start, span.start), range(span.stop, gap.stop)
         self.spans[at : at + 1] = filter(None, rest)
         return True
+
+
+def cut(spans: Iterable[range], step: int) -> Iterator[range]:
+    """The spans in pieces of at most ``step`` numbers."""
+    return (span[first : first + step] for span in spans for first in range(0, len(span), step))

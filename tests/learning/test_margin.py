@@ -3,13 +3,14 @@ import pytest
 from support import EXAMPLES, bits
 
 from assocore.base.errors import AssocoreError
-from assocore.golden.margin import loss
-from assocore.golden.margin.lesson import Lesson
-from assocore.golden.margin.whitening import Whitening
+from assocore.golden.measure import Measurer, holds
 from assocore.golden.probes import random_states, with_errors
 from assocore.golden.recall import held, recall
-from assocore.golden.success import holds, trial
-from assocore.golden.train import add_patterns, recorded_faults, train
+from assocore.golden.train import add_patterns, train
+from assocore.learning.margin import loss
+from assocore.learning.margin.training_set import TrainingSet
+from assocore.learning.margin.whitening import Whitening
+from assocore.learning.record import recorded_faults
 from assocore.quant import Format
 from assocore.spec.faults import NO_FAULTS, Faults, Site, Store
 from assocore.spec.model_file import load_model, save_model
@@ -22,7 +23,9 @@ E2M1 = Format(2, 1)
 
 
 def success(model, errors, faults=NO_FAULTS, start="x"):
-    return trial(model, errors, 1024, faults, np.random.default_rng(7), start).mean()
+    return (
+        Measurer(model, start=start).sample(errors, 1024, faults, np.random.default_rng(7)).mean()
+    )
 
 
 def test_the_glyphs_are_held_both_ways_and_adapt_to_another_format():
@@ -113,7 +116,7 @@ def test_added_patterns_give_the_model_of_all_at_once(tmp_path):
     [
         ({"kind": "hopfield"}, "single patterns"),
         ({"rule": "paper"}, "margin, hebb"),
-        ({"hidden": 3}, "product units"),
+        ({"hidden": 3}, 'needs kind="product"'),
         ({"rule": "hebb", "thresholds": True}, "only the margin rule"),
         ({"scale": 1e300}, "scale"),
         ({"probe_errors": 2}, "probe errors"),
@@ -143,12 +146,12 @@ def test_the_slopes_are_those_of_the_loss(monkeypatch):
         return total / len(X)
 
     weights, of_y, of_x = (part.astype(np.float32) for part in point)
-    slopes = loss.Slopes(
-        loss.Network(weights, {"y": of_y, "x": of_x}), Lesson.of(X, Y, True, False)
+    gradients = loss.Gradients(
+        loss.RealMemory(weights, {"y": of_y, "x": of_x}), TrainingSet.of(X, Y, True, False)
     )
     for layer in "yx":
-        slopes.add_patterns(layer, np.arange(len(X)), 0.1, np.float32(1))
-    total = slopes.total()
+        gradients.add_patterns(layer, np.arange(len(X)), 0.1, np.float32(1))
+    total = gradients.total()
     parts = total.weights, total.thresholds["y"], total.thresholds["x"]
     fall = sum(np.vdot(part, by) for part, by in zip(parts, step, strict=True))
     assert fall == pytest.approx((value(-1e-5) - value(1e-5)) / 2e-5, rel=1e-3)
@@ -156,10 +159,10 @@ def test_the_slopes_are_those_of_the_loss(monkeypatch):
 
 def test_whitening_divides_by_the_curvature():
     x, y = X.astype(np.float32), Y.astype(np.float32)
-    slopes = np.random.default_rng(0).standard_normal((48, 64), np.float32)
-    step = slopes.copy()
+    gradients = np.random.default_rng(0).standard_normal((48, 64), np.float32)
+    step = gradients.copy()
     Whitening(x, y, np.random.default_rng(0)).apply(step)
-    assert np.allclose(step + (step @ x.T @ x + y.T @ y @ step) / len(x), slopes, atol=1e-3)
+    assert np.allclose(step + (step @ x.T @ x + y.T @ y @ step) / len(x), gradients, atol=1e-3)
 
 
 def test_a_hopeless_number_of_labels_is_not_refined():

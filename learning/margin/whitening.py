@@ -1,4 +1,4 @@
-"""Slopes corrected for the correlation of the patterns.
+"""Gradients corrected for the correlation of the patterns.
 
 The curvature of the loss along W is about C_x on the right, from the sums of y, plus C_y on the
 left, from those of x, where C is a layer's covariance. Real patterns have a few directions with

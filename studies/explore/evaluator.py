@@ -3,19 +3,27 @@
 import enum
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
-from operator import add
 from typing import Any
 
 import numpy as np
 
+from assocore.learning.rules import RULES
 from assocore.spec.faults import NO_FAULTS
 from assocore.spec.model import Model
-from assocore.studies.engine import Engine, Piece
-from assocore.studies.explore.design import Design, fault_maps
+from assocore.studies.core.engine import Piece, StudyEngine
+from assocore.studies.core.journal import judge_mark
+from assocore.studies.explore.design import DesignPoint, fault_maps
 from assocore.studies.explore.need import Need, without_bit_faults
 from assocore.studies.explore.recipe import WIDE, Recipe, unpacked
-from assocore.studies.explore.trials import Condition, Flips, Score, Sets, Source, built, score_of
+from assocore.studies.explore.trials import (
+    Condition,
+    FlipSearch,
+    Measurement,
+    Score,
+    Source,
+    built,
+    score_of,
+)
 from assocore.studies.explore.workload import Workload
 
 # Sets that share a model run in pieces of this many, and so grow by whole pieces.
@@ -31,10 +39,10 @@ class Stream(enum.IntEnum):
     SEARCH, REPORT, EXAMPLE = range(3)
 
 
-class Lab:
+class Evaluator:
     """A ``title`` is what the progress bar calls the work; without one, there is no bar."""
 
-    def __init__(self, workload: Workload, need: Need, engine: Engine, seed: int) -> None:
+    def __init__(self, workload: Workload, need: Need, engine: StudyEngine, seed: int) -> None:
         self.workload, self.need, self.seed, self._engine = workload, need, seed, engine
         self.condition = Condition.of(workload, need)
         self._done: dict[str, Any] = {}
@@ -47,10 +55,10 @@ class Lab:
     def library(self, stream: Stream, number: int) -> int:
         return self.stream_seed(stream, number) if self.workload.is_random else self.seed
 
-    def model(self, design: Design, library: int) -> Model:
+    def model(self, design: DesignPoint, library: int) -> Model:
         return built(self.sources([(design, library)])[0], design.protection)
 
-    def sources(self, wanted: Sequence[tuple[Design, int]], title: str = "") -> list[Source]:
+    def sources(self, wanted: Sequence[tuple[DesignPoint, int]], title: str = "") -> list[Source]:
         """Each design's model of a library, unprotected."""
         recipes = [self._recipe(design, library) for design, library in wanted]
         return list(self._trained(recipes, title) if self.workload.is_trained else recipes)
@@ -58,7 +66,7 @@ class Lab:
     def measure(
         self,
         stream: Stream,
-        wanted: Mapping[tuple[Design, Condition], int],
+        wanted: Mapping[tuple[DesignPoint, Condition], int],
         title: str = "",
     ) -> list[Score]:
         """At least so many of the first sets of the stream, for each design under its condition."""
@@ -72,18 +80,24 @@ class Lab:
         for (_, design, condition, library, numbers), source in zip(jobs, sources, strict=True):
             count = self._count(condition)
             under = condition.probe_errors, condition.faults.options(), count
-            key = f"{numbers} of {stream.name}: {self._name(design, library)}, {under}"
-            pieces.append(Sets(key, source, design.protection, condition, seed, count, numbers))
-        parts: list[list[Score]] = [[] for _ in wanted]
-        for (place, _, condition, *_), result in zip(jobs, self._run(pieces, title), strict=True):
-            parts[place].append(score_of(result, condition, self.workload))
-        return [reduce(add, scores) for scores in parts]
+            name = f"{stream.name}: {self._name(design, library)}"
+            key = f"{self._mark(condition)}{numbers} of {name}, {under}"
+            pieces.append(
+                Measurement(key, source, design.protection, condition, seed, count, numbers)
+            )
+        parts: list[list[dict[str, Any]]] = [[] for _ in wanted]
+        for (place, *_), result in zip(jobs, self._run(pieces, title), strict=True):
+            parts[place].append(result)
+        return [
+            score_of(results, condition, self.workload)
+            for (_, condition), results in zip(wanted, parts, strict=True)
+        ]
 
-    def score(self, stream: Stream, design: Design, condition: Condition, sets: int) -> Score:
+    def score(self, stream: Stream, design: DesignPoint, condition: Condition, sets: int) -> Score:
         return self.measure(stream, {(design, condition): sets})[0]
 
     def flip_rates(
-        self, targets: Mapping[Design, float], library: int, effort: int, title: str = ""
+        self, targets: Mapping[DesignPoint, float], library: int, effort: int, title: str = ""
     ) -> list[float | None]:
         """For each design, the highest flip rate at which its success reaches its target."""
         sources = self.sources([(design, library) for design in targets])
@@ -91,11 +105,15 @@ class Lab:
         pieces = []
         for (design, target), source in zip(targets.items(), sources, strict=True):
             maps = effort * fault_maps(design, self.workload)
-            key = f"flips: {self._name(design, library)}, {target}, {maps}"
-            pieces.append(Flips(key, source, design.protection, errors, target, maps, seed))
+            name = f"{self._name(design, library)}, {target}, {maps}"
+            key = f"{self._mark(self.condition)}flips: {name}"
+            pieces.append(FlipSearch(key, source, design.protection, errors, target, maps, seed))
         return self._run(pieces, title)
 
-    def _name(self, design: Design, library: int) -> str:
+    def _mark(self, condition: Condition) -> str:
+        return judge_mark(condition.probe_errors, self.workload.labels is not None)
+
+    def _name(self, design: DesignPoint, library: int) -> str:
         return f"{self._recipe(design, library).key}, {design.protection}"
 
     def _count(self, condition: Condition) -> int | None:
@@ -115,15 +133,19 @@ class Lab:
         else:
             yield from ((library, range(at, at + CHUNK)) for at in range(0, sets, CHUNK))
 
-    def _recipe(self, design: Design, library: int) -> Recipe:
+    def _recipe(self, design: DesignPoint, library: int) -> Recipe:
         """Training sees the need's faults, but for those that protection will deal with."""
-        faults, rule = self.need.faults, self.workload.rule
-        if rule != "margin" or design.format == WIDE:
+        faults, rule = self.need.faults, RULES.get(self.workload.rule)
+        if not self.workload.adapts or design.format == WIDE:
             faults = NO_FAULTS
         elif design.protection != "none":
             faults = without_bit_faults(faults)
         # Above the target, so that a model's interval can clear it too.
-        aim = round(1 - 0.7 * (1 - self.need.min_success), 6) if design.units else None
+        aim = (
+            round(1 - 0.7 * (1 - self.need.min_success), 6)
+            if rule and "target" in rule.options
+            else None
+        )
         bare = replace(design, protection="none")
         return Recipe(self.workload, bare, library, self.condition.probe_errors, faults, aim)
 
@@ -131,9 +153,9 @@ class Lab:
         """First the models that others start from: wide ones, and those at the fitted scale."""
         new = {recipe.key: recipe for recipe in recipes if recipe.key not in self._done}
         wide = {
-            key: self._recipe(Design(WIDE, thresholds=each.design.thresholds), each.library)
+            key: self._recipe(DesignPoint(WIDE, thresholds=each.design.thresholds), each.library)
             for key, each in new.items()
-            if self.workload.rule == "margin"
+            if self.workload.adapts
             if each.design.format != WIDE and not each.design.afresh
         }
         fitted = {

@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from assocore.golden.margin.descent import Descent
-from assocore.golden.margin.lesson import Lesson
-from assocore.golden.margin.refine import STEPS, refine
-from assocore.golden.margin.storage import Memory, Storage, network_of
-from assocore.golden.margin.whitening import Reals
-from assocore.golden.success import holds, trial
-from assocore.quant.scale import Scale, fit_scale
-from assocore.spec.faults import BIT_KINDS, NO_FAULTS, Faults
-from assocore.spec.progress import Progress
+from assocore.golden.measure import Measurer, holds
+from assocore.learning.margin.descent import Descent
+from assocore.learning.margin.quantiser import Quantiser, network_of
+from assocore.learning.margin.refine import STEPS, refine
+from assocore.learning.margin.training_set import TrainingSet
+from assocore.learning.margin.whitening import Reals
+from assocore.learning.request import TrainingRequest
+from assocore.learning.rounding import MatrixModel
+from assocore.quant.scale import fit_scale
+from assocore.spec.faults import BIT_KINDS, NO_FAULTS
 
 _ROUGH_STEPS, _ROUGH_RATE = 60, 0.1
 # A matrix of more weights than this gets a quick try first, which is enough for a light load.
@@ -34,12 +35,12 @@ _STREAM = 0x6D617267
 
 
 @dataclass(frozen=True, eq=False)
-class _Candidate:
-    model: Memory
+class _Scored:
+    model: MatrixModel
     held: int
     recall: float
 
-    def beats(self, other: "_Candidate", by: float = 0) -> bool:
+    def beats(self, other: "_Scored", by: float = 0) -> bool:
         return (self.held, self.recall) >= (other.held, other.recall + by)
 
 
@@ -47,95 +48,90 @@ class _Candidate:
 class MarginRule:
     """Learns the patterns of ``blank``, a model that lacks only its weights and thresholds."""
 
-    blank: Memory
-    lesson: Lesson
-    scale: Scale
-    rounding: str
-    probe_errors: float
-    faults: Faults
-    seed: int
-    progress: Progress
+    blank: MatrixModel
+    taught: TrainingSet
+    asked: TrainingRequest
 
-    def learn(self, thresholds: bool | None, initial: Memory | None) -> Memory:
+    def learn(self, thresholds: bool | None, initial: MatrixModel | None) -> MatrixModel:
         """With ``thresholds`` None, the model has them only if it is the better for them."""
         if thresholds is None and initial is not None:
             thresholds = initial.y_thresholds is not None
         best = self._fit(bool(thresholds), initial)
         # Random patterns gain no more from a threshold than from any one weight.
-        enough = self._complete(best) and (best.recall > 1 - _WORTH or not self.lesson.correlated)
+        enough = self._complete(best) and (best.recall > 1 - _WORTH or not self.taught.correlated)
         if thresholds is None and not enough:
             other = self._fit(True, None)
             best = other if other.beats(best, _WORTH) else best
         return best.model
 
-    def _fit(self, thresholds: bool, initial: Memory | None) -> _Candidate:
-        rng = np.random.default_rng([_STREAM, self.seed])
-        descent = Descent(self.lesson, self.probe_errors, thresholds, rng)
+    def _fit(self, thresholds: bool, initial: MatrixModel | None) -> _Scored:
+        rng = np.random.default_rng([_STREAM, self.asked.seed])
+        descent = Descent(self.taught, self.asked.probe_errors, thresholds, rng)
         stage = f"training {'with' if thresholds else 'without'} thresholds"
         if initial is not None:
             descent.adopt(network_of(initial, NO_FAULTS))
         quick = (_QUICK_STEPS,) if descent.weights.size > _LARGE else ()
         for rough in (*quick, _ROUGH_STEPS) if initial is None else (0,):
             for step in range(rough):
-                self.progress(stage, step, _ROUGH_STEPS + STEPS)
+                self.asked.progress(stage, step, _ROUGH_STEPS + STEPS)
                 rate = _ROUGH_RATE * (1 - step / rough)
                 if descent.step(descent.network(descent.weights), rate, recalls=False) > _AMPLE:
                     break
             descent.adopt(descent.network(descent.weights))
-            storage = self._storage(descent.weights, rng)
-            codes, values = storage.rounded(descent.weights)
+            quantiser = self._quantiser(descent.weights, rng)
+            codes, values = quantiser.rounded(descent.weights)
             sums = descent.network(values).thresholds if thresholds else {}
-            best = self._judge(storage.model(codes, sums))
+            best = self._judge(quantiser.model(codes, sums))
             if self._complete(best) and best.recall == 1:
                 return best
         if self._hopeless(best):
             return best
         steps = STEPS if initial is None else STEPS // 2
         # A miss with the free weights seen exactly gets a second try with them seen rounded.
-        for coarse in (True,) if storage.error(descent.weights) > _COARSE else (False, True):
+        for coarse in (True,) if quantiser.error(descent.weights) > _COARSE else (False, True):
             for model in refine(
                 descent,
-                storage,
-                self.faults,
+                quantiser,
+                self.asked.faults,
                 coarse,
                 steps,
-                lambda step: self.progress(stage, _ROUGH_STEPS + step, _ROUGH_STEPS + steps),
+                lambda step: self.asked.progress(stage, _ROUGH_STEPS + step, _ROUGH_STEPS + steps),
             ):
                 candidate = self._judge(model)
                 best = candidate if candidate.beats(best) else best
-            if self._complete(best) or best.held < _NEAR_MISS * len(self.lesson.rows("x")):
+            if self._complete(best) or best.held < _NEAR_MISS * len(self.taught.rows("x")):
                 break
         return best
 
-    def _storage(self, weights: Reals, rng: np.random.Generator) -> Storage:
+    def _quantiser(self, weights: Reals, rng: np.random.Generator) -> Quantiser:
         """A faulty bit does harm in proportion to the scale, so then a smaller one may be best."""
-        if self.scale != "auto":
-            return Storage(self.blank, self.scale, self.rounding, rng)
-        scale = fit_scale(weights, self.blank.format, self.rounding)
-        fitted = Storage(self.blank, scale, self.rounding, rng)
-        if not any(getattr(self.faults, kind) for kind in BIT_KINDS):
+        if self.asked.scale != "auto":
+            return Quantiser(self.blank, self.asked.scale, self.asked.rounding, rng)
+        scale = fit_scale(weights, self.blank.format, self.asked.rounding)
+        fitted = Quantiser(self.blank, scale, self.asked.rounding, rng)
+        if not any(getattr(self.asked.faults, kind) for kind in BIT_KINDS):
             return fitted
 
-        def likeness(storage: Storage) -> float:
-            model = storage.model(storage.rounded(weights)[0], {})
-            read = network_of(model, self.faults).weights
+        def likeness(quantiser: Quantiser) -> float:
+            model = quantiser.model(quantiser.rounded(weights)[0], {})
+            read = network_of(model, self.asked.faults).weights
             return float(np.vdot(weights, read) / (np.linalg.norm(read) or 1))
 
         return max((replace(fitted, scale=scale * 0.7**step) for step in range(10)), key=likeness)
 
-    def _judge(self, model: Memory) -> _Candidate:
+    def _judge(self, model: MatrixModel) -> _Scored:
         """By exact recall, on the same probes every time. Milder ones tell poor models apart."""
-        rng = np.random.default_rng([_STREAM, self.seed, 1])
+        rng = np.random.default_rng([_STREAM, self.asked.seed, 1])
         recalled = [
-            trial(model, errors, _CHECK_PROBES, self.faults, rng).mean()
-            for errors in (self.probe_errors, self.probe_errors / 2)
+            Measurer(model).sample(errors, _CHECK_PROBES, self.asked.faults, rng).mean()
+            for errors in (self.asked.probe_errors, self.asked.probe_errors / 2)
         ]
-        return _Candidate(model, int(holds(model).sum()), float(np.mean(recalled)))
+        return _Scored(model, int(holds(model).sum()), float(np.mean(recalled)))
 
-    def _hopeless(self, candidate: _Candidate) -> bool:
-        labels = len(self.lesson.rows("x")) if self.lesson.labelled else 0
+    def _hopeless(self, candidate: _Scored) -> bool:
+        labels = len(self.taught.rows("x")) if self.taught.labelled else 0
         return labels > _OVERLOAD * self.blank.n and candidate.held < _FEW * labels
 
-    def _complete(self, candidate: _Candidate) -> bool:
+    def _complete(self, candidate: _Scored) -> bool:
         assert self.blank.x is not None
         return candidate.held == len(self.blank.x)

@@ -1,27 +1,25 @@
 """Between real networks and models: rounding, and what a model reads as under faults."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from assocore.golden.conflicts import Rows
-from assocore.golden.imported import whole_thresholds
-from assocore.golden.margin.loss import Network
-from assocore.golden.margin.whitening import Reals
+from assocore.golden.recall import memory
 from assocore.golden.recurrent import Recurrent
+from assocore.learning.margin.loss import RealMemory
+from assocore.learning.margin.whitening import Reals
+from assocore.learning.rounding import MatrixModel, whole_thresholds
 from assocore.quant import Codes
 from assocore.spec.faults import UNIT_GAIN, Faults
-from assocore.spec.model import BamModel, HopfieldModel
-
-Memory = BamModel | HopfieldModel
 
 
 @dataclass(frozen=True, eq=False)
-class Storage:
+class Quantiser:
     """Rounds to the format of ``blank``, a model that lacks only its weights and thresholds."""
 
-    blank: Memory
+    blank: MatrixModel
     scale: float
     rounding: str
     rng: np.random.Generator
@@ -38,21 +36,19 @@ class Storage:
         return codes, self.values(codes)
 
     def values(self, codes: Codes) -> Reals:
-        fmt = self.blank.format
-        return (fmt.decode(np.arange(1 << fmt.bits)) * self.scale).astype(np.float32).take(codes)
+        return (self.blank.format.values * self.scale).astype(np.float32).take(codes)
 
     def coarsest_first(self, weights: Reals) -> Rows:
         """Flat indices by falling distance between codes, and at random where that is equal."""
-        fmt = self.blank.format
-        exponents = (self.rounded(weights)[0].ravel() % fmt.sign_bit) >> fmt.mantissa_bits
+        spacing = self.blank.format.spacing(self.rounded(weights)[0].ravel())
         shuffled = self.rng.permutation(weights.size)
-        return shuffled[np.argsort(np.maximum(exponents[shuffled], 1), kind="stable")[::-1]]
+        return shuffled[np.argsort(spacing[shuffled], kind="stable")[::-1]]
 
     def error(self, weights: Reals) -> float:
         """The share of the weights' energy that rounding turns into noise."""
         return float(np.square(self.rounded(weights)[1] - weights).sum() / weights.size)
 
-    def model(self, codes: Codes, thresholds: dict[str, Reals]) -> Memory:
+    def model(self, codes: Codes, thresholds: dict[str, Reals]) -> MatrixModel:
         whole: dict[str, Any] = {
             f"{layer}_thresholds": whole_thresholds(
                 values, codes.size // len(values), self.blank.format, self.scale
@@ -62,14 +58,13 @@ class Storage:
         return replace(self.blank, codes=codes, scale=self.scale, **whole)
 
 
-def network_of(model: Memory, faults: Faults) -> Network:
+def network_of(model: MatrixModel, faults: Faults) -> RealMemory:
     """The model as it reads under ``faults``, in real numbers."""
-    memory = Recurrent(model, faults)
+    read = cast(Recurrent, memory(model, faults))
     unit = model.scale * model.format.unit / (UNIT_GAIN if faults.noisy else 1)
     thresholds = {
-        layer: (memory.thresholds.get(layer, np.zeros(model.size(layer))) * unit).astype(np.float32)
+        layer: (read.thresholds.get(layer, np.zeros(model.size(layer))) * unit).astype(np.float32)
         for layer in model.layers
     }
-    alive = memory.alive
-    living = {"y": alive["x"], "x": alive["y"]}
-    return Network(memory.weights.astype(np.float32) * np.float32(unit), thresholds, living)
+    living = {"y": read.alive["x"], "x": read.alive["y"]}
+    return RealMemory(read.weights.astype(np.float32) * np.float32(unit), thresholds, living)

@@ -1,9 +1,13 @@
 """Exact recall in a product-unit memory."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from assocore.golden.exact import ExactMatrix
 from assocore.golden.faults import alive, flagged, read_weights
+from assocore.golden.memory import Gains, GoldenModel, one_step
 from assocore.spec.faults import GAIN_SHIFT, HIDDEN_ROW, NO_FAULTS, Faults, Store
 from assocore.spec.model import Integers, ProductModel
 from assocore.spec.recalls import HalfStep, Recalls
@@ -11,9 +15,7 @@ from assocore.spec.states import States, from_flags
 from assocore.spec.stores import store_contents
 
 
-class Product:
-    """A model as it reads under one set of faults."""
-
+class ProductUnits(GoldenModel):
     def __init__(self, model: ProductModel, faults: Faults = NO_FAULTS) -> None:
         self.model = model
         contents = store_contents(model)
@@ -38,14 +40,25 @@ class Product:
 
     def recall(self, probes: States, start: str, max_half_steps: int, trace: bool) -> Recalls:
         """Recall from x. It takes one step, so it meets any limit."""
-        count = len(probes)
         phases = self.phases(probes)
         activations = self.model.cosine[phases]
         sums = self._weights.times(activations)
-        y = from_flags(sums >= 0)
-        steps = None
+        recalls = one_step(probes, from_flags(sums >= 0))
         if trace:
-            steps = [HalfStep("y", np.arange(count), sums.astype(np.int64), y, phases, activations)]
-        converged, half_steps = np.ones(count, np.bool_), np.ones(count, np.int64)
-        recalls = Recalls(probes, y, converged, half_steps, trace=steps)
+            exact = sums.astype(np.int64)
+            step = HalfStep("y", np.arange(len(probes)), exact, recalls.y, phases, activations)
+            recalls = replace(recalls, trace=[step])
         return flagged(recalls, self.model, self._errors)
+
+    def with_gains(self, gains: Gains) -> Callable[[States], Recalls]:
+        turns = (
+            self.exponents / 2.0**self._phase_bits * gains(self.exponents.shape, Store.EXPONENTS)
+        )
+        weights = self.weights * gains(self.weights.shape, Store.WEIGHTS)
+        cosine = self.model.cosine
+
+        def recall(probes: States) -> Recalls:
+            steps = np.floor((probes < 0) @ turns.T * len(cosine) + 0.5).astype(np.intp)
+            return one_step(probes, from_flags(cosine.take(steps, mode="wrap") @ weights >= 0))
+
+        return recall

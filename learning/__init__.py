@@ -1,0 +1,1 @@
+"""Learning rules: from patterns to the weights of a model."""

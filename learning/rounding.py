@@ -1,0 +1,82 @@
+"""From a real matrix and its thresholds to a model, rounded once."""
+
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from assocore.base.errors import AssocoreError
+from assocore.quant import Format, quantise
+from assocore.quant.format import check_finite, real_array
+from assocore.quant.scale import Scale
+from assocore.spec.kinds import Kind
+from assocore.spec.limits import check_seed
+from assocore.spec.model import BamModel, HopfieldModel, Integers, Model, threshold_limit
+
+MatrixModel = BamModel | HopfieldModel
+
+_MODELS = {model.kind: model for model in get_args(Model)}
+
+
+def matrix_model(kind: Kind, **fields: Any) -> MatrixModel:
+    model: MatrixModel = _MODELS[kind.name](**fields)
+    return model
+
+
+def rounded_model(
+    kind: Kind,
+    weights: ArrayLike,
+    thresholds: ArrayLike | None,
+    rule: str,
+    fmt: Format,
+    scale: Scale,
+    rounding: str,
+    seed: int,
+    **fields: Any,
+) -> MatrixModel:
+    """``thresholds`` are those of y, which those of x may follow if a recall computes x."""
+    check_seed(seed)
+    matrix = as_matrix(weights)
+    if kind.single_layer and matrix.diagonal().any():
+        # It is never added, so it must not set the scale.
+        check_finite(matrix)
+        matrix = matrix.copy()
+        np.fill_diagonal(matrix, 0)
+    codes, fitted = quantise(matrix, fmt, scale, rounding, seed)
+    if thresholds is not None:
+        (p, n), values = matrix.shape, real_array(thresholds).ravel()
+        check_finite(values)
+        if len(values) not in (p, p + n * kind.bidirectional):
+            both = f", or {p + n} with those of x after them" if kind.bidirectional else ""
+            raise AssocoreError(f"layer y needs {p} thresholds{both}, not {len(values)}")
+        fields["y_thresholds"] = whole_thresholds(values[:p], n, fmt, fitted)
+        if kind.bidirectional:
+            of_x = values[p:] if len(values) > p else np.zeros(n)
+            fields["x_thresholds"] = whole_thresholds(of_x, p, fmt, fitted)
+    chosen = "auto" if scale == "auto" else fitted
+    training = {"rule": rule, "scale": chosen, "rounding": rounding, "seed": int(seed)}
+    return matrix_model(kind, format=fmt, codes=codes, scale=fitted, training=training, **fields)
+
+
+def as_matrix(weights: ArrayLike) -> NDArray[Any]:
+    matrix = real_array(weights)
+    if matrix.ndim != 2 or not matrix.size:
+        raise AssocoreError(f"the weights must be a matrix, not of shape {matrix.shape}")
+    return matrix
+
+
+def whole_thresholds(values: ArrayLike, fan_in: int, fmt: Format, scale: float) -> Integers:
+    """Real thresholds in the unit of the sums. One that no sum can outweigh is cut to the limit."""
+    limit = threshold_limit(fan_in, fmt)
+    with np.errstate(over="ignore"):
+        units = np.asarray(values, np.float64) / scale / fmt.unit
+    return np.rint(units).clip(-limit, limit).astype(np.int64)
+
+
+def real_values(model: Model) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    """The weights and thresholds of a model, as ``rounded_model`` takes them."""
+    weights = model.format.decode(model.codes) * model.scale
+    layers = [getattr(model, f"{layer}_thresholds", None) for layer in "yx"]
+    if not (found := [values for values in layers if values is not None]):
+        return weights, None
+    return weights, np.hstack(found) * model.scale * model.format.unit

@@ -1,0 +1,1 @@
+"""What all studies write with: tables and plots."""
