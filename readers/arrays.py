@@ -26,6 +26,7 @@ _HEADER_BYTES = 1 << 14
 _FREE_BYTES, _MOST_RATIO = 1 << 24, 32
 # MATLAB compresses by default, and its doubles of 0 and 1 shrink further than that.
 _MOST_MAT_RATIO, _MAT_HEADER_BYTES, _MAT_COMPRESSED = 128, 128, 15
+_MAT_TYPES = {*range(1, 8), 9, 12, 13, 14, 16, 17, 18}
 _SHEET_ROWS = 1 << 20
 
 
@@ -118,7 +119,7 @@ def _mat(file: Any, size: int, pick: _Pick, check: CheckShape | None) -> NDArray
     if version == 2:
         raise ValueError("it is of version 7.3, which is HDF5; save it with -v7")
     if version == 1:
-        _check_mat_size(file, size)
+        _check_mat_tags(file, size)
     variables = {name: (shape, kind) for name, shape, kind in matlab.whosmat(file)}
     shape, kind = variables[name := pick(variables)]
     if kind in ("cell", "struct", "object", "function", "opaque", "unknown"):
@@ -131,8 +132,8 @@ def _mat(file: Any, size: int, pick: _Pick, check: CheckShape | None) -> NDArray
     return array
 
 
-def _check_mat_size(file: IO[bytes], size: int) -> None:
-    """Only unpacking tells the size of a variable, since SciPy believes the tags inside it."""
+def _check_mat_tags(file: IO[bytes], size: int) -> None:
+    """SciPy believes the tags in a variable: it allocates any size, and crashes on odd types."""
     file.seek(_MAT_HEADER_BYTES - 2)
     layout, unpacked = "<II" if file.read(2) == b"IM" else ">II", 0
     while len(tag := file.read(8)) == 8:
@@ -141,6 +142,13 @@ def _check_mat_size(file: IO[bytes], size: int) -> None:
         for at in range(0, len(packed) if kind == _MAT_COMPRESSED else 0, _HEADER_BYTES):
             unpacked += len(stream.decompress(packed[at : at + _HEADER_BYTES]))
             _check_unpacked(unpacked, size, _MOST_MAT_RATIO)
+        # What is not compressed has no checksum. A short part has its length beside its type.
+        at = 0
+        while kind != _MAT_COMPRESSED and at + 8 <= len(packed):
+            tagged, length = struct.unpack_from(layout, packed, at)
+            if tagged & 0xFFFF not in _MAT_TYPES:
+                raise ValueError("it is damaged")
+            at += 8 if tagged >> 16 else 8 + length + -length % 8
 
 
 def _xlsx(file: IO[bytes], size: int, pick: _Pick, _: CheckShape | None) -> str:

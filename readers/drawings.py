@@ -10,10 +10,11 @@ import numpy as np
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
+from assocore.readers.cells import SKIPPED, is_value, rough_cells
 from assocore.readers.limits import MAX_NEURONS
 from assocore.readers.options import Shape, size_text
 from assocore.readers.source import Text
-from assocore.readers.table import SKIPPED, Row, Table, is_value, rough_cells
+from assocore.readers.table import Row, Table
 
 # Of two marks, the one that comes first here is the ink.
 _INK = "#\N{FULL BLOCK}\N{BLACK SQUARE}\N{BLACK CIRCLE}@Xx*+Oo"

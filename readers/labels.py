@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
+from assocore.readers.cells import find_separator, is_value, split_cells
 from assocore.readers.columns import find
 from assocore.readers.folders import by_stem, check_paired, listed_order, stem
 from assocore.readers.limits import MAX_LABEL_LENGTH, MAX_PATTERNS
 from assocore.readers.options import ReadOptions
 from assocore.readers.samples import Samples
 from assocore.readers.source import Text
-from assocore.readers.table import Row, Table, find_separator, is_value, split_cells
+from assocore.readers.table import Row, Table
 
 log = logging.getLogger(__name__)
 
@@ -121,7 +122,12 @@ def _in_order(
         column = 1
     top = max(spare - 1, 0)
     heading, *below = ("".join(cells[column : column + 1]) for cells in table[top:])
-    sure = (options.header and spare == 1) or len(names) > 1
+    named = len(names) > 1 and (
+        not names[0] or heading.lower() == str(options.label_column).lower()
+    )
+    sure = (
+        (options.header and spare == 1) or (named and not heading.isdigit()) or names == ["", "0"]
+    )
     if spare and not (sure or _heads(heading, below, spare)):
         raise _miscounted(path, len(rows), x)
     quoted = rows[0].text.lstrip().startswith('"') and not rows[-1].text.lstrip().startswith('"')

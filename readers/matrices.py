@@ -105,5 +105,5 @@ def _values(table: Table, index: bool | None) -> NDArray[np.float64]:
     if (table.has_index() if index is None else index) and width > 1:
         log.info("%s: column 1 is taken as the names of the rows", table.path)
         columns = range(1, width)
-    remedy = "; if the first column names the rows, give --index"
+    remedy = "; remove that column or, if it is the first and names the rows, give --index"
     return read_numbers(table, columns, remedy).values.astype(np.float64, copy=False)

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocore.base.errors import AssocoreError
+from assocore.readers.cells import WITH_COMMAS, is_value
 from assocore.readers.regular import regular_rows
-from assocore.readers.table import WITH_COMMAS, Table, is_value
+from assocore.readers.table import Table
 
 BIT_STRING = re.compile(r'[\s"]*[01]{2,}[\s",;|]*')
 _WORDS = {"true": "1", "false": "0"}
@@ -43,7 +44,7 @@ def read_numbers(table: Table, columns: Sequence[int] | None = None, remedy: str
     cell = table.cells(row)[column]
     if cell.replace(" ", "").isdigit() and " " in cell and table.separator == ",":
         remedy = "; if its commas are decimal marks, give --comma decimal"
-    elif not cell or column not in (0, len(cells) - 1) or at:
+    elif not cell or column not in (0, len(cells) - 1) or is_value(cell) or at:
         remedy = ""
     what = repr(cell[:20]) if cell else "an empty cell"
     raise AssocoreError(f"{table.place(row)}, column {column + 1}: {what} is not a number{remedy}")
@@ -56,6 +57,7 @@ def full_rows(table: Table) -> Iterator[list[str]]:
         cells = table.cells(row)
         if len(cells) != (width := width or len(cells)):
             caption = not all(map(is_value, cells[:1] + table.cells(table.rows[0])[:1]))
+            caption |= min(len(cells), width) < 3 <= max(len(cells), width)
             remedy = "; for pictures between captions, give --shape WxH" * caption
             raise AssocoreError(
                 f"{table.place(row)}, column {min(len(cells), width) + 1}: the row has "
@@ -165,6 +167,8 @@ def _with_points(table: Table, rows: list[str]) -> list[str]:
     at = next((at for at, row in enumerate(rows) if "," in row), None)
     if at is None:
         return rows
+    if table.separator == " " and not any(map(is_value, table.cells(table.rows[-1]))):
+        raise AssocoreError(f"{table.place(table.rows[-1])}: text below the data; start it with #")
     grouped = all(
         WITH_COMMAS["thousands"].fullmatch(cell) for row in rows for cell in row.split(_JOINT)
     )

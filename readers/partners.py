@@ -7,6 +7,7 @@ from functools import partial
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
+from assocore.readers.cells import SKIPPED, is_value, rough_cells
 from assocore.readers.columns import find
 from assocore.readers.drawings import is_drawing
 from assocore.readers.folders import by_stem, check_paired, listed_order
@@ -15,7 +16,6 @@ from assocore.readers.options import Expected, ReadOptions
 from assocore.readers.pattern_files import check_dimensions, read_samples, samples_of
 from assocore.readers.samples import Samples, are_bits
 from assocore.readers.source import Array, Text, read_source
-from assocore.readers.table import SKIPPED, is_value, rough_cells
 
 _SAMPLE, _SAMPLE_LENGTH = 100, 1024
 _BIT = re.compile(r"(?i)[+-]?[01]([.,]0*)?(e[+-]?0+)?|true|false")

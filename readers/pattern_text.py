@@ -60,8 +60,11 @@ def text_samples(source: Text, options: ReadOptions, expected: Expected) -> Samp
 
 
 def _table(source: Text, options: ReadOptions, most_rows: int) -> Table:
-    table = Table(source, most_rows, f"{MAX_PATTERNS:,} patterns", options.comma)
-    drop_column_numbers(table, options.header, reals=bool(options.levels))
+    limit = f"{MAX_PATTERNS:,} patterns"
+    table = Table(source, most_rows, limit, options.comma, long_rows=bool(options.shape))
+    # The row 0,1,2 may be two bits and their label.
+    narrow = bool(options.label_column and table.first and len(table.cells(table.first)) < 4)
+    drop_column_numbers(table, options.header, reals=bool(options.levels) or narrow)
     if options.header and options.levels and table.first and not table.names:
         table.drop_heading()
     if not table.first:

@@ -1,36 +1,29 @@
 """A text table as people and spreadsheets save it: its rows, its separator and its heading."""
 
 import copy
-import csv
 import logging
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, Self
 
 from assocore.base.errors import AssocoreError
+from assocore.readers.cells import (
+    SKIPPED,
+    find_separator,
+    is_heading,
+    is_value,
+    rough_cells,
+    split_cells,
+)
+from assocore.readers.limits import MAX_NEURONS
 from assocore.readers.source import Text
 
 log = logging.getLogger(__name__)
 
-# Blank, or a comment. A spreadsheet's error, such as #DIV/0! or #N/A, starts a row of data.
-SKIPPED = re.compile(r'[\s,;|"]*$|\s*#(?![A-Z][A-Z/])|"# [^"]*"[\s,;]*$')
-_CELL = re.compile(r'[^\s,;|"]+')
-WITH_COMMAS = {
-    "decimal": re.compile(r"[-+\N{MINUS SIGN}]?[0-9]+(,[0-9]+([eE][+-]?[0-9]+)?)?"),
-    "thousands": re.compile(r"[^,]*|[-+\N{MINUS SIGN}]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?"),
-}
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
-# A number, however damaged, or what stands for a missing one. "1x1" and "1st" are names.
-_VALUE = re.compile(
-    r"[-+\N{MINUS SIGN}(.'$]*[0-9](?![0-9]*(x[0-9]+|st|nd|rd|th)$).*|#[A-Z/0]+[!?]?"
-    r"|(?i:[+-]?(nan|inf(inity)?)|n/?a|null|none|true|false)"
-)
-_LETTER = re.compile(r"[^\W\d_]")
-_RULE = re.compile(r"[-=_*~]{3,}")
 _INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed: 0")
-_MAX_HEADINGS = 100
+_MAX_HEADINGS, _LONGEST_ROW = 100, 64 * MAX_NEURONS
 
 
 class Row(NamedTuple):
@@ -43,7 +36,7 @@ class Table:
 
     The separator is the last row's, since a title above the table may hold any of them. ``names``
     are the cells of the heading's last row. ``words`` count as values, as numbers do. More than
-    ``most_rows`` are refused as more than the ``limit``.
+    ``most_rows`` are refused as more than the ``limit``. ``long_rows`` may hold many patterns.
     """
 
     def __init__(
@@ -53,9 +46,11 @@ class Table:
         limit: str,
         comma: str | None = None,
         words: Collection[str] = (),
+        long_rows: bool = False,
     ) -> None:
         self.path, self.text, self.comma = source.path, source.text, comma
         self.names: list[str] = []
+        self._longest = len(self.text) if long_rows else _LONGEST_ROW
         self._split: tuple[Row | None, str, list[str]] = None, "", []
         self._most_rows, self._limit = most_rows, limit
         # The rows lie between these offsets, and the first is on this line.
@@ -74,10 +69,12 @@ class Table:
 
     @cached_property
     def first(self) -> Row | None:
-        for self.start, row in self._scan():  # noqa: B020
-            self._line = row.line
-            return row
-        return None
+        """The first row, to which ``start`` then points."""
+        if (found := next(self._scan(), None)) is None:
+            return None
+        self.start, row = found
+        self._line = row.line
+        return row
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -93,11 +90,8 @@ class Table:
     def cells(self, row: Row) -> list[str]:
         # Each doubt about the table looks at its first row again.
         if self._split[:2] != (row, self.separator):
-            self._split = (
-                row,
-                self.separator,
-                split_cells(row.text, self.separator, self.place(row)),
-            )
+            cells = split_cells(row.text, self.separator, self.place(row))
+            self._split = row, self.separator, cells
         return self._split[2]
 
     def with_rows(self, rows: list[Row]) -> Self:
@@ -129,7 +123,8 @@ class Table:
             # NumPy writes the names as a comment.
             above = self.text[self.text.rfind("\n", 0, self.start - 1) + 1 : self.start]
             names = [name.strip() for name in above[1:].split(self.separator)]
-            names *= above[0] == "#" and all(names[1:]) and not any(map(is_value, names))
+            if above[0] != "#" or not all(names[1:]) or any(map(is_value, names)):
+                return []
         return names if len(names) == len(cells) else []
 
     def check_comments(self) -> None:
@@ -154,64 +149,11 @@ class Table:
         while start < self.end:
             if (stop := self.text.find("\n", start, self.end)) < 0:
                 stop = self.end
+            if stop - start > self._longest:
+                raise AssocoreError(
+                    f"{self.path}, line {line} is too long; the limit is {MAX_NEURONS:,} values a "
+                    "row, unless --shape WxH cuts it into patterns"
+                )
             if not SKIPPED.match(text := self.text[start:stop]):
                 yield start, Row(line, text)
             start, line = stop + 1, line + 1
-
-
-def find_separator(line: str, comma: str | None = None) -> str | None:
-    """The first of the usual marks that stands outside quotes, and not inside numbers."""
-    bare = (_QUOTED.sub("x", line) if '"' in line else line).strip()
-    separator = next((mark for mark in ";\t|," if mark in bare), None)
-    number = WITH_COMMAS.get(comma or "") if separator == "," else None
-    if number and all(number.fullmatch(word) for word in bare.split() if "," in word):
-        return None
-    return separator
-
-
-def split_cells(line: str, separator: str, place: str) -> list[str]:
-    """The cells of one line, less trailing empty ones. With no separator, each is a character."""
-    if not separator:
-        return list(line.strip(' \t",;|'))
-    if separator not in line and '"' not in line:
-        return [line.strip()]
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error as error:
-        odd = (at for at, cell in enumerate(line.split(separator), 1) if _is_misquoted(cell))
-        raise AssocoreError(
-            f"{place}, column {next(odd, 1)} has a stray quote or is too long: {error}"
-        ) from error
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return list(map(str.strip, cells))
-
-
-def rough_cells(line: str) -> list[str]:
-    """The words of a line between any of the separators, for a look at what it holds."""
-    return _CELL.findall(line)
-
-
-def is_value(cell: str) -> bool:
-    """A number or a bit string, perhaps missing or mistyped, and not a name such as x1000."""
-    return bool(_VALUE.fullmatch(cell)) or 5 * (cell.count("0") + cell.count("1")) > 4 * len(cell)
-
-
-def is_heading(cells: Sequence[str], words: Collection[str], last: str) -> bool:
-    """A title or column names. A row with values in it, as the last has, is data, however damaged.
-
-    Split at spaces, a title such as "Table 1 of the glyphs" has a lone number among its words.
-    """
-    if cells and is_value(cells[0]):
-        return False
-    values = sum(is_value(cell) or cell.lower() in words for cell in cells)
-    below = rough_cells(last) if values else []
-    if values and len(cells) == len(below) and values >= sum(map(is_value, below)):
-        return False
-    names = sum(map(bool, map(_LETTER.search, cells))) - values
-    return names > 2 * values or bool(_RULE.fullmatch("".join(cells)))
-
-
-def _is_misquoted(cell: str) -> bool:
-    cell = cell.lstrip(" ")
-    return cell.startswith('"') and not _QUOTED.fullmatch(cell)

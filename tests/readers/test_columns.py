@@ -49,6 +49,14 @@ def test_a_label_column(text, column, labels):
     assert strings(read_patterns("t.csv", label_column=column)) == X
 
 
+def test_no_labelled_row_is_dropped_as_a_heading():
+    with pytest.raises(AssocoreError, match="--no-header"):
+        read_dataset(saved("0,1,2\n1,1,0\n"), label_column=3)
+    assert read_dataset("t.csv", label_column=3, header=False).labels == ("2", "0")
+    with pytest.raises(AssocoreError, match="has 4 labels"):
+        read_dataset(saved("\n".join(X), "x.txt"), saved("a,1\nb,2\nc,3\nd,4\n"), label_column=2)
+
+
 def test_a_label_that_starts_like_a_comment_loses_no_row():
     with pytest.raises(AssocoreError, match=r"line 2 .* comment"):
         read_dataset(saved("a,1,0,1,0\n#,0,0,1,1\nc,0,1,1,0\n"), label_column=1)

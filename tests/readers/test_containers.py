@@ -167,6 +167,16 @@ def test_another_file_is_refused_as_what_it_is(name, content, message):
         read_patterns(name)
 
 
+def test_a_damaged_type_in_a_mat_file_is_refused():
+    savemat("a.mat", {"p": BITS * 1.0})
+    content = Path("a.mat").read_bytes()
+    Path("a.mat").write_bytes(
+        content.replace(struct.pack("<II", 9, 192), struct.pack("<II", 8, 192))
+    )
+    with pytest.raises(AssocoreError, match="damaged"):
+        read_patterns("a.mat")
+
+
 def test_a_workbook_whose_gaps_would_fill_the_memory_is_refused():
     book = openpyxl.Workbook()
     for row in range(1, 3000):

@@ -96,7 +96,9 @@ def test_values_make_patterns_in_reading_order(read, text):
 
 
 @pytest.mark.parametrize("marks", MARKS)
-@pytest.mark.parametrize(("between", "above"), [("\n", ""), ("", "Pattern {0}\n"), ("=====\n", "")])
+@pytest.mark.parametrize(
+    ("between", "above"), [("\n", ""), ("", "Pattern {0}\n"), ("", "{0}\n"), ("=====\n", "")]
+)
 def test_pictures_need_their_shape(read, marks, between, above):
     with pytest.raises(AssocoreError, match="--shape"):
         read(draw(marks, between, above))
