@@ -122,12 +122,8 @@ def _in_order(
         column = 1
     top = max(spare - 1, 0)
     heading, *below = ("".join(cells[column : column + 1]) for cells in table[top:])
-    named = len(names) > 1 and (
-        not names[0] or heading.lower() == str(options.label_column).lower()
-    )
-    sure = (
-        (options.header and spare == 1) or (named and not heading.isdigit()) or names == ["", "0"]
-    )
+    named = not heading.isdigit() and heading.lower() == (options.label_column or "").lower()
+    sure = (options.header and spare == 1) or named or names[:1] == [""]
     if spare and not (sure or _heads(heading, below, spare)):
         raise _miscounted(path, len(rows), x)
     quoted = rows[0].text.lstrip().startswith('"') and not rows[-1].text.lstrip().startswith('"')

@@ -59,7 +59,7 @@ class MarginRule:
         best = self._fit(bool(thresholds), initial)
         # Random patterns gain no more from a threshold than from any one weight.
         enough = self._complete(best) and (best.recall > 1 - _WORTH or not self.taught.correlated)
-        if thresholds is None and not enough:
+        if thresholds is None and not (enough or self._hopeless(best)):
             other = self._fit(True, None)
             best = other if other.beats(best, _WORTH) else best
         return best.model
