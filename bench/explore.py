@@ -12,7 +12,9 @@ import time
 from pathlib import Path
 
 import numpy as np
+from running import header, row
 
+from assocore.golden.faults import as_faults
 from assocore.golden.measure import Measurer
 from assocore.golden.probes import random_states
 from assocore.golden.train import train
@@ -32,8 +34,7 @@ ROUNDS, LIBRARIES = 16, 500
 
 
 def on_fresh_probes(model: Model, need: dict) -> float:
-    faults = Faults.parse(need["fault"].split() if "=" in need["fault"] else ())
-    random = np.random.default_rng(12345)
+    faults, random = as_faults(need["fault"]), np.random.default_rng(12345)
     return np.mean(
         [Measurer(model).sample(need["probe_errors"], 1024, faults, random) for _ in range(ROUNDS)]
     )
@@ -77,12 +78,10 @@ def measure(case: str, folder: str) -> list[str]:
 
 
 def main() -> None:
-    header = ["arguments", "designs", "time", "CPU", "answer", "bits", "success", "checked"]
-    for cells in (header, ["---"] * len(header)):
-        print("|", " | ".join(cells), "|")
+    header("arguments", "designs", "time", "CPU", "answer", "bits", "success", "checked")
     for case in [CASES[int(number)] for number in sys.argv[1:]] or CASES:
         with tempfile.TemporaryDirectory() as folder:
-            print("|", " | ".join(measure(case, folder)), "|", flush=True)
+            row(*measure(case, folder))
 
 
 if __name__ == "__main__":

@@ -55,8 +55,7 @@ def patterns(number, pairs=PAIRS):
 @cache
 def library(number, name, rule="hebb", scale="auto", flip=0.0):
     options = {"faults": Faults(flip=flip), "thresholds": False} if rule == "margin" else {}
-    fmt = Format.parse(name)
-    return train(*patterns(number), rule=rule, fmt=fmt, scale=scale, seed=number, **options)
+    return train(*patterns(number), rule=rule, format=name, scale=scale, seed=number, **options)
 
 
 @cache
@@ -79,14 +78,14 @@ def with_interval(counted):
     return "{:.3f} ({:.3f} to {:.3f})".format(counted.success, *counted.interval)
 
 
-def bits_a_weight(model):
+def bits_per_weight(model):
     return f"{sum(stored_bits(model).values()) / model.codes.size:.3g}"
 
 
 def flips(_):
     """The share of 30 pairs that stay fixed points."""
     rates = ("0", "1e-4", "1e-3", "3e-3", "1e-2", "3e-2", "1e-1")
-    header("weights", "protection", "bits a weight", *rates)
+    header("weights", "protection", "bits per weight", *rates)
     for label, design, count, protections in (
         ("E4M1, scale 1", ("e4m1", "hebb", 1), 50, PROTECTIONS),
         ("E4M1, fitted", ("e4m1",), 50, PROTECTIONS),
@@ -97,13 +96,15 @@ def flips(_):
     ):
         for protection in protections:
             memories = models(count, protection, *design)
-            shares = (f"{tally(memories, Rates(0, f'flip={r}')).success:.2f}" for r in rates)
-            row(label, protection, bits_a_weight(memories[0]), *shares)
+            shares = (
+                f"{tally(memories, Rates(0, Faults(flip=float(r)))).success:.2f}" for r in rates
+            )
+            row(label, protection, bits_per_weight(memories[0]), *shares)
 
 
 def designs(_):
     """The highest rate of flips at which 90% of 30 pairs stay fixed points."""
-    header("weights", "protection", "bits a weight", "highest rate", "success there", "times")
+    header("weights", "protection", "bits per weight", "highest rate", "success there", "times")
     ladder, first = [float(f"{rate:.2g}") for rate in np.geomspace(1e-4, 0.4, 255)], None
     for label, design, count, protection in (
         ("E4M1, scale 1", ("e4m1", "hebb", 1), 200, "none"),
@@ -115,11 +116,11 @@ def designs(_):
         ("E2M1, margin rule under flips", UNDER_FLIPS, TRAINED, "none"),
     ):
         memories = models(count, protection, *design)
-        at = cache(lambda rate, memories=memories: tally(memories, Rates(0, f"flip={rate}")))
+        at = cache(lambda rate, memories=memories: tally(memories, Rates(0, Faults(flip=rate))))
         rate = first_passing(ladder[::-1], lambda rate, at=at: at(rate).success >= 0.9)
         first = first or rate
         figures = f"{rate:g}", with_interval(at(rate)), f"{rate / first:.0f}"
-        row(label, protection, bits_a_weight(memories[0]), *figures)
+        row(label, protection, bits_per_weight(memories[0]), *figures)
 
 
 def glyphs():
@@ -127,7 +128,7 @@ def glyphs():
 
 
 def margin(_):
-    """Models with thresholds at 1e-3 flips a bit, as a share of their success without faults."""
+    """Models with thresholds at 1e-3 flips per bit, as a share of their success without faults."""
     header("model", "format", "probe errors", "without faults", *PROTECTIONS)
     aware = {"fmt": Format(2, 1), "faults": Faults(flip=3e-3), "protection": "secded"}
     for label, data, errors, options in (
@@ -151,9 +152,9 @@ def margin(_):
 
 
 def service(_):
-    """Failures a day of the glyphs in E1M2, and upsets of that core's registers."""
+    """Failures per day of the glyphs in E1M2, and upsets of that core's registers."""
     model = train(*glyphs(), fmt=Format(1, 2), thresholds=True, probe_errors=0.05)
-    header("protection", "interval", "adjacent bits", "intervals at risk", "failures a day")
+    header("protection", "interval", "adjacent bits", "intervals at risk", "failures per day")
     for protection, interval, adjacent in (
         ("none", "1d", 1),
         ("parity", "1d", 1),

@@ -7,18 +7,16 @@ Run ``OPENBLAS_NUM_THREADS=1 python bench/learning.py [PART...]``. Times are CPU
 import string
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
+from running import EXAMPLES
 
 from assocore.golden.probes import random_states, with_errors
 from assocore.golden.train import train
 from assocore.quant import Format
-from assocore.spec.faults import Faults
 from assocore.spec.patterns import read_patterns
 from assocore.studies.training import report
 
-EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 UPPER, LOWER = (read_patterns(EXAMPLES / f"{name}.csv") for name in ("upper", "lower"))
 SETS = 5
 THIRTEEN_PIXELS = 13 / 256
@@ -31,7 +29,7 @@ def measure(title, sets, errors, *, under=None, **settings):
         start = time.process_time()
         model = train(x, y, seed=seed, **settings)
         seconds.append(time.process_time() - start)
-        reports.append(report(model, errors, under or Faults(), seed))
+        reports.append(report(model, errors, under, seed))
     rates = [(found.recall_with_faults or found.recall).success for found in reports]
     print(
         f"{title}: holds {np.mean([found.held for found in reports]):g} of {len(x)}, "
@@ -69,15 +67,14 @@ def formats():
     sets = [(UPPER, LOWER)]
     wide = measure("e5m5", sets, THIRTEEN_PIXELS, fmt=Format(5, 5))
     for name in "e1m1", "e1m2", "e2m1", "e3m0", "e1m4", "e2m3", "e3m2", "e4m1":
-        measure(f"{name} from it", sets, THIRTEEN_PIXELS, fmt=Format.parse(name), initial=wide)
+        measure(f"{name} from it", sets, THIRTEEN_PIXELS, format=name, initial=wide)
 
 
 def faults():
     sets = random_sets(25, 128)
-    for option in "flip=0.02", "stuck1=0.03", "open=0.1", "noise=0.1", "dead=0.2":
-        under = Faults.parse([option])
-        measure(f"{option}, trained without", sets, 0.125, under=under)
-        measure(f"{option}, trained with", sets, 0.125, under=under, faults=under)
+    for under in "flip=0.02", "stuck1=0.03", "open=0.1", "noise=0.1", "dead=0.2":
+        measure(f"{under}, trained without", sets, 0.125, under=under)
+        measure(f"{under}, trained with", sets, 0.125, under=under, faults=under)
 
 
 def hopfield():

@@ -3,13 +3,12 @@
 Run ``OPENBLAS_NUM_THREADS=1 python bench/sweep.py``.
 """
 
-import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
 
 import numpy as np
+from running import command
 
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.studies.core.engine import StudyEngine
@@ -89,12 +88,7 @@ def scaling(name: str, options: str) -> None:
     seconds = []
     for jobs in ("1", "2"):
         with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "assocore.cli", "sweep", *options.split()]
-            began = time.perf_counter()
-            subprocess.run(
-                [*command, "--jobs", jobs, "-o", folder], check=True, capture_output=True
-            )
-            seconds.append(time.perf_counter() - began)
+            seconds.append(command(folder, "sweep", *options.split(), "--jobs", jobs, "-o", ".")[1])
     print(f"{name:<20}{seconds[0]:>10.1f}{seconds[1]:>10.1f}{seconds[0] / seconds[1]:>8.2f}")
 
 

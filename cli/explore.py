@@ -173,7 +173,7 @@ def _print(found: "Exploration") -> None:
         print(f"No design meets the need. Closest: {say.name(focus)}, but {say.shortfall(found)}")
     print(f"  Success {focus.score}")
     print(
-        f"  {focus.bits_per_weight:.2f} bits a weight, {say.area(hardware, hardware.luts)} LUTs, "
+        f"  {focus.bits_per_weight:.2f} bits per weight, {say.area(hardware, hardware.luts)} LUTs, "
         f"{say.area(hardware, hardware.brams)} block RAMs, "
         f"{say.microseconds(hardware)} us a recall at {say.clock(found)}"
     )

@@ -28,7 +28,7 @@ def faults(
         float | None, Option(metavar="W", help="Add maps until each interval is this narrow.")
     ] = None,
     count: Annotated[
-        int | None, Option(metavar="N", help="Probes a map. By default each pair, up to 256.")
+        int | None, Option(metavar="N", help="Probes per map. By default each pair, up to 256.")
     ] = None,
     min_success: Annotated[
         float | None, Option(metavar="R", help="Exit with 1 if any point's success is lower.")
@@ -45,7 +45,7 @@ def faults(
         bool, Option("--exact-pair", help="Do not count the right label alone as a success.")
     ] = False,
     upsets_per_bit_day: Annotated[
-        float | None, Option(metavar="RATE", help="Report failures a day; needs --interval.")
+        float | None, Option(metavar="RATE", help="Report failures per day; needs --interval.")
     ] = None,
     interval: Annotated[
         str | None, Option(metavar="TIME", help="Between scrubs or reloads: 20ms, 10min, 6h, 1d.")
@@ -58,7 +58,7 @@ def faults(
     ] = False,
     all_on_hardware: Annotated[
         bool,
-        Option("--all-on-hardware", help="Use --on for those and for failures a day as well."),
+        Option("--all-on-hardware", help="Use --on for those and for failures per day as well."),
     ] = False,
     start: options.Start = "x",
     max_half_steps: options.MaxHalfSteps = DEFAULT_HALF_STEPS,

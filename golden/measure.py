@@ -50,7 +50,7 @@ class Measurer:
         check_seed(self.seed)
         Request.checked(self.model, self.stored[:1], self.start, self.max_half_steps)
         if self.count is not None:
-            check_range("the number of probes a map", self.count, 1, MAX_PATTERNS)
+            check_range("the number of probes per map", self.count, 1, MAX_PATTERNS)
         if self.by_label is None:
             object.__setattr__(self, "by_label", self.model.labels is not None)
         if self.by_label and self.model.labels is None:

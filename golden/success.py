@@ -1,6 +1,7 @@
 """The one judge of success. Every figure of training and of the studies is a count of its flags."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,8 +64,14 @@ def stored_pairs(model: Model, rows: Rows | slice, by_label: bool = False) -> Ex
     """
     if by_label:
         texts = list(np.array(model.labels, object)[rows])
-        return Labels(texts, LabelTable.of(model), stored(model, "y")[rows])
+        return Labels(texts, label_table(model), stored(model, "y")[rows])
     return {layer: stored(model, layer)[rows] for layer in model.layers}
+
+
+@lru_cache(maxsize=1)
+def label_table(model: Model) -> LabelTable:
+    """A campaign asks for it several times under every fault map."""
+    return LabelTable.of(model)
 
 
 def stored(model: Model, layer: str) -> States:

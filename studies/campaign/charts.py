@@ -73,7 +73,7 @@ def positions(found: Findings) -> Figure:
         colour = "white" if success < 0.5 else "black"
         right.text(column, row, f"{success:.2f}", ha="center", va="center", color=colour, size=8)
     right.set_xticks(range(len(RATES)), [f"{rate:g}" for rate in RATES])
-    right.set(yticks=[], xlabel="success at each rate of flips a bit")
+    right.set(yticks=[], xlabel="success at each rate of flips per bit")
     right.grid(False)
     return figure
 
@@ -116,7 +116,7 @@ def _name(found: Findings, setting: FaultSetting, line: Line, without: str = "")
 
 def _axis_label(kind: str) -> str:
     units = {"open": "share of weights", "noise": "variance", "dead": "share of neurons"}
-    return f"{kind}, {units.get(kind, 'rate a stored bit')}"
+    return f"{kind}, {units.get(kind, 'rate per stored bit')}"
 
 
 def _title(found: Findings) -> str:

@@ -20,7 +20,7 @@ DEFAULT_MAPS = 100
 # Rough seconds of work in a piece. On hardware, each piece starts a simulator and loads it.
 _PIECE_SECONDS = {"golden": 0.1, "verilator": 2.0}
 _SLOW_PIECE_SECONDS = 10.0
-_MOST_MAPS_A_PIECE = 1000
+_MOST_MAPS_PER_PIECE = 1000
 _NARROWEST = 1e-4
 
 
@@ -147,7 +147,7 @@ def _round(
     def pieces() -> Iterator[_Maps]:
         for point in wanted:
             seconds = _PIECE_SECONDS.get(subject.on, _SLOW_PIECE_SECONDS)
-            step = min(math.ceil(seconds / point.seconds(subject)), _MOST_MAPS_A_PIECE)
+            step = min(math.ceil(seconds / point.seconds(subject)), _MOST_MAPS_PER_PIECE)
             for numbers in cut(gaps[point].spans, step):
                 yield _Maps(_key_prefix(stage, subject, point), subject, point, numbers)
 

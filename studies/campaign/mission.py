@@ -1,4 +1,4 @@
-"""Failures a day, from upsets a bit-day and the interval after which the stores are clean again.
+"""Failures per day, from upsets per bit-day and the interval after which the stores are clean.
 
 Real rates are so low that nearly every interval is free of harm, and simulating those would show
 nothing. So the chance that some RAM word gets more upsets than its code corrects is computed, and
@@ -52,7 +52,7 @@ class Mission:
     def __post_init__(self) -> None:
         if not (self.upsets > 0 and self.interval > 0):
             raise AssocoreError("the rate of upsets and the interval must both be above 0")
-        check_range("upsets a bit in one interval", self.dose, _LEAST_DOSE, _MOST_DOSE)
+        check_range("upsets per bit in one interval", self.dose, _LEAST_DOSE, _MOST_DOSE)
 
     @property
     def dose(self) -> float:
@@ -61,7 +61,7 @@ class Mission:
 
 @dataclass(frozen=True)
 class Exposure(StoreFaults):
-    """The stores after ``dose`` upsets a bit, given that one word or more is beyond correction.
+    """The stores after ``dose`` upsets per bit, given that one word or more is beyond correction.
 
     A map has one more flag of each kind: ``failed`` if any probe fails that is correct without
     upsets, and ``failed_silently`` if nothing flags one of those recalls.
@@ -127,7 +127,7 @@ class Exposure(StoreFaults):
 
 @dataclass(frozen=True)
 class DailyRate:
-    """Failed intervals a day, with a 95% interval. Where none was ``seen``, go by ``ci_high``."""
+    """Failed intervals per day, with a 95% interval. Where none was ``seen``, go by ``ci_high``."""
 
     seen: int
     per_day: float

@@ -5,8 +5,7 @@ import numpy as np
 from assocore.golden.measure import Measurer, Trials
 from assocore.golden.protection import Flags
 from assocore.golden.recall import stored_pair
-from assocore.golden.success import ends_on, stored_pairs
-from assocore.spec.labels import LabelTable
+from assocore.golden.success import ends_on, label_table, stored_pairs
 
 # Every trial is exactly one of these, and every failure is either detected or silent.
 CLASSES = ("correct", "wrong_pattern", "spurious", "not_converged", "hang")
@@ -27,7 +26,7 @@ def classify(measurer: Measurer, trials: Trials, probe_errors: float) -> dict[st
             for name, by_label in (("exact_pair", False), ("right_label", True))
         }
     if measurer.by_label:
-        known = np.array([label is not None for label in LabelTable.of(model).answer(recalls.y)])
+        known = np.array([label is not None for label in label_table(model).answer(recalls.y)])
     elif not correct.all():
         # A pair that was reached too late for a fixed point is no wrong pattern.
         settled = settled & ~ends_on(recalls, stored_pairs(model, rows))

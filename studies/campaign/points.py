@@ -13,7 +13,7 @@ from assocore.studies.campaign.subject import Subject
 from assocore.studies.core.axes import NO_FAULT, FaultSetting
 
 # Weights that each simulator reads in a second, roughly.
-_READS_A_SECOND = {"verilator": 1e7, "icarus": 2e4, "amaranth": 1e4}
+_READS_PER_SECOND = {"verilator": 1e7, "icarus": 2e4, "amaranth": 1e4}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class CampaignPoint(ABC):
         trials = subject.probes_per_map(self.probe_errors)
         if subject.on == "golden":
             return 5e-4 + weights * (3e-8 + 2e-10 * trials)
-        return trials * (3 * weights + 1000) / _READS_A_SECOND.get(subject.on, 1e8)
+        return trials * (3 * weights + 1000) / _READS_PER_SECOND.get(subject.on, 1e8)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from assocore.studies.campaign import charts
@@ -10,7 +10,7 @@ from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.summary import sections
 from assocore.studies.core.folder import StudyFolder
 from assocore.studies.report.plots import figure_bytes
-from assocore.studies.report.tables import csv_text
+from assocore.studies.report.tables import csv_text, markdown_table
 
 
 def stage_files(found: Findings, folder: StudyFolder) -> list[Path]:
@@ -41,7 +41,7 @@ def _paragraphs(found: Findings) -> Iterator[str]:
         "model": f"{about['pairs']:,} stored pairs; hash {about['model_hash']}",
         "protection": about["protection"],
         "ran on": about["on"]
-        + " (no faults, the search, the ranking and failures a day: golden)" * elsewhere,
+        + " (no faults, the search, the ranking and failures per day: golden)" * elsewhere,
         "success": "the right label" if about["by_label"] else "exactly the stored pair",
         "probes": f"into layer {about['start']}, at most {about['max_half_steps']} half-steps",
         "bits flipped together": about["adjacent"],
@@ -52,15 +52,11 @@ def _paragraphs(found: Findings) -> Iterator[str]:
     yield "\n".join(f"- {name}: {_literal(value)}" for name, value in facts.items())
     for section in sections(found):
         yield from (f"## {section.title}", section.note)
-        yield "\n".join(map(_row, [section.header, ["---"] * len(section.header), *section.rows]))
+        yield markdown_table(section.header, (map(_literal, row) for row in section.rows))
         if section.plot:
             yield f"![{section.title}]({section.plot})"
     yield "## Not modelled"
     yield "\n".join(f"{number}. {text}" for number, text in enumerate(found.not_modelled, 1))
-
-
-def _row(cells: Sequence[object]) -> str:
-    return f"| {' | '.join(map(_literal, cells))} |"
 
 
 def _literal(value: object) -> str:

@@ -30,7 +30,7 @@ from assocore.studies.core.folder import Writing, versions
 log = logging.getLogger(__name__)
 
 # The ranking has dozens of points, and only orders them.
-_MAPS_A_RANKING_MAP = 5
+_MAPS_PER_RANKING_MAP = 5
 _ALWAYS = ("results.csv", "results.png", "report.json", "report.md")
 _BITS, _REGISTERS = ("bits.csv", "bits.png"), ("registers.csv", "registers.png")
 
@@ -111,7 +111,7 @@ def _carry_out(
         if plan.register_upsets:
             found.registers += upset_registers(subject, errors, plan.register_upsets, engine)
     if alive and not plan.sweep_only:
-        maps = -(-plan.maps // _MAPS_A_RANKING_MAP)
+        maps = -(-plan.maps // _MAPS_PER_RANKING_MAP)
         found.bit_positions = rank_positions(aside, next(iter(alive)), maps, engine)
     return found
 

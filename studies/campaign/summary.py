@@ -75,7 +75,7 @@ def _highest_rates(found: Findings) -> Section:
 def _positions(found: Findings) -> Section:
     return Section(
         "Bit positions by damage",
-        "Success with flips in one position alone, at each rate a bit. Damage is the mean loss "
+        "Success with flips in one position alone, at each rate per bit. Damage is the mean loss "
         "against no faults. Bit 0 is the lowest, and the share of probe errors is "
         f"{found.bit_positions[0].probe_errors:g}.",
         ["store", "position", "bits", "damage", *(f"at {rate:g}" for rate in RATES)],
@@ -93,14 +93,14 @@ def _positions(found: Findings) -> Section:
 def _missions(found: Findings) -> Section:
     mission, first = found.about["mission"], found.missions[0]
     return Section(
-        f"Failures a day at {mission['upsets']:g} upsets a bit-day, "
+        f"Failures per day at {mission['upsets']:g} upsets per bit-day, "
         f"cleared every {mission['interval'] * 86400:,.6g} s",
-        f"The {first.stored_bits:,} stored bits take {first.upsets_per_day:.3g} upsets a day. An "
+        f"The {first.stored_bits:,} stored bits take {first.upsets_per_day:.3g} upsets per day. An "
         "interval is at risk if a RAM word gets more than its code corrects; that chance is "
         f"computed, and {first.maps:,} such intervals are simulated. One fails if, at its end, a "
         "probe fails that is correct without upsets, so an interval counts once at most. A "
         "scrubber clears only what SECDED corrects: the host must reload after a detected error.",
-        ["probe errors", "intervals at risk", "failures a day", "silent ones"],
+        ["probe errors", "intervals at risk", "failures per day", "silent ones"],
         [
             [f"{m.probe_errors:g}", f"{m.at_risk:.3g}", m.failures, m.silent_failures]
             for m in found.missions

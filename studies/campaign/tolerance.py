@@ -7,7 +7,7 @@ from functools import cache
 from assocore.base.errors import check_range
 from assocore.golden.search import first_passing
 from assocore.spec.model import Model
-from assocore.studies.campaign.measure import DEFAULT_MAPS, Stage, measure
+from assocore.studies.campaign.measure import DEFAULT_MAPS, Counts, Stage, measure
 from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.core.axes import TOLERATED_SHARE, FaultSetting, rate_ladder
@@ -37,9 +37,23 @@ def tolerance(
     maps: int = DEFAULT_MAPS,
     adjacent: int = 1,
     engine: StudyEngine | None = None,
+    interval: bool = True,
 ) -> Tolerance:
-    highest = _searcher(subject, target, kind, probe_errors, maps, adjacent, engine)
-    return Tolerance(kind, probe_errors, target, *map(highest, ("success", "low", "high")))
+    """All rates share their seeds, so success is smooth. The ``interval`` takes two searches."""
+    check_range("the target of success", target, 0, 1)
+
+    @cache
+    def at(rate: float) -> Counts:
+        point = Rates(probe_errors, FaultSetting.spelt({kind: rate}), adjacent)
+        return measure(subject, [point], maps, engine=engine, stage=Stage.SEARCH)[0]
+
+    def highest(figure: Callable[[Counts], float]) -> float | None:
+        return first_passing(rate_ladder(kind), lambda rate: figure(at(rate)) >= target)
+
+    rate = highest(Counts.share)
+    low = highest(lambda counts: counts.interval()[0]) if interval else None
+    high = highest(lambda counts: counts.interval()[1]) if interval else None
+    return Tolerance(kind, probe_errors, target, rate, low, high)
 
 
 def highest_rate(
@@ -52,26 +66,6 @@ def highest_rate(
     seed: int = 0,
 ) -> float | None:
     """``Tolerance.rate`` on the golden model, in this process, from about eight points."""
-    return _searcher(Subject(model, seed=seed), target, kind, probe_errors, maps)("success")
-
-
-def _searcher(
-    subject: Subject,
-    target: float,
-    kind: str,
-    errors: float,
-    maps: int,
-    adjacent: int = 1,
-    engine: StudyEngine | None = None,
-) -> Callable[[str], float | None]:
-    """Finds where one figure of a ``Rate`` meets the target. All rates share their seeds."""
-    check_range("the target of success", target, 0, 1)
-
-    @cache
-    def at(rate: float) -> object:
-        point = Rates(errors, FaultSetting.spelt({kind: rate}), adjacent)
-        return measure(subject, [point], maps, engine=engine, stage=Stage.SEARCH)[0].rates[
-            "correct"
-        ]
-
-    return lambda name: first_passing(rate_ladder(kind), lambda r: getattr(at(r), name) >= target)
+    return tolerance(
+        Subject(model, seed=seed), target, kind, probe_errors, maps, interval=False
+    ).rate

@@ -45,7 +45,7 @@ def fault_curves(found: Exploration) -> Figure:
             [(s.low, s.high) if 0 < s.success < 1 else (s.success,) * 2 for s in scores]
         ).tolist()
         curves.append(Curve(_short(design), list(points), [each.success for each in scores], *ends))
-    draw_curves(axes, curves, "flips a stored bit")
+    draw_curves(axes, curves, "flips per stored bit")
     _target(axes, found)
     if found.need.faults.flip:
         axes.axvline(found.need.faults.flip, color="black", lw=0.8, ls=":")

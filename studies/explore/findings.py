@@ -26,7 +26,7 @@ RECOMMENDED, MEETS, UNSURE, MISSES = "recommended", "meets", "unsure", "misses"
 class Candidate:
     """A design as it did on probes that neither training nor the search saw.
 
-    ``flip_rate`` is the highest rate a stored bit at which it keeps nine tenths of its fault-free
+    ``flip_rate`` is the highest rate per stored bit at which it keeps nine tenths of its fault-free
     success. ``verdict`` is one of the four above, or says what is wrong with the hardware.
     """
 

@@ -7,7 +7,7 @@ from assocore.studies.explore.findings import MEETS, Candidate, Exploration
 from assocore.studies.explore.hardware import Hardware, Limit
 
 HEADER = (
-    *("design", "bits a weight", "success", "95% interval", "memory bits", "lanes", "LUTs"),
+    *("design", "bits per weight", "success", "95% interval", "memory bits", "lanes", "LUTs"),
     *("RAMs", "cycles", "flip rate", "verdict"),
 )
 _WORTH_SAYING = 0.05
@@ -110,7 +110,7 @@ def remarks(found: Exploration) -> list[str]:
         notes.append(f"The design of fewest LUTs to meet the need is {name(lean)}, {_cost(lean)}.")
     if found.safe_flip_rate:
         flips = rate(found.safe_flip_rate)
-        notes.append(f"With flips alone, it keeps the target up to about {flips} a stored bit.")
+        notes.append(f"With flips alone, it keeps the target up to about {flips} per stored bit.")
     base, ratio = found.baseline, focus.memory_bits / found.baseline.memory_bits
     share = f"{ratio:,.1f} times as many" if ratio >= 1 else f"{ratio:.0%} of that"
     notes.append(
@@ -142,4 +142,4 @@ def _integer_wins(focus: Candidate, candidates: Sequence[Candidate]) -> str:
 
 def _cost(candidate: Candidate) -> str:
     luts = area(candidate.hardware, candidate.hardware.luts)
-    return f"with {candidate.bits_per_weight:.2f} bits a weight and {luts} LUTs"
+    return f"with {candidate.bits_per_weight:.2f} bits per weight and {luts} LUTs"

@@ -19,7 +19,7 @@ from assocore.studies.explore.workload import Workload
 # A model that is quick to make is made where it is needed, and is never sent or kept.
 Source = Model | Recipe
 # Reading a model under a map takes as long as a few hundred recalls.
-_PROBES_A_MAP = 128
+_PROBES_PER_MAP = 128
 
 
 @dataclass(frozen=True)
@@ -104,12 +104,14 @@ class FlipSearch:
 
     def run(self) -> float | None:
         model = built(self.source, self.protection)
-        measurer = Measurer(model, count=_PROBES_A_MAP, seed=self.seed)
+        measurer = Measurer(model, count=_PROBES_PER_MAP, seed=self.seed)
 
         def passes(rate: float) -> bool:
             faults = partial(measurer.mapped, Faults(flip=rate))
             maps = measurer.under_maps(self.probe_errors, range(self.maps), faults)
-            return Rate.of((it.correct.sum() for it in maps), _PROBES_A_MAP).success >= self.target
+            return (
+                Rate.of((it.correct.sum() for it in maps), _PROBES_PER_MAP).success >= self.target
+            )
 
         return first_passing(rate_ladder("flip"), passes)
 

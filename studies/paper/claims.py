@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from assocore.studies.core.folder import StudyFolder
-from assocore.studies.report.tables import csv_text
+from assocore.studies.report.tables import csv_text, markdown_table
 
 CLAIMS = "claims.csv"
 COLUMNS = ("figure", "claim", "criterion", "measured", "verdict")
@@ -39,8 +39,7 @@ def stage_claims(folder: StudyFolder, claims: Sequence[Claim], figures: Sequence
     rows += [{name: getattr(claim, name) for name in COLUMNS} for claim in claims]
     rows = [row for figure in figures for row in rows if row["figure"] == figure]
     folder.stage(CLAIMS, csv_text(rows))
-    lines = [COLUMNS, ["---"] * len(COLUMNS), *(row.values() for row in rows)]
-    folder.stage("claims.md", "".join(f"| {' | '.join(line)} |\n" for line in lines))
+    folder.stage("claims.md", markdown_table(COLUMNS, (row.values() for row in rows)) + "\n")
 
 
 def _earlier(path: Path) -> list[dict[str, str]]:

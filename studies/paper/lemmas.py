@@ -12,7 +12,7 @@ from assocore.studies.core.engine import StudyEngine
 from assocore.studies.paper.claims import Claim
 
 _NEURONS = 512
-_SETS_A_PIECE = 20
+_SETS_PER_PIECE = 20
 _CLOSE = 1.5
 # The first lemma of the figure's two, which differ only in direction, and a case of the paper's.
 _CASES = {
@@ -52,7 +52,7 @@ class _Bits:
         key = self.lemma, self.number
         rng = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
         halves = 0
-        for _ in range(_SETS_A_PIECE):
+        for _ in range(_SETS_PER_PIECE):
             x, y = (random_states(self.pairs, _NEURONS, rng) for _ in range(2))
             weights = hebb(x, y) * rng.normal(1, math.sqrt(self.noise), (_NEURONS, _NEURONS))
             weights *= rng.random(weights.shape) >= self.open
@@ -66,7 +66,7 @@ def lemma_claims(figure: str, engine: StudyEngine, seed: int, quick: bool) -> li
     pieces = [_Bits(*_CASES[figure], seed, number) for number in range(1 if quick else 10)]
     halves = sum(count for _, count in engine.run(f"{figure}: lemmas", lambda: pieces))
     case = pieces[0]
-    rate = halves / (4 * len(pieces) * _SETS_A_PIECE * case.pairs * _NEURONS)
+    rate = halves / (4 * len(pieces) * _SETS_PER_PIECE * case.pairs * _NEURONS)
     forms = {", as printed": True, ", with the square": False} if case.probe_errors else {"": True}
     claims = []
     for form, printed in forms.items():

@@ -35,7 +35,7 @@ _STRESSES: dict[str, tuple[str, tuple[float, ...]]] = {
     "open-outputs": ("share of open output weights", _SHARES),
     "open": ("share of open exponents and weights", _SHARES),
     "noise": ("variance of noise on exponents and weights", (0.0, 0.01, 0.03, 0.1)),
-    "flip": ("flips a stored bit", (0.0, 0.001, 0.003, 0.01, 0.03)),
+    "flip": ("flips per stored bit", (0.0, 0.001, 0.003, 0.01, 0.03)),
 }
 _CLAIMS = (
     ("wrong-bits", WRONG_BITS + 1, "input noise", "one more wrong bit than in training"),
@@ -118,8 +118,8 @@ def tolerance(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
             "tolerance",
             f"The network tolerates {what}",
             f"Pdc is at least {_TOLERATED} with {amount}",
-            f"{counts[_PAPER, stress, level].mean:.3f}",
-            counts[_PAPER, stress, level].mean >= _TOLERATED,
+            f"{(pdc := counts[_PAPER, stress, level].rate.success):.3f}",
+            pdc >= _TOLERATED,
         )
         for stress, level, what, amount in _CLAIMS
     ]

@@ -13,7 +13,7 @@ BASELINES = {"random-weights": "random weights", "scratch": "random weights and 
 
 def recall_claims(point: Runs, hebbian: list[Result]) -> list[Claim]:
     mean = {name: fmean(result[name] for result in hebbian) for name in hebbian[0]}
-    before, after = point.pdc("before").mean, point.pdc().mean
+    before, after = point.pdc("before").rate.success, point.pdc().rate.success
     return [
         Claim(
             "wang3",

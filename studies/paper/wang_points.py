@@ -18,15 +18,15 @@ class PdcCounts:
     probes: int
 
     @property
-    def mean(self) -> float:
-        return sum(self.recalled) / (len(self.recalled) * self.probes)
+    def rate(self) -> Rate:
+        return Rate.of(self.recalled, self.probes)
 
     @property
     def extremes(self) -> tuple[float, float]:
         return min(self.recalled) / self.probes, max(self.recalled) / self.probes
 
     def cells(self) -> dict[str, object]:
-        values = self.mean, *Rate.of(self.recalled, self.probes).interval, *self.extremes
+        values = self.rate.success, *self.rate.interval, *self.extremes
         names = "pdc", "ci_low", "ci_high", "least", "most"
         return {"libraries": len(self.recalled), **dict(zip(names, values, strict=True))}
 
@@ -34,7 +34,7 @@ class PdcCounts:
 def pdc_curve(label: str, x: Sequence[float], counts: Sequence[PdcCounts]) -> Curve:
     """The bars span the libraries: with so few, an interval at a Pdc of 1 would hide the curve."""
     low, high = zip(*(each.extremes for each in counts), strict=True)
-    return Curve(label, x, [each.mean for each in counts], low, high)
+    return Curve(label, x, [each.rate.success for each in counts], low, high)
 
 
 @dataclass(frozen=True)

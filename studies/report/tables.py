@@ -1,4 +1,4 @@
-"""Tables of results, as CSV and as rows for pandas."""
+"""Tables of results, as CSV, as Markdown and as rows for pandas."""
 
 import csv
 import io
@@ -21,6 +21,10 @@ def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
     writer.writeheader()
     writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
     return text.getvalue()
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
+    return "\n".join(f"| {' | '.join(line)} |" for line in (header, ["---"] * len(header), *rows))
 
 
 def _cell(value: object) -> object:

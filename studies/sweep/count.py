@@ -115,9 +115,8 @@ def _own_noise(direction: Direction, weight_noise: Reals, rows: Rows) -> Reals:
 def _lent_noise(direction: Direction, weight_noise: Reals, rows: Rows) -> Reals:
     """``_own_noise`` of the first few pairs and its negative, dealt out to all.
 
-    The noise is symmetric, so what it adds to margins has one law for every pair: a pair that
-    borrows another's sees, in both directions, the same noise with some signs changed, which is as
-    good a draw. Each pair's chance is exact, and only a few rows are multiplied.
+    The noise is symmetric, so what it adds to the margins has the same law for every pair. A pair
+    that uses another's therefore keeps its exact chance, and only a few rows are multiplied.
     """
     lent = _own_noise(
         direction, weight_noise, np.arange(min(_LENDERS, len(direction.begin.states)))

@@ -2,7 +2,7 @@ import json
 import shlex
 
 import pytest
-from support import assocore
+from in_process import assocore
 
 from assocore.cli.main import main
 

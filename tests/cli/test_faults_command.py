@@ -3,7 +3,8 @@ import json
 from dataclasses import replace
 
 import pytest
-from support import assocore, textbook
+from in_process import assocore
+from support import textbook
 
 from assocore.spec.model_file import save_model
 

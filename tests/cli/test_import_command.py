@@ -3,7 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import assocore, textbook
+from in_process import assocore
+from support import textbook
 
 from assocore.golden.hebb import hebb
 from assocore.spec.model_file import load_model

@@ -2,8 +2,8 @@ import csv
 import json
 
 import pytest
+from in_process import assocore
 from PIL import Image
-from support import assocore
 
 from assocore.cli.main import main
 from assocore.studies.report.tables import csv_text
@@ -17,7 +17,9 @@ def read(path):
 def test_a_grid_gives_a_table_its_settings_and_a_plot(tmp_path):
     axes = "--n", 64, "--p", 48, "--pairs", "4:8:2", "--format", "exact,E2M1"
     axes += "--fault", "noise=0,0.2", "--fault", "open=0.1", "--probe-errors", "0,0.125"
-    done = assocore("sweep", *axes, "--sets", 20, "--copies", 3, "-o", tmp_path, "--json")
+    done = assocore(
+        "sweep", *axes, "--sets", 20, "--copies", 3, "--jobs", 1, "-o", tmp_path, "--json"
+    )
     rows, printed = read(tmp_path / "results.csv"), json.loads(done.stdout)["results"]
     assert len(rows) == len(printed) == 24
     names = "n", "p", "pairs", "format", "fault", "probe_errors", "sets", "trials"
@@ -44,25 +46,9 @@ def test_a_grid_gives_a_table_its_settings_and_a_plot(tmp_path):
         (("--n", 50), "success"),
     ],
 )
-def test_any_axis_can_be_the_plots(tmp_path, capsys, options, column):
-    with pytest.raises(SystemExit, match="0"):
-        main(
-            [
-                "sweep",
-                "--n",
-                "32",
-                *map(str, options),
-                "--pairs",
-                "4",
-                "--jobs",
-                "1",
-                "--sets",
-                "3",
-                "-o",
-                str(tmp_path),
-            ]
-        )
-    assert capsys.readouterr().out.split()[0] == column
+def test_any_axis_can_be_the_plots(tmp_path, options, column):
+    small = "--pairs", 4, "--jobs", 1, "--sets", 3, "-o", tmp_path
+    assert assocore("sweep", "--n", 32, *options, *small).stdout.split()[0] == column
     for row in read(tmp_path / "results.csv"):
         assert (row["predicted"] == "") == (row["fault"] in ("flip=1e-4", "flip=1e-2"))
 

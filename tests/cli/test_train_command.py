@@ -3,7 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import EXAMPLES, assocore, textbook
+from in_process import assocore
+from support import EXAMPLES, textbook
 
 from assocore.golden.probes import random_states
 from assocore.spec.model_file import load_model

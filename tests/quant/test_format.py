@@ -222,3 +222,14 @@ def test_names():
     for name in ("", "e4", "fp8", "e0m1", "e6m1", "e4m11", "e4m-1", "e4m3fn"):
         with pytest.raises(AssocoreError, match=r"eXmY|bits must be from"):
             Format.parse(name)
+
+
+@pytest.mark.parametrize("name", ["e1m0", "e1m3", "e2m1", "e4m0", "e5m10"])
+def test_what_a_format_says_of_its_codes(name):
+    fmt = Format.of(name)
+    steps = np.diff(fmt.magnitudes)
+    assert np.array_equal(fmt.values, fmt.decode(np.arange(1 << fmt.bits)))
+    assert np.array_equal(fmt.unit * 2.0 ** fmt.spacing(fmt.encode(-fmt.magnitudes[:-1])), steps)
+    assert fmt.is_integer == (len(set(steps)) == 1)
+    assert set(steps[fmt.magnitudes[:-1] < fmt.smallest_normal]) == {fmt.unit}
+    assert (len(fmt.bit_names), fmt.bit_names[-1]) == (fmt.bits, "sign")

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from distributed import Client
-from support import assocore
+from in_process import assocore
 
 from assocore.base.errors import AssocoreError
 from assocore.studies.core.engine import StudyEngine
@@ -22,7 +22,7 @@ from assocore.studies.core.folder import Writing
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.run import sweep
 
-pytestmark = pytest.mark.timeout(180)
+pytestmark = [pytest.mark.timeout(180), pytest.mark.usefixtures("blank_plots")]
 
 SWEEP = (
     "sweep",
@@ -111,7 +111,7 @@ def test_the_same_command_resumes(tmp_path, expected, stop, status):
     assert not (tmp_path / "results.csv").exists()
     kept = finished_pieces(tmp_path)
     assert kept > 0
-    assert f"{kept} of " in assocore(*SWEEP, "-o", tmp_path, "--jobs", 3).stderr
+    assert f"{kept} of " in assocore(*SWEEP, "-o", tmp_path, "--jobs", 1).stderr
     assert (tmp_path / "results.csv").read_text() == expected
 
 
@@ -148,7 +148,7 @@ def test_dask_survives_a_killed_worker_and_resumes_after_a_lost_scheduler(
     assert (tmp_path / "a/results.csv").read_text() == expected
     with pytest.raises(AssocoreError, match="lost the Dask scheduler"):
         sweep(GRID, tmp_path / "b", scheduler=address, progress=killing(scheduler))
-    assert "Resuming" in assocore(*SWEEP, "-o", tmp_path / "b").stderr
+    assert "Resuming" in assocore(*SWEEP, "-o", tmp_path / "b", "--jobs", 1).stderr
     assert (tmp_path / "b/results.csv").read_text() == expected
 
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import assocore, textbook
+from in_process import assocore
+from support import textbook
 
 from assocore.base.errors import AssocoreError
 from assocore.quant import Format
@@ -24,6 +25,8 @@ from assocore.studies.paper import grids
 from assocore.studies.paper.reproduce import reproduce
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.run import sweep
+
+pytestmark = pytest.mark.usefixtures("blank_plots")
 
 GRID = Grid(n=(16,), pairs=(2, 4), sets=3)
 
@@ -163,10 +166,12 @@ def test_another_programs_database_is_left_alone(tmp_path):
     ["sweep --n 6 --p 4 --pairs 2 --sets 2", "faults model.npz --maps 2 --sweep-only"],
     ids=["sweep", "faults"],
 )
-def test_the_commands_force_anything_but_their_inputs(command, tmp_path):
+def test_the_commands_force_anything_but_their_inputs(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
     def run(*options, status):
         words = [*command.split(), "-o", ".", "--jobs", 1, *options]
-        return assocore(*words, status=status, cwd=tmp_path).stderr
+        return assocore(*words, status=status).stderr
 
     save_model(textbook(), tmp_path / "model.npz")
     (tmp_path / "results.csv").write_text("open,weights,0,0\n")

@@ -18,6 +18,8 @@ from assocore.studies.sweep import measure as sweep_measure
 from assocore.studies.sweep.grid import AXES, Grid
 from assocore.studies.sweep.run import sweep
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 DATA = ROOT / "tests" / "data"
 # The settings of the folders in data/.
 KEPT_GRID = Grid(

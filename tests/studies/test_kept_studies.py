@@ -21,6 +21,8 @@ from assocore.studies.paper.reproduce import reproduce
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.run import sweep
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 DATA = ROOT / "tests" / "data"
 HOPFIELD, PRODUCT = (load_model(DATA / f"{name}.npz") for name in ("hopfield", "product"))
 E2M1 = (Format(2, 1),)

@@ -1,4 +1,4 @@
-"""Upsets in the RAMs, and the failures a day that follow from them."""
+"""Upsets in the RAMs, and the failures per day that follow from them."""
 
 from dataclasses import replace
 

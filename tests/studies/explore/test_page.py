@@ -45,6 +45,7 @@ def found(request, tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1280, 360])
 def test_the_page_stands_alone_and_shows_the_findings(browser, found, width, tmp_path):
     alone = shutil.copyfile(found.files[-1], tmp_path / "report.html")

@@ -1,0 +1,10 @@
+import pytest
+from matplotlib.figure import Figure
+
+from assocore.studies.report.plots import Plot
+
+
+@pytest.fixture
+def blank_plots(monkeypatch):
+    """Plots are built but saved blank, since laying them out takes longer than a small study."""
+    monkeypatch.setattr(Plot, "savefig", lambda _, *at, **how: Figure((1, 1)).savefig(*at, **how))
