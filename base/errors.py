@@ -9,7 +9,11 @@ class AssocoreError(Exception):
 
 def check_range(name: str, value: float, low: float, high: float) -> None:
     """Refuse a value outside ``low`` to ``high`` inclusive, and NaN."""
-    if not low <= value <= high:
+    try:
+        inside = low <= value <= high
+    except (TypeError, ValueError):
+        raise AssocoreError(f"{name} must be a number, not {value!r}") from None
+    if not inside:
         raise AssocoreError(f"{name} must be from {low:,} to {high:,}, not {value:,}")
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from assocore.spec.faults import FAULT_KINDS
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from `assocore train`.")]
@@ -23,8 +24,9 @@ Fault = Annotated[
     list[str] | None,
     Option(
         metavar="KIND=VALUE",
-        help="Repeatable. flip, stuck0, stuck1: rate a stored bit. open: share of weights. "
-        "noise: variance. dead: share of neurons. sites=FILE: an explicit list.",
+        help="Repeatable. "
+        + "".join(f"{name}: {kind.unit}. " for name, kind in FAULT_KINDS.items())
+        + "sites=FILE: an explicit list.",
     ),
 ]
 Protect = Annotated[

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.spec.faults import (
+from assocore.spec.draws import (
     LEVEL_BITS,
     OWN_BITS,
     RING_BITS,
@@ -14,10 +14,10 @@ from assocore.spec.faults import (
     TILE_ROUNDS,
     WORD_ROUNDS,
     Levels,
-    Store,
     draw_recipe,
     word_constant,
 )
+from assocore.spec.faults import Store
 
 Halves = tuple[NDArray[np.uint16], NDArray[np.uint16]]
 Draws = NDArray[np.uint32]

@@ -1,6 +1,6 @@
 """Stored values as they read: upsets; flip, stuck0, stuck1; protection; decoding; open; noise."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -8,18 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.base.errors import AssocoreError
 from assocore.golden.fault_map import TileDraws, neuron_draws
 from assocore.golden.protection import Flags, decode
 from assocore.quant import Format
-from assocore.spec.faults import BIT_KINDS, UNIT_GAIN, Faults, Site, Store, bit_draw
+from assocore.spec.draws import bit_draw
+from assocore.spec.faults import BIT_KINDS, UNIT_GAIN, Faults, Site, Store
 from assocore.spec.layout import Tiling
 from assocore.spec.model import Model
 from assocore.spec.protection import Bits, Code
 from assocore.spec.recalls import Recalls
 from assocore.spec.stores import Contents
-
-FaultsLike = Faults | str | Iterable[str] | None
 
 # Tiles go through in blocks, so that the temporaries stay in the processor's cache.
 _BLOCK_TILES = 1 << 11
@@ -38,17 +36,6 @@ class Reading:
         return np.array([self.corrected[tiles].any(), self.detected[tiles].any()])
 
 
-def as_faults(faults: FaultsLike) -> Faults:
-    """The faults that an argument gives, as an object or as in ``"flip=1e-3 open=0.1"``."""
-    if isinstance(faults, Faults):
-        return faults
-    if isinstance(faults, str):
-        faults = [] if faults == "none" else faults.split()
-    if not isinstance(faults, Iterable | None) or isinstance(faults, dict):
-        raise AssocoreError(f'faults are a Faults or a text such as "flip=1e-3", not {faults!r}')
-    return Faults.parse(map(str, faults or ()))
-
-
 def flagged(recalls: Recalls, model: Model, errors: Flags) -> Recalls:
     """The recalls with the pair of ``Reading.errors`` that each met, if the model is protected."""
     if model.protection == "none":
@@ -62,7 +49,7 @@ def read_store(contents: Contents, store: Store, faults: Faults) -> Reading:
     tiling = contents.tiling(store)
     code = tiling.code
     flags = np.zeros((2, tiling.tiles_down, tiling.tiles_across), np.bool_)
-    if not (faults.flip or faults.stuck0 or faults.stuck1 or faults.sites or faults.upsets):
+    if not (faults.hit("bit") or faults.upsets):
         return Reading(contents.fields, *flags)
     tiles = tiling.cut(contents.fields)
     for block, rows in _blocks(tiling):

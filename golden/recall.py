@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from assocore.golden.bam import Bam
 from assocore.golden.conflicts import first_equal
-from assocore.golden.faults import FaultsLike, as_faults
 from assocore.golden.hopfield import Hopfield
 from assocore.golden.memory import GoldenModel
 from assocore.golden.product_units import ProductUnits
 from assocore.golden.success import stored, stored_pairs, succeeded
-from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
 from assocore.spec.kinds import kind_named
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model

@@ -9,14 +9,13 @@ from numpy.typing import ArrayLike
 
 from assocore.base.arguments import check_keywords
 from assocore.base.errors import AssocoreError, check_choice
-from assocore.golden.faults import FaultsLike, as_faults
 from assocore.learning.arguments import chosen_format, labelled_pairs
 from assocore.learning.record import recorded_settings
 from assocore.learning.request import TrainingRequest
 from assocore.learning.rules import RULES, Rule, RuleFunction, find_rule, rule_of
 from assocore.quant import Format
 from assocore.quant.scale import Scale
-from assocore.spec.faults import NO_FAULTS
+from assocore.spec.faults import NO_FAULTS, FaultsLike, as_faults
 from assocore.spec.kinds import choose_kind
 from assocore.spec.labels import LabelTable
 from assocore.spec.model import Model, as_pairs

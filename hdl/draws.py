@@ -10,16 +10,16 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal
 
 from assocore.hdl.pipeline import delay, register, widen, wire
-from assocore.spec.faults import (
+from assocore.spec.draws import (
     OWN_BITS,
     RING_BITS,
     SHARED_BITS,
     TILE_ROUNDS,
     WORD_ROUNDS,
-    Store,
     draw_recipe,
     word_constant,
 )
+from assocore.spec.faults import Store
 from assocore.spec.layout import ceil_div
 
 # Rounds between registers. A round is one level of four-input LUTs, but beyond two in a row

@@ -16,8 +16,9 @@ from assocore.base.files import StrPath, read_text, write_atomically
 from assocore.sim.job import Job, Scenario
 from assocore.sim.scoreboard import Mismatch
 from assocore.sim.target import Target
-from assocore.spec.faults import SITE_COLUMNS, Store
+from assocore.spec.faults import Store
 from assocore.spec.model_file import save_model
+from assocore.spec.sites_file import SITE_COLUMNS
 from assocore.spec.states import state_string
 
 log = logging.getLogger(__name__)

@@ -1,37 +1,23 @@
-"""Fault settings, and the integers that define their random maps (docs/faults.md)."""
+"""The kinds of fault, each described once, and the settings that inject them (docs/faults.md)."""
 
 import enum
 import hashlib
 import math
+import re
 import struct
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Self
-
-from numpy.typing import ArrayLike
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
-from assocore.base.files import StrPath
-from assocore.readers.source import Text, read_source
-from assocore.readers.table import Table
-from assocore.spec.limits import MAX_SITES, check_seed
+from assocore.spec.draws import LEVEL_BITS, Levels
+from assocore.spec.limits import check_seed
 
-KINDS = ("flip", "stuck0", "stuck1", "open", "noise", "dead")
-BIT_KINDS = KINDS[:3]
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
-# A site is faulty when its draw is below a level. Its top bits are its own, and it shares the rest
-# with its tile, which shortens every comparator.
-OWN_BITS, SHARED_BITS = 20, 8
-LEVEL_BITS = OWN_BITS + SHARED_BITS
-TILE_ROUNDS = 10
-WORD_ROUNDS = 6
-# A tile's draws form a grid this wide, with a hashed word for each column and for each row.
-GRID = 16
-# A prime, so that no two columns and two rows of the grid line up under their rotations.
-RING_BITS = 31
 # The smallest rate that a level represents to within 1%.
 MIN_RATE = 2e-7
-MAX_NOISE = 4.0
 # Noise gains count in sixteenths.
 GAIN_SHIFT = 4
 UNIT_GAIN = 1 << GAIN_SHIFT
@@ -53,21 +39,53 @@ class Store(enum.IntEnum):
 LAYER_ROW = {"y": 0, "x": 1}
 HIDDEN_ROW = 2
 
-
-def word_constant(store: Store, word: int) -> int:
-    """What sets one tile's hashed words apart."""
-    return 0x9E3779B9 * (1 + 128 * store + word) % (1 << 32)
-
-
-def bit_draw(sites: int, site: int, bit: int) -> int:
-    """The number of a bit's draw in a tile of ``sites``. Draw s is for the weight at site s."""
-    return GRID + bit * sites + site
+_MATRICES = (Store.WEIGHTS, Store.EXPONENTS)
+_STORES_HIT = {
+    "bit": (*_MATRICES, Store.THRESHOLDS),
+    "weight": _MATRICES,
+    "neuron": (Store.NEURONS,),
+}
 
 
-def draw_recipe(number: int) -> tuple[int, int, int]:
-    """The two words whose XOR makes a draw, and how far the second is rotated."""
-    row, column = divmod(number, GRID)
-    return column, GRID + row, row * column % RING_BITS
+@dataclass(frozen=True)
+class FaultKind:
+    """``name`` is its field of ``Faults``, and ``unit`` says what that number means.
+
+    One fault ``hits`` a stored bit, which protection covers, a decoded weight or a neuron. The rate
+    is at most ``largest``, and does most harm at ``worst``. ``site_value`` says what the value of
+    an explicit site is, if it has one.
+
+    >>> FAULT_KINDS["open"].unit, BIT_KINDS
+    ('share of weights', ('flip', 'stuck0', 'stuck1'))
+    """
+
+    name: str
+    hits: Literal["bit", "weight", "neuron"]
+    unit: str
+    largest: float = 1
+    worst: float = 1
+    site_value: Literal["bit", "gain"] | None = None
+
+
+# The registers number the kinds in this order. Past one half, flips invert the weights and no
+# longer scramble them.
+FAULT_KINDS = {
+    kind.name: kind
+    for kind in (
+        FaultKind("flip", "bit", "rate per stored bit", worst=0.5, site_value="bit"),
+        FaultKind("stuck0", "bit", "rate per stored bit", worst=0.5, site_value="bit"),
+        FaultKind("stuck1", "bit", "rate per stored bit", worst=0.5, site_value="bit"),
+        FaultKind("open", "weight", "share of weights"),
+        FaultKind("noise", "weight", "variance", largest=4.0, worst=4.0, site_value="gain"),
+        FaultKind("dead", "neuron", "share of neurons"),
+    )
+}
+BIT_KINDS = tuple(name for name, kind in FAULT_KINDS.items() if kind.hits == "bit")
+
+
+def fault_named(name: str) -> FaultKind:
+    check_choice("a fault", name, FAULT_KINDS)
+    return FAULT_KINDS[name]
 
 
 @dataclass(frozen=True)
@@ -81,39 +99,18 @@ class Site:
     value: int = 0
 
     def __post_init__(self) -> None:
-        check_choice("a site's kind", self.kind, KINDS)
-        if (self.kind == "dead") != (self.store == Store.NEURONS) or (
-            self.store == Store.THRESHOLDS and self.kind not in BIT_KINDS
-        ):
+        check_choice("a site's kind", self.kind, FAULT_KINDS)
+        kind = FAULT_KINDS[self.kind]
+        if self.store not in _STORES_HIT[kind.hits]:
             raise AssocoreError(f"{self.store} cannot have a fault of kind {self.kind}")
-        if self.kind == "noise":
+        if kind.site_value == "gain":
             top = 1 << (GAIN_BITS - 1)
             check_range("a gain in sixteenths", self.value, -top, top - 1)
-        elif self.kind not in BIT_KINDS and self.value:
+        elif self.value and not kind.site_value:
             raise AssocoreError(f"a site of kind {self.kind} takes no value")
 
     def __str__(self) -> str:
         return f"{self.kind},{self.store},{self.row},{self.column},{self.value}"
-
-
-@dataclass(frozen=True)
-class Levels:
-    """The integers behind the rates, as the golden model uses them and the registers hold them.
-
-    One draw decides all three faults of a bit, and another both faults of a weight, so the levels
-    are cumulative: stuck1 <= stuck0 <= flip, and open <= wide. A weight's gain is 16 +/- ``spread``
-    or, below ``wide``, one further out.
-    """
-
-    site_key: int
-    draw_key: int
-    stuck1: int
-    stuck0: int
-    flip: int
-    open: int
-    wide: int
-    dead: int
-    spread: int
 
 
 @dataclass(frozen=True)
@@ -135,21 +132,26 @@ class Faults:
     dead: float = 0.0
     sites: tuple[Site, ...] = ()
     seed: int = 0
-    upsets: Mapping[Store, ArrayLike] = field(default_factory=dict, compare=False)
+    upsets: Mapping[Store, "ArrayLike"] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
-        for kind in KINDS:
+        for kind in FAULT_KINDS:
             rate = getattr(self, kind)
-            check_range(f"the fault {kind}", rate, 0, MAX_NOISE if kind == "noise" else 1)
+            check_range(f"the fault {kind}", rate, 0, FAULT_KINDS[kind].largest)
             if 0 < rate < MIN_RATE:
                 raise AssocoreError(
                     f"{kind}={rate} is too small to represent; the smallest rate is {MIN_RATE}"
                 )
 
     @classmethod
-    def parse(cls, options: Iterable[str], seed: int = 0) -> Self:
-        """From ``KIND=VALUE`` texts, as ``--fault`` takes them. ``sites=FILE`` reads a list."""
+    def parse(cls, options: str | Iterable[str], seed: int = 0) -> Self:
+        """From ``KIND=VALUE`` texts, as ``--fault`` takes them. ``sites=FILE`` reads a list.
+
+        One text may hold several, with spaces between them, or be ``"none"``.
+        """
+        if isinstance(options, str):
+            options = [] if options == "none" else re.split(r"\s+(?=\w+=)", options.strip())
         texts, sites = split_options(options)
         rates: dict[str, Any] = {}
         for kind, value in texts.items():
@@ -159,13 +161,28 @@ class Faults:
                 raise AssocoreError(f"the fault {kind} takes a number, not {value!r}") from None
         return cls(**rates, sites=sites, seed=seed)
 
+    @property
+    def rates(self) -> dict[str, float]:
+        """Those that are not 0, by kind."""
+        return {kind: rate for kind in FAULT_KINDS if (rate := getattr(self, kind))}
+
+    def with_rates(self, rates: Mapping[str, float]) -> Self:
+        """These faults with other rates of some kinds."""
+        changes: dict[str, Any] = {fault_named(kind).name: rate for kind, rate in rates.items()}
+        return replace(self, **changes)
+
+    def hit(self, what: str) -> bool:
+        """Whether any rate or site is of a kind that ``FaultKind.hits`` this."""
+        kinds = {*self.rates, *(site.kind for site in self.sites)}
+        return any(FAULT_KINDS[kind].hits == what for kind in kinds)
+
     def options(self) -> list[str]:
         """The rates as ``parse`` reads them."""
-        return [f"{kind}={getattr(self, kind)}" for kind in KINDS if getattr(self, kind)]
+        return [f"{kind}={rate}" for kind, rate in self.rates.items()]
 
     def __bool__(self) -> bool:
         """Whether there are faults on the read path."""
-        return bool(self.options() or self.sites)
+        return bool(self.rates or self.sites)
 
     @property
     def noisy(self) -> bool:
@@ -192,6 +209,22 @@ class Faults:
 
 
 NO_FAULTS = Faults()
+FaultsLike = Faults | str | Iterable[str] | None
+
+
+def as_faults(faults: FaultsLike, seed: int = 0) -> Faults:
+    """The faults that an argument gives. ``seed`` is for texts, since an object has its own.
+
+    >>> as_faults("flip=1e-3 open=0.1") == as_faults(["flip=1e-3", "open=0.1"])
+    True
+    """
+    if isinstance(faults, Faults):
+        return faults
+    if isinstance(faults, Iterable | None) and not isinstance(faults, Mapping):
+        texts = faults if isinstance(faults, str) else [*(faults or ())]
+        if all(isinstance(text, str) for text in texts):
+            return Faults.parse(texts or (), seed)
+    raise AssocoreError(f'faults are a Faults or a text such as "flip=1e-3", not {faults!r}')
 
 
 def _either(first: float, second: float) -> float:
@@ -212,10 +245,13 @@ def split_options(
     sites: list[Site] = []
     for option in options:
         kind, _, value = option.partition("=")
-        check_choice("a fault", kind, (*KINDS, "sites"))
+        check_choice("a fault", kind, (*FAULT_KINDS, "sites"))
         if not value:
             raise AssocoreError(f"the fault {kind} needs a value: {kind}=VALUE")
         if kind == "sites":
+            # The readers import NumPy, which a command's help does without.
+            from assocore.spec.sites_file import read_sites
+
             sites += read_sites(value)
         elif kind in texts:
             remedy = f"; list its rates: {kind}=A,B" if lists else ""
@@ -228,57 +264,3 @@ def split_options(
 def site_files(options: Iterable[str]) -> list[str]:
     """The files that the options name, and that a command must therefore not write over."""
     return [text.removeprefix("sites=") for text in options if text.startswith("sites=")]
-
-
-SITE_COLUMNS = ("kind", "store", "row", "column", "value")
-
-
-def read_sites(path: StrPath) -> list[Site]:
-    """Sites from a table with the columns ``SITE_COLUMNS``, in that order or a header's."""
-    if not isinstance(source := read_source(path), Text):
-        raise AssocoreError(f"{path} must be a table with the columns {','.join(SITE_COLUMNS)}")
-    table = Table(source, MAX_SITES, f"{MAX_SITES:,} sites", words={*KINDS, *map(str, Store)})
-    if len(table.names) > 3 and not _site_columns(table.names):
-        raise AssocoreError(f"{path}: a heading must name the columns {','.join(SITE_COLUMNS)}")
-    columns = _site_columns(table.names) or [*SITE_COLUMNS]
-    sites = []
-    for row in table.rows:
-        cells = list(map(str.lower, table.cells(row)))
-        try:
-            if "kind" in cells and (names := _site_columns(cells)):
-                columns = names
-            else:
-                sites.append(_parse_site(columns, cells))
-        except AssocoreError as error:
-            raise AssocoreError(f"{table.place(row)}: {error}") from error
-    if not sites:
-        raise AssocoreError(f"{path} lists no sites; write one a line: {','.join(SITE_COLUMNS)}")
-    return sites
-
-
-def _site_columns(cells: list[str]) -> list[str] | None:
-    """The columns that a heading names. Lists that were joined have one each."""
-    names = [cell.lower() for cell in cells]
-    if not all(names.count(name) == 1 for name in SITE_COLUMNS[:4]):
-        return None
-    return names if "value" in names else [*names, "value"]
-
-
-def _parse_site(columns: list[str], cells: list[str]) -> Site:
-    named = {name: cell for name, cell in zip(columns, cells, strict=False) if cell}
-    needed = SITE_COLUMNS if named.get("kind") in (*BIT_KINDS, "noise") else SITE_COLUMNS[:4]
-    missing = [name for name in needed if name not in named]
-    if missing or len(cells) > len(columns):
-        problem = f"the {missing[0]} is missing" if missing else "too many cells"
-        raise AssocoreError(f"{problem}; expected the columns {','.join(columns)}")
-    check_choice("a site's store", named["store"], map(str, Store))
-    if named["store"] in ("thresholds", "neurons"):
-        named["row"] = str({**LAYER_ROW, "hidden": HIDDEN_ROW}.get(named["row"], named["row"]))
-    numbers = []
-    for name in SITE_COLUMNS[2:]:
-        cell = named.get(name, "0")
-        try:
-            numbers.append(int(cell.removesuffix(".0").replace("\N{MINUS SIGN}", "-")))
-        except ValueError:
-            raise AssocoreError(f"the {name} must be a whole number, not {cell!r}") from None
-    return Site(named["kind"], Store[named["store"].upper()], *numbers)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_range
-from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
 from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_HALF_STEPS
 from assocore.spec.model import Integers, Model, ProductModel
 from assocore.spec.protection import ERROR_FLAGS
@@ -31,7 +31,7 @@ class Request:
         probes: ArrayLike,
         start: str = "x",
         max_half_steps: int = DEFAULT_HALF_STEPS,
-        faults: Faults = NO_FAULTS,
+        faults: FaultsLike = NO_FAULTS,
     ) -> Self:
         """The request, if it suits the model."""
         if start != "x" and model.starts == "x":
@@ -44,6 +44,7 @@ class Request:
                 f"but layer {start} has {model.size(start)} neurons"
             )
         check_range("the limit on half-steps", max_half_steps, 1, MAX_HALF_STEPS)
+        faults = as_faults(faults)
         check_sites(faults.sites, model)
         check_upsets(faults.upsets, model)
         return cls(states, start, max_half_steps, faults)

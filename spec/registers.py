@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from assocore.spec.config import CoreConfig
-from assocore.spec.faults import GAIN_BITS, KINDS, LEVEL_BITS, Store
+from assocore.spec.draws import LEVEL_BITS
+from assocore.spec.faults import FAULT_KINDS, GAIN_BITS, Store
 from assocore.spec.layout import log2
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.protection import PROTECTIONS
@@ -12,7 +13,7 @@ ADDRESS_BITS = 7
 # "ASC" and the version of this map.
 MAGIC = 0x41534301
 CORE_KINDS = ("bam", "product", "hopfield")
-SITE_KINDS = ("none", *KINDS)
+SITE_KINDS = ("none", *FAULT_KINDS)
 
 
 @dataclass(frozen=True)

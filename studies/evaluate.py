@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError
-from assocore.golden.faults import FaultsLike, as_faults
 from assocore.golden.probes import with_errors
 from assocore.golden.success import Expected, Labels, succeeded
 from assocore.sim.recall import recall
+from assocore.spec.faults import FaultsLike, as_faults
 from assocore.spec.kinds import kind_named
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import DEFAULT_HALF_STEPS, check_seed

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from assocore.golden.conflicts import equal_groups
-from assocore.golden.faults import FaultsLike, as_faults
 from assocore.golden.measure import Measurer, holds
 from assocore.golden.probes import DEFAULT_PROBE_ERRORS, random_states, with_errors, wrong_bits
 from assocore.golden.recall import recall
 from assocore.golden.success import stored
-from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
 from assocore.spec.kinds import kind_named
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed

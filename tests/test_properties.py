@@ -14,10 +14,10 @@ from assocore.quant import ROUNDINGS, Format
 from assocore.readers.matrices import read_matrix
 from assocore.sim.cases import Case
 from assocore.sim.corners import corner_model
-from assocore.spec.faults import read_sites
 from assocore.spec.model_file import load_model, save_model
 from assocore.spec.patterns import read_patterns
 from assocore.spec.protection import PROTECTIONS
+from assocore.spec.sites_file import read_sites
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 

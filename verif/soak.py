@@ -24,7 +24,7 @@ from assocore.sim.simulators import find_simulator
 from assocore.sim.target import Target
 from assocore.sim.workers import map_unordered
 from assocore.spec.config import CoreConfig
-from assocore.spec.faults import KINDS, Faults
+from assocore.spec.faults import FAULT_KINDS, Faults
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.recalls import Request
 from verif.scratch import scratch_cache
@@ -103,7 +103,7 @@ def _random_case(rng: np.random.Generator) -> Case:
 
 
 def _random_faults(rng: np.random.Generator) -> Faults:
-    rates = {kind: 10 ** rng.uniform(-3, 0) for kind in KINDS if rng.integers(2)}
+    rates = {kind: 10 ** rng.uniform(-3, 0) for kind in FAULT_KINDS if rng.integers(2)}
     return Faults.parse([f"{k}={rate}" for k, rate in rates.items()], int(rng.integers(2**63)))
 
 

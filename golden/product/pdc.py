@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_range
 from assocore.golden.conflicts import Rows, first_equal
-from assocore.golden.faults import FaultsLike, as_faults
 from assocore.golden.probes import generator, with_errors
 from assocore.golden.recall import recall
 from assocore.golden.success import succeeded
-from assocore.spec.faults import NO_FAULTS
+from assocore.spec.faults import NO_FAULTS, FaultsLike, as_faults
 from assocore.spec.model import ProductModel, as_pairs
 from assocore.spec.states import States
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from assocore.base.arguments import listed
 from assocore.base.errors import AssocoreError, check_range
 from assocore.golden.measure import MAX_MAPS
-from assocore.spec.faults import KINDS, Faults
+from assocore.spec.faults import FAULT_KINDS, Faults
 from assocore.studies.campaign.measure import DEFAULT_MAPS, check_effort
 from assocore.studies.campaign.mission import Forecast, Mission
 from assocore.studies.campaign.points import Rates
@@ -84,7 +84,7 @@ class Plan:
 
     @property
     def kinds(self) -> list[str]:
-        return [kind for kind in KINDS if any(kind in at.setting.rates for at in self.points)]
+        return [kind for kind in FAULT_KINDS if any(kind in at.setting.rates for at in self.points)]
 
     @property
     def not_modelled(self) -> list[str]:

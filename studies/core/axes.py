@@ -6,10 +6,16 @@ from decimal import Decimal, InvalidOperation
 from itertools import product
 from typing import Any, Self
 
-from assocore.base.errors import AssocoreError, check_choice
-from assocore.golden.faults import as_faults
+from assocore.base.errors import AssocoreError
 from assocore.quant.scale import Scale
-from assocore.spec.faults import BIT_KINDS, KINDS, MAX_NOISE, MIN_RATE, Faults, Site, split_options
+from assocore.spec.faults import (
+    MIN_RATE,
+    Faults,
+    Site,
+    as_faults,
+    fault_named,
+    split_options,
+)
 
 MAX_POINTS = 10_000
 # A library is held as float32, so this is a gigabyte.
@@ -51,14 +57,12 @@ class FaultSetting(str):
         if isinstance(item, str):
             named = [] if item == NO_FAULT else split_options(item.split())[0]
             return cls.spelt({kind: getattr(faults, kind) for kind in named}, item)
-        return cls.spelt({kind: rate for kind in KINDS if (rate := getattr(faults, kind))})
+        return cls.spelt(faults.rates)
 
 
 def rate_ladder(kind: str) -> list[float]:
     """The rates of a fault that a search tries, a tenth apart, from the highest down to 0."""
-    check_choice("a fault", kind, KINDS)
-    # Past one half, flips invert the weights and no longer scramble them.
-    top = 0.5 if kind in BIT_KINDS else MAX_NOISE if kind == "noise" else 1
+    top = fault_named(kind).worst
     steps = range(-7 * _STEPS_PER_DECADE, _STEPS_PER_DECADE)
     rates = {float(f"{10 ** (step / _STEPS_PER_DECADE):.2g}") for step in steps}
     return sorted({0.0, top, *(rate for rate in rates if MIN_RATE <= rate < top)}, reverse=True)

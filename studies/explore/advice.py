@@ -7,7 +7,7 @@ from dataclasses import replace
 from assocore.fpga.devices import DEVICES
 from assocore.golden.search import first_passing
 from assocore.learning.rules import HEBB
-from assocore.spec.faults import KINDS, MIN_RATE, Faults
+from assocore.spec.faults import FAULT_KINDS, MIN_RATE, Faults
 from assocore.studies.core.axes import FaultSetting
 from assocore.studies.explore.baseline import Baseline
 from assocore.studies.explore.findings import Candidate
@@ -119,7 +119,7 @@ def _share(bits: int, n: int) -> float:
 
 
 def _scaled(faults: Faults, share: float) -> Faults:
-    rates = {kind: float(f"{getattr(faults, kind) * share:.2g}") for kind in KINDS}
+    rates = {kind: float(f"{getattr(faults, kind) * share:.2g}") for kind in FAULT_KINDS}
     return FaultSetting.spelt(
         {kind: rate for kind, rate in rates.items() if rate >= MIN_RATE}
     ).faults

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from assocore.base.arguments import listed
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.fpga.devices import DEFAULT_DEVICE, device_named
-from assocore.golden.faults import as_faults
 from assocore.quant import Format
 from assocore.spec.config import BamConfig
-from assocore.spec.faults import BIT_KINDS, NO_FAULTS, Faults
+from assocore.spec.faults import BIT_KINDS, NO_FAULTS, Faults, as_faults
 from assocore.spec.limits import MAX_NEURONS
 from assocore.spec.protection import PROTECTIONS
 from assocore.studies.core.axes import NO_FAULT

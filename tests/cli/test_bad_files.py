@@ -141,4 +141,5 @@ def test_a_damaged_or_newer_sweep_keeps_its_results(tmp_path, name, damage, caus
 )
 def test_a_study_overwrites_no_file_that_it_did_not_write(workspace, command, name):
     (workspace / name).write_text("mine")
-    assert f"{name} would be lost" in refused(workspace, *command.split(), "-o", ".")
+    message = refused(workspace, *command.split(), "-o", ".")
+    assert f"{name} exists and is not as this study wrote it, and it would be lost" in message

@@ -8,7 +8,7 @@ from support import assocore, textbook
 from assocore.quant import Format
 from assocore.sim.cases import CASES, cases_for
 from assocore.sim.cosim import cosim as cosim_function
-from assocore.spec.faults import KINDS, Faults
+from assocore.spec.faults import FAULT_KINDS, Faults
 from assocore.spec.model import BamModel
 from assocore.spec.model_file import save_model
 
@@ -40,7 +40,7 @@ def test_the_default_is_verilator_on_16_probes_even_without_stored_patterns():
 
 
 def test_all_faults_at_once():
-    faults = [word for kind in KINDS for word in ("--fault", f"{kind}=0.1")]
+    faults = [word for kind in FAULT_KINDS for word in ("--fault", f"{kind}=0.1")]
     report = cosim("model.npz", "--on", "icarus", "--count", 2, "--seed", 7, *faults)
     assert (report["probes"], report["mismatches"], report["seed"]) == (2, 0, 7)
 
@@ -82,10 +82,10 @@ def test_the_regression_covers_mantissas_0_to_4_and_every_fault_on_both_simulato
     covered = {
         (kind, scenario.request.start)
         for scenario in scenarios
-        for kind in (*KINDS, "sites")
+        for kind in (*FAULT_KINDS, "sites")
         if getattr(scenario.request.faults, kind)
     }
-    assert len(covered) == (len(KINDS) + 1) * (1 if product else 2)
+    assert len(covered) == (len(FAULT_KINDS) + 1) * (1 if product else 2)
 
 
 def test_a_format_without_a_case_gets_every_kind_of_core():

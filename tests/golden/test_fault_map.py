@@ -6,7 +6,8 @@ from scipy import stats
 
 from assocore.golden.fault_map import TileDraws, neuron_draws
 from assocore.golden.faults import read_store
-from assocore.spec.faults import LEVEL_BITS, MIN_RATE, Faults, Store, bit_draw
+from assocore.spec.draws import LEVEL_BITS, bit_draw
+from assocore.spec.faults import MIN_RATE, Faults, Store
 from assocore.spec.layout import Tiling
 from assocore.spec.stores import Contents
 

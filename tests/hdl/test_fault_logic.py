@@ -8,7 +8,8 @@ from assocore.golden.fault_map import TileDraws
 from assocore.golden.faults import alive
 from assocore.hdl.faults import DeadNeurons, TileFaults
 from assocore.hdl.pipeline import split
-from assocore.spec.faults import Faults, Store, bit_draw
+from assocore.spec.draws import bit_draw
+from assocore.spec.faults import Faults, Store
 from assocore.spec.layout import TILE, StoreLayout
 
 BITS = 3

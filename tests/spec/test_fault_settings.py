@@ -1,7 +1,10 @@
+from dataclasses import fields
+
 import pytest
 
 from assocore.base.errors import AssocoreError
-from assocore.spec.faults import Faults, Site, Store, read_sites
+from assocore.spec.faults import FAULT_KINDS, Faults, Site, Store, as_faults
+from assocore.spec.sites_file import read_sites
 
 SITES = [
     Site("noise", Store.WEIGHTS, 1, 2, -4),
@@ -82,3 +85,34 @@ def test_options_round_trip():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(AssocoreError, match=message):
         Faults.parse(options)
+
+
+def test_each_rate_has_an_entry_in_the_table():
+    assert [each.name for each in fields(Faults) if each.type is float] == list(FAULT_KINDS)
+
+
+def test_faults_say_what_they_hit():
+    faults = Faults(stuck0=0.1, sites=(SITES[1],))
+    assert [faults.hit(what) for what in ("bit", "weight", "neuron")] == [True, False, True]
+    assert faults.with_rates({"stuck0": 0, "open": 0.5}).rates == {"open": 0.5}
+    with pytest.raises(AssocoreError, match="must be one of"):
+        faults.with_rates({"seed": 1})
+
+
+def test_a_text_serves_as_the_object(tmp_path):
+    (path := tmp_path / "my sites.csv").write_text(str(SITES[0]))
+    faults = Faults(flip=1e-3, sites=(SITES[0],))
+    assert as_faults(f"sites={path} flip=1e-3") == faults
+    assert as_faults([f"sites={path}", "flip=1e-3"]) == faults
+    assert as_faults(None) == as_faults("none") == as_faults("") == Faults()
+
+
+@pytest.mark.parametrize("faults", [0.1, {"flip": 0.1}, [Faults()]])
+def test_other_things_are_not_faults(faults):
+    with pytest.raises(AssocoreError, match="a Faults or a text"):
+        as_faults(faults)
+
+
+def test_a_rate_is_a_number():
+    with pytest.raises(AssocoreError, match="flip must be a number, not 'high'"):
+        Faults(flip="high")
