@@ -82,7 +82,7 @@ class Measurer:
         self, probe_errors: float, count: int, faults: Faults, rng: np.random.Generator
     ) -> Flags:
         """Which of ``count`` probes succeed, a row a fault map. Random faults get 16 fresh maps."""
-        maps = _SAMPLED_MAPS if faults.options() else 1
+        maps = _SAMPLED_MAPS if faults.rates else 1
         batches = (
             (probes, replace(faults, seed=int(rng.integers(1 << 63))))
             for probes in draw_probes(self.stored, count, probe_errors, rng, maps)

@@ -14,6 +14,8 @@ from assocore.spec.kinds import KINDS, kind_named
 from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS
 
 CRITERIA = ("iterated", "one-pass")
+# The kinds of fault that it covers.
+FAULTS = ("open", "noise", "dead")
 
 
 def success(

@@ -109,7 +109,7 @@ class MarginRule:
             return Quantiser(self.blank, self.asked.scale, self.asked.rounding, rng)
         scale = fit_scale(weights, self.blank.format, self.asked.rounding)
         fitted = Quantiser(self.blank, scale, self.asked.rounding, rng)
-        if not any(getattr(self.asked.faults, kind) for kind in BIT_KINDS):
+        if self.asked.faults.rates.keys().isdisjoint(BIT_KINDS):
             return fitted
 
         def likeness(quantiser: Quantiser) -> float:

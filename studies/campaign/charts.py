@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from assocore.spec.faults import FAULT_KINDS
 from assocore.studies.campaign.outcomes import CLASSES
 from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.ranking import RATES
@@ -44,7 +45,7 @@ def sweep(found: Findings) -> Figure:
         )
         for label, lines in list(groups.items())[: 2 * len(COLOURS)]
     ]
-    draw_curves(left, curves, _axis_label(kind))
+    draw_curves(left, curves, f"{kind}, {FAULT_KINDS[kind].unit}")
     left.set(xscale="log" if logarithmic else "linear", ylim=(-0.02, 1.02))
     for found_rate in found.highest_rates:
         if found_rate.fault == kind and found_rate.rate and len(kinds) == 1:
@@ -112,11 +113,6 @@ def _name(found: Findings, setting: FaultSetting, line: Line, without: str = "")
     if len(found.about["probe_errors"]) > 1:
         parts.append(f"errors {line['probe_errors']:g}")
     return ", ".join(parts)
-
-
-def _axis_label(kind: str) -> str:
-    units = {"open": "share of weights", "noise": "variance", "dead": "share of neurons"}
-    return f"{kind}, {units.get(kind, 'rate per stored bit')}"
 
 
 def _title(found: Findings) -> str:

@@ -7,8 +7,7 @@ from dataclasses import replace
 from assocore.fpga.devices import DEVICES
 from assocore.golden.search import first_passing
 from assocore.learning.rules import HEBB
-from assocore.spec.faults import FAULT_KINDS, MIN_RATE, Faults
-from assocore.studies.core.axes import FaultSetting
+from assocore.spec.faults import MIN_RATE, Faults
 from assocore.studies.explore.baseline import Baseline
 from assocore.studies.explore.findings import Candidate
 from assocore.studies.explore.hardware import Limit, choose_lanes
@@ -119,10 +118,8 @@ def _share(bits: int, n: int) -> float:
 
 
 def _scaled(faults: Faults, share: float) -> Faults:
-    rates = {kind: float(f"{getattr(faults, kind) * share:.2g}") for kind in FAULT_KINDS}
-    return FaultSetting.spelt(
-        {kind: rate for kind, rate in rates.items() if rate >= MIN_RATE}
-    ).faults
+    rates = {kind: float(f"{rate * share:.2g}") for kind, rate in faults.rates.items()}
+    return faults.with_rates({kind: rate * (rate >= MIN_RATE) for kind, rate in rates.items()})
 
 
 def _rounded_up(value: float) -> float:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from assocore.learning.rules import RULES
-from assocore.spec.faults import NO_FAULTS
+from assocore.spec.faults import BIT_KINDS, NO_FAULTS
 from assocore.spec.model import Model
 from assocore.studies.core.engine import Piece, StudyEngine
 from assocore.studies.core.journal import judge_mark
 from assocore.studies.explore.design import DesignPoint, fault_maps
-from assocore.studies.explore.need import Need, without_bit_faults
+from assocore.studies.explore.need import Need
 from assocore.studies.explore.recipe import WIDE, Recipe, unpacked
 from assocore.studies.explore.trials import (
     Condition,
@@ -139,7 +139,7 @@ class Evaluator:
         if not self.workload.adapts or design.format == WIDE:
             faults = NO_FAULTS
         elif design.protection != "none":
-            faults = without_bit_faults(faults)
+            faults = faults.with_rates(dict.fromkeys(BIT_KINDS, 0))
         # Above the target, so that a model's interval can clear it too.
         aim = (
             round(1 - 0.7 * (1 - self.need.min_success), 6)

@@ -1,14 +1,14 @@
 """What a design must achieve, and which designs may be tried."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from assocore.base.arguments import listed
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.fpga.devices import DEFAULT_DEVICE, device_named
 from assocore.quant import Format
 from assocore.spec.config import BamConfig
-from assocore.spec.faults import BIT_KINDS, NO_FAULTS, Faults, as_faults
+from assocore.spec.faults import NO_FAULTS, Faults, as_faults
 from assocore.spec.limits import MAX_NEURONS
 from assocore.spec.protection import PROTECTIONS
 from assocore.studies.core.axes import NO_FAULT
@@ -57,7 +57,7 @@ class Need:
 
     @property
     def has_bit_faults(self) -> bool:
-        return self.faults != without_bit_faults(self.faults)
+        return self.faults.hit("bit")
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,3 @@ def format_grid(exponent_bits: int, mantissa_bits: int) -> tuple[Format, ...]:
         for exponent in range(1, exponent_bits + 1)
         for mantissa in range(mantissa_bits + 1)
     )
-
-
-def without_bit_faults(faults: Faults) -> Faults:
-    return replace(faults, **dict.fromkeys(BIT_KINDS, 0.0))  # type: ignore[arg-type]

@@ -184,5 +184,5 @@ def predicted(evaluator: Evaluator, design: DesignPoint) -> float | None:
         kind=workload.kind,
         fmt=design.format,
         probe_errors=evaluator.condition.probe_errors,
-        **{name: getattr(faults, name) for name in ("open", "noise", "dead")},
+        **{name: getattr(faults, name) for name in predict.FAULTS},
     )

@@ -1,7 +1,6 @@
 """How a trained product-unit memory bears wrong input bits and faults."""
 
 from dataclasses import dataclass, replace
-from typing import Any, cast
 
 import numpy as np
 
@@ -75,7 +74,7 @@ class Stress:
                     model, codes=np.where(draws >= level, model.codes, model.format.encode(0))
                 )
             else:
-                faults = replace(faults, **cast(Any, {stress: level}))
+                faults = faults.with_rates({stress: level})
             pdc = count_pdc(memory, task, sample=_SAMPLE, seed=goal.seed, faults=faults)
             return pdc.recalled, pdc.probes
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from assocore.spec.faults import FAULT_KINDS
 from assocore.studies.report.plots import COLOURS, Curve, draw_curves, new_figure
 
 Line = Mapping[str, Any]
@@ -92,7 +93,7 @@ def _places(name: str, values: Sequence[Any]) -> tuple[str, dict[Any, Any]]:
         kinds = {kind for each in rates for kind in each if each[kind] != rates[0].get(kind)}
         if len(kinds) == 1 and all(kinds <= set(each) for each in rates):
             (kind,) = kinds
-            label = "noise variance" if kind == "noise" else f"rate of the fault {kind}"
+            label = f"{kind}, {FAULT_KINDS[kind].unit}"
             held = "".join(
                 f", {other}={rate:g}" for other, rate in rates[0].items() if other != kind
             )

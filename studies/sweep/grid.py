@@ -13,7 +13,7 @@ from assocore.golden.theory.predict import CRITERIA
 from assocore.learning.rules import HEBB, Rule, RuleFunction, find_rule
 from assocore.quant import ROUNDINGS, Format
 from assocore.quant.scale import Scale, check_scale
-from assocore.spec.faults import BIT_KINDS, Faults, Site
+from assocore.spec.faults import Faults, Site
 from assocore.spec.kinds import Kind, kind_named
 from assocore.spec.limits import MAX_NEURONS, check_neurons, check_seed
 from assocore.spec.protection import PROTECTIONS
@@ -174,10 +174,6 @@ class Grid:
     def fault_settings(self) -> list[FaultSetting]:
         return list(map(FaultSetting.of, self.faults))
 
-    def has_bit_faults(self, faults: Faults) -> bool:
-        kinds = {site.kind for site in self.sites}
-        return any(getattr(faults, kind) or kind in kinds for kind in BIT_KINDS)
-
     def settings(self) -> dict[str, Any]:
         """The grid as JSON data, by which a folder knows its sweep and its pieces.
 
@@ -214,8 +210,8 @@ class Grid:
         check_seed(self.seed)
 
     def _check_combinations(self) -> None:
-        rates = [each.faults for each in self.fault_settings]
-        if EXACT in self.formats and any(map(self.has_bit_faults, rates)):
+        faults = (replace(each.faults, sites=self.sites) for each in self.fault_settings)
+        if EXACT in self.formats and any(each.hit("bit") for each in faults):
             raise AssocoreError(
                 "exact weights have no bits to fault; choose a format, such as e4m1"
             )

@@ -32,7 +32,7 @@ def hebb_successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
         for storage in grid.storages:
             stored = _Rounded(matrix, storage)
             for faults, variances in library.fault_groups.items():
-                if grid.has_bit_faults(faults):
+                if faults.hit("bit"):
                     codes = stored.codes.T if grid.start == "x" else stored.codes
                     model = matrix_model(
                         kind, format=storage.fmt, codes=codes, protection=storage.protection

@@ -131,14 +131,14 @@ def measure_all(
 def theory_settings(grid: Grid, point: GridPoint) -> dict[str, Any] | None:
     """The point as the theory takes it. That covers the Hebb rule, but no faults of single bits."""
     faults, storage = point.fault.faults, point.storage
-    if grid.learner is not HEBB or grid.sites or grid.has_bit_faults(faults):
+    if grid.learner is not HEBB or grid.sites or faults.rates.keys() - predict.FAULTS:
         return None
     return {
         "kind": grid.kind,
         "fmt": storage.fmt,
         "scale": storage.scale,
         "rounding": storage.rounding,
-        **{kind: getattr(faults, kind) for kind in ("open", "noise", "dead")},
+        **faults.rates,
         "probe_errors": point.probe_errors,
         "start": grid.start,
         "criterion": grid.criterion,
