@@ -1,20 +1,16 @@
 """Build products, kept by content and shared safely between threads and processes."""
 
 import hashlib
-import logging
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from assocore.base.cache_entries import NAME_DIGITS, evict, hold, seal
 from assocore.base.errors import AssocoreError
-from assocore.base.files import can_write_in
-
-log = logging.getLogger(__name__)
+from assocore.base.files import can_write_in, locked
 
 DEFAULT_LIMIT_MB = 2000
 
@@ -63,7 +59,7 @@ def cached(entry: Path, build: Callable[[Path], object]) -> Path:
     limit = _size_limit()
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(entry):
+        with locked(entry.with_suffix(".lock"), f"building {entry}", quiet_seconds=5):
             if not hold(entry):
                 _fill(entry, build)
                 hold(entry)
@@ -81,21 +77,6 @@ def _size_limit() -> int:
     if not text.isdecimal():
         raise AssocoreError(f"ASSOCORE_CACHE_MB must be a whole number of megabytes, not {text!r}")
     return int(text) * 10**6
-
-
-@contextmanager
-def _locked(entry: Path) -> Iterator[None]:
-    # It is slow to import, and most runs build nothing.
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(entry.with_suffix(".lock"))
-    try:
-        held = lock.acquire(timeout=5)
-    except Timeout:
-        log.info("Waiting for another run, which is building %s", entry)
-        held = lock.acquire()
-    with held:
-        yield
 
 
 def _fill(entry: Path, build: Callable[[Path], object]) -> None:

@@ -1,5 +1,6 @@
 """Reading text, and writing files that are never seen half-written."""
 
+import logging
 import os
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ from pathlib import Path
 
 from assocore.base.errors import AssocoreError
 from assocore.base.signals import signals_held
+
+log = logging.getLogger(__name__)
 
 StrPath = str | os.PathLike[str]
 
@@ -115,6 +118,22 @@ def _move_together(moves: list[tuple[Path, Path]], removals: list[Path]) -> None
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise AssocoreError(f"not every file could be put in place ({cause}); run this again")
+
+
+@contextmanager
+def locked(lock_file: Path, doing: str, quiet_seconds: float = 0) -> Iterator[None]:
+    """Keep other runs out of the block. If one is in it, say what it is ``doing``, and wait."""
+    # It is slow to import, and most runs lock nothing.
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(lock_file)
+    try:
+        held = lock.acquire(timeout=quiet_seconds)
+    except Timeout:
+        log.info("Waiting for another run, which is %s", doing)
+        held = lock.acquire()
+    with held:
+        yield
 
 
 def can_write_in(folder: Path) -> bool:

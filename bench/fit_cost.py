@@ -12,8 +12,8 @@ from scipy.optimize import nnls
 
 from assocore.base.files import write_atomically
 from assocore.fpga import cost
-from assocore.fpga.cost_ram import memories, place
-from assocore.fpga.cost_terms import terms
+from assocore.fpga.cost_ram import place
+from assocore.fpga.cost_terms import memories, terms
 from assocore.fpga.devices import DEVICES
 
 # Four-input LUTs for one of each part, from reading the hardware. Parts grow together, so the runs

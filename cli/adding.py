@@ -1,20 +1,16 @@
 """``train --add-to``: more patterns for a model, without losing those that it holds."""
 
-import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
-from assocore.base.files import reporting
+from assocore.base.files import locked, reporting
 from assocore.golden.measure import holds
 from assocore.spec.model import Model
 from assocore.studies.training import TrainingReport
-
-log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -25,14 +21,11 @@ def taking_turns(model_file: Path) -> Iterator[None]:
     that waits on a deleted lock would not exclude one that makes a new one.
     """
     real = Path(os.path.realpath(model_file))
-    lock = FileLock(real.with_name(f".{real.name}.lock"))
-    with reporting("lock", model_file):
-        try:
-            held = lock.acquire(timeout=0)
-        except Timeout:
-            log.info("Waiting for another run, which is adding to %s", model_file)
-            held = lock.acquire()
-    with held:
+    with ExitStack() as held:
+        with reporting("lock", model_file):
+            held.enter_context(
+                locked(real.with_name(f".{real.name}.lock"), f"adding to {model_file}")
+            )
         yield
 
 

@@ -123,7 +123,7 @@ def _print_totals(recalls: "Recalls", ends: list["RecallOutcome"]) -> None:
     totals = {"converged": int(recalls.converged.sum())}
     if model.x is not None:
         stored = sum(end.pair is not None for end in ends)
-        noun = "pattern" if model.kind == "hopfield" else "pair"
+        noun = model.memory.noun
         totals |= {f"ended on a stored {noun}": stored, "in a spurious state": count - stored}
     if model.labels is not None:
         totals["got a label"] = labels.total()
@@ -137,17 +137,16 @@ def _print_totals(recalls: "Recalls", ends: list["RecallOutcome"]) -> None:
         shown = [f'"{printable(text)}" {n:,}' for text, n in labels.most_common(_MOST_LABELS)]
         print(f"Commonest of {len(labels):,} labels: {', '.join(shown)}")
     cycles = "" if recalls.cycles is None else f" and {recalls.cycles.mean():,.0f} cycles"
-    steps = "half-steps" if model.kind == "bam" else "steps"
-    print(f"A recall took {recalls.half_steps.mean():.1f} {steps}{cycles} on average")
+    print(f"A recall took {recalls.half_steps.mean():.1f} {model.memory.step}s{cycles} on average")
     print("--each shows every probe, and --json lists them")
 
 
 def _summary(outcome: "RecallOutcome", recalls: "Recalls", at: int) -> str:
-    parts, kind = outcome.phrases(), outcome.model.kind
-    if kind != "product":
+    parts, kind = outcome.phrases(), outcome.model.memory
+    if kind.recurrent:
         ending = "converged" if recalls.converged[at] else "not converged"
-        steps, unit = recalls.half_steps[at], "half-step" if kind == "bam" else "step"
-        parts.append(f"{ending} after {steps} {unit}{'' if steps == 1 else 's'}")
+        steps = recalls.half_steps[at]
+        parts.append(f"{ending} after {steps} {kind.step}{'' if steps == 1 else 's'}")
     if recalls.corrected is not None and recalls.corrected[at]:
         parts.append("errors corrected")
     if recalls.detected is not None and recalls.detected[at]:

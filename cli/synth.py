@@ -74,12 +74,8 @@ def synth(
         values = [value if value is not None else "not routed" for value in figures.values()]
         print_table(("LUTs", "flip-flops", "block RAMs", "DSPs", "Fmax in MHz"), [values])
         if clock := built.clock_mhz or built.fmax_mhz:
-            what, steps = {
-                "bam": ("Three half-steps take", 3),
-                "hopfield": ("Three steps take", 3),
-                "product": ("A recall takes", 1),
-            }[config.kind]
-            cycles = config.cycles(steps)
+            kind, cycles = config.memory, config.cycles(3)
+            what = f"Three {kind.step}s take" if kind.recurrent else "A recall takes"
             print(f"{what} {cycles:,} cycles: {cycles / clock:,.2f} us at {clock:g} MHz")
         for note in notes:
             print(note)

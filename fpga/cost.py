@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.cost_ram import memories, place
-from assocore.fpga.cost_terms import terms
+from assocore.fpga.cost_ram import place
+from assocore.fpga.cost_terms import memories, terms
 from assocore.fpga.devices import DEFAULT_DEVICE, device_named
 from assocore.spec.config import CoreConfig
 

@@ -8,12 +8,10 @@ import math
 from dataclasses import dataclass, replace
 
 from assocore.fpga.devices import ECP5, ICE40_HX, ICE40_UP, XC7, Family
-from assocore.spec.config import CoreConfig, ProductConfig
 from assocore.spec.layout import StoreLayout, ceil_div
 
-# As in hdl/bank.py and hdl/product.py. A test compares `memories` with the emitted Verilog.
+# As in hdl/bank.py.
 _ASKS_FOR_BLOCK_RAM = range(33, 1024)
-MOST_READS_IN_REGISTERS = 4
 
 
 @dataclass(frozen=True)
@@ -107,25 +105,6 @@ _CELLS = {
         Cell("bram", 1, 129, 1 << 14, _PARITY_WIDTHS[:6], byte=9),
     ],
 }
-
-
-def memories(config: CoreConfig) -> list[Memory]:
-    """Every memory that synthesis keeps of a core without fault logic."""
-    found = [
-        Memory(str(store), layout.depth, layout.code.word_bits, live_banks(layout), bank=True)
-        for store, layout in config.stores.items()
-    ]
-    update = config.ins if isinstance(config, ProductConfig) else config.outs
-    width = max(32, config.ins)
-    depth = 2 << (ceil_div(max(config.n, config.p), width) - 1).bit_length()
-    enables, split = width // min(32, update), isinstance(config, ProductConfig)
-    found.append(Memory("states", depth, width, enables=enables, readers=2, split=split))
-    if isinstance(config, ProductConfig):
-        bits = config.activation_bound.bit_length() + 1
-        found.append(Memory("cosine", len(config.cosine), bits, enables=0, readers=config.outs))
-        if (reads := config.groups[1]) > MOST_READS_IN_REGISTERS:
-            found.append(Memory("running", reads, config.sum_bits * config.ins))
-    return found
 
 
 def live_banks(layout: StoreLayout) -> int:

@@ -1,10 +1,12 @@
 """A core's logic, counted by part. The cost model gives each part a price in LUTs."""
 
 from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from assocore.fpga.cost_ram import MOST_READS_IN_REGISTERS, Placement, live_banks
+from assocore.fpga.cost_ram import Memory, Placement, live_banks
 from assocore.quant import Format
-from assocore.spec.config import CoreConfig, ProductConfig
+from assocore.spec.config import CoreConfig, ProductConfig, RecurrentConfig
 from assocore.spec.faults import Store
 from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
 
@@ -24,21 +26,24 @@ def terms(config: CoreConfig, placements: list[Placement]) -> Terms:
         found += _protection(layout)
     for placed in placements:
         found += _memory(placed)
-    if isinstance(config, ProductConfig):
-        return found + _product_units(config)
-    layout = config.stores[Store.WEIGHTS]
-    # Synthesis drops the lanes that are always masked, unless they are rotated.
-    live = TILE * live_banks(layout) if layout.transposable else config.n
-    inputs = min(config.ins, live)
-    found += _dot_products(config.format, config.outs, inputs)
-    found["accumulator bits"] += config.outs * config.sum_bits
-    ragged = bool(config.n % config.ins or config.p % config.ins)
-    found["masked lanes"] += config.outs * inputs * config.format.bits * ragged
-    found["state inputs"] += inputs
-    found["rotator bits"] += config.ins * log2(layout.skew) * (1 + ragged)
-    if config.thresholds:
-        found["threshold bits"] += config.outs * config.sum_bits
-    return found
+    return found + ENGINE_COSTS[config.kind].terms(config)
+
+
+def memories(config: CoreConfig) -> list[Memory]:
+    """Every memory that synthesis keeps of a core without fault logic.
+
+    A test compares these with the emitted Verilog.
+    """
+    found = [
+        Memory(str(store), layout.depth, layout.code.word_bits, live_banks(layout), bank=True)
+        for store, layout in config.stores.items()
+    ]
+    width = max(32, config.ins)
+    depth = 2 << (ceil_div(max(config.n, config.p), width) - 1).bit_length()
+    # In one step, the engine reads only the probe, and the host only the answer.
+    enables, split = width // min(32, config.update_bits), not config.memory.recurrent
+    found.append(Memory("states", depth, width, enables=enables, readers=2, split=split))
+    return found + ENGINE_COSTS[config.kind].memories(config)
 
 
 def _store(layout: StoreLayout) -> Terms:
@@ -93,6 +98,30 @@ def _memory(placed: Placement) -> Terms:
     return Counter({name: count * memory.copies for name, count in found.items()})
 
 
+def _recurrent(config: RecurrentConfig) -> Terms:
+    layout = config.stores[Store.WEIGHTS]
+    # Synthesis drops the lanes that are always masked, unless they are rotated.
+    live = TILE * live_banks(layout) if layout.transposable else config.n
+    inputs = min(config.ins, live)
+    found = _dot_products(config.format, config.outs, inputs)
+    found["accumulator bits"] += config.outs * config.sum_bits
+    ragged = bool(config.n % config.ins or config.p % config.ins)
+    found["masked lanes"] += config.outs * inputs * config.format.bits * ragged
+    found["state inputs"] += inputs
+    found["rotator bits"] += config.ins * log2(layout.skew) * (1 + ragged)
+    if config.thresholds:
+        found["threshold bits"] += config.outs * config.sum_bits
+    return found
+
+
+def _product_memories(config: ProductConfig) -> list[Memory]:
+    bits = config.activation_bound.bit_length() + 1
+    found = [Memory("cosine", len(config.cosine), bits, enables=0, readers=config.outs)]
+    if not config.sums_in_registers:
+        found.append(Memory("running", config.groups[1], config.sum_bits * config.ins))
+    return found
+
+
 def _product_units(config: ProductConfig) -> Terms:
     fmt, cosine_bits = config.format, config.activation_bound.bit_length() + 1
     inputs = min(config.ins, config.n)
@@ -102,12 +131,12 @@ def _product_units(config: ProductConfig) -> Terms:
     found["masked lanes"] += config.outs * inputs * config.exponent_format.bits
     found["accumulator bits"] += config.outs * config.phase_bits
     found["running sum bits"] += outputs * config.sum_bits
-    if config.groups[1] <= MOST_READS_IN_REGISTERS:
+    if config.sums_in_registers:
         found["delayed sum bits"] += outputs * config.sum_bits * (config.groups[1] - 1)
     multipliers = outputs * config.outs
     found["factor bits"] += multipliers * cosine_bits
-    found["multiplier bits"] += multipliers * cosine_bits * (fmt.mantissa_bits + 1)
-    found["multiplier adders"] += multipliers * fmt.mantissa_bits
+    found["multiplier bits"] += multipliers * cosine_bits * fmt.significand_bits
+    found["multiplier adders"] += multipliers * (fmt.significand_bits - 1)
     return found
 
 
@@ -123,20 +152,34 @@ def _dot_products(fmt: Format, rows: int, inputs: int, *, wrap: int = 0, factor:
         (rows * (ceil_div(inputs, 1 << level) // 2), sum_bits(2 << level))
         for level in range((inputs - 1).bit_length())
     ]
-    significand = fmt.mantissa_bits + 1 + (factor or 1).bit_length()
+    significand = fmt.significand_bits + (factor or 1).bit_length()
     # Stage s of a shifter moves by 2^s, and its result is that much wider.
-    stages = [min(significand + (2 << at) - 1, sum_bits(1)) for at in range(fmt.exponent_bits)]
+    stages = [min(significand + (2 << at) - 1, sum_bits(1)) for at in range(fmt.shift_bits)]
     return Counter(
         {
             "negated bits": negated * significand,
             "negating chains": negated * (significand > _SHORTEST_CHAIN),
             # A code and its neuron's state fit one LUT up to three bits.
-            "wide decoder bits": negated * fmt.mantissa_bits * (fmt.bits > 3),
-            "subnormal bits": lanes * (fmt.mantissa_bits + 1),
+            "wide decoder bits": negated * (fmt.significand_bits - 1) * (fmt.bits > 3),
+            "subnormal bits": lanes * fmt.significand_bits,
             "term bits": lanes * sum_bits(1),
             "shifter bits": lanes * sum(stages),
-            "shifter inputs": lanes * significand * (fmt.exponent_bits - 1),
+            "shifter inputs": lanes * significand * (fmt.shift_bits - 1),
             "adding chains": sum(count for count, bits in adders if bits > _SHORTEST_CHAIN),
             "adder bits": sum(count * bits for count, bits in adders),
         }
     )
+
+
+class EngineCost(NamedTuple):
+    """From a core's configuration: the engine's logic, and memories beside stores and states."""
+
+    terms: Callable[[Any], Terms]
+    memories: Callable[[Any], list[Memory]] = lambda _: []
+
+
+ENGINE_COSTS = {
+    "bam": EngineCost(_recurrent),
+    "hopfield": EngineCost(_recurrent),
+    "product": EngineCost(_product_units, _product_memories),
+}

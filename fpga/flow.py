@@ -60,7 +60,7 @@ def synthesise(source: str, reader: str, device: Device, top: str, *, pins: bool
         f"{device.family.synthesis} -top {top}",
         "tee -q -o cells.json stat -json",
         "write_verilog -noattr netlist.v",
-        *[f"delete -port {top}/x:* {top}/aclk %d"] * (not pins),
+        *([] if pins else [f"delete -port {top}/x:* {top}/aclk %d"]),
         "write_json netlist.json",
     ]
 

@@ -15,7 +15,7 @@ from assocore.hdl.product import ProductEngine
 from assocore.hdl.registers import Registers
 from assocore.spec.config import CoreConfig
 
-_ENGINES: dict[str, Any] = {"bam": BamEngine, "hopfield": HopfieldEngine, "product": ProductEngine}
+ENGINES: dict[str, Any] = {"bam": BamEngine, "hopfield": HopfieldEngine, "product": ProductEngine}
 
 
 def core_signature(config: CoreConfig) -> wiring.Signature:
@@ -42,7 +42,7 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config = self.config
-        engine = _ENGINES[config.kind](config)
+        engine = ENGINES[config.kind](config)
         m.submodules.bus = bus = AxiLiteSlave()
         m.submodules.registers = registers = Registers(config)
         m.submodules.framing = framing = Framing(config)
@@ -54,8 +54,10 @@ class Core(wiring.Component):
         wiring.connect(m, registers.streams, framing.supervision)
         for name in ("recall", "load", "fetch"):
             wiring.connect(m, getattr(framing, name), getattr(engine, name))
-        for name in [*map(str, config.stores), *["faults"] * config.faults]:
+        for name in map(str, config.stores):
             wiring.connect(m, getattr(registers, name), getattr(engine, name))
+        if config.faults:
+            wiring.connect(m, registers.faults, engine.faults)
         if config.protected:
             wiring.connect(m, registers.scrub, engine.scrub)
             m.d.comb += [framing.errors.eq(engine.errors), registers.errors.eq(engine.errors)]

@@ -40,7 +40,8 @@ class DotProducts(wiring.Component):
     ) -> None:
         self._format, self._gains, self._factors = fmt, gains, bool(factor_bound)
         self._wrap_bits = wrap_bits
-        self._term_bound = fmt.largest_units * max(factor_bound, 1) << (GAIN_BITS - 1) * gains
+        gain_bound = 1 << (GAIN_BITS - 1) if gains else 1
+        self._term_bound = fmt.largest_units * max(factor_bound, 1) * gain_bound
         self.latency = 2 + (gains or self._factors) + log2(terms)
         ports = {
             "codes": In(fmt.bits).array(rows, terms),

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.faults import DeadNeurons, fault_settings
-from assocore.hdl.pipeline import Sweep, register
+from assocore.hdl.pipeline import AddressGenerator, register
 from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.states import StateRam, read_port, write_port
@@ -49,11 +49,11 @@ class Engine(wiring.Component):
     errors: Any
     scrub: Any
 
-    def __init__(self, config: CoreConfig, update_bits: int) -> None:
+    def __init__(self, config: CoreConfig) -> None:
         self._config = config
-        self._slots = config.fault_slots * config.faults
+        self._slots = config.slots
         size = max(config.n, config.p)
-        self._states = StateRam(size, config.ins, update_bits)
+        self._states = StateRam(size, config.ins, config.update_bits)
         self._stores = {s: TileStore(layout, self._slots) for s, layout in config.stores.items()}
         ports = {
             "recall": In(RECALL),
@@ -81,10 +81,10 @@ class Engine(wiring.Component):
             if self._slots:
                 wiring.connect(m, wiring.flipped(self.faults), store.faults)
         if self._config.protected:
-            self._guard(m)
+            self._connect_protection(m)
         return m
 
-    def _guard(self, m: Module) -> None:
+    def _connect_protection(self, m: Module) -> None:
         met = self.errors.as_value()
         for index, store in enumerate(self._stores.values()):
             met |= store.errors.as_value()
@@ -93,14 +93,16 @@ class Engine(wiring.Component):
                 m.d.comb += theirs.eq(ours) if member.flow == In else ours[index].eq(theirs)
         m.d.sync += self.errors.eq(Mux(self.recall.start, 0, met))
 
-    def _follow(self, m: Module, sweep: Sweep, store: TileStore) -> None:
+    def _drive_address(self, m: Module, addresses: AddressGenerator, store: TileStore) -> None:
         m.d.comb += [
-            store.read.eq(sweep.at.valid),
-            store.row_group.eq(sweep.at.group),
-            store.column_group.eq(sweep.at.read),
+            store.read.eq(addresses.at.valid),
+            store.row_group.eq(addresses.at.group),
+            store.column_group.eq(addresses.at.read),
         ]
 
-    def _feed(self, m: Module, store: TileStore, dot: DotProducts, *, turn: bool = False) -> None:
+    def _connect_weights(
+        self, m: Module, store: TileStore, dot: DotProducts, *, turn: bool = False
+    ) -> None:
         """Give the store's window to the dot products: its rows to theirs, or its columns."""
         pairs = [(store.fields, dot.codes)] + ([(store.gains, dot.gains)] if self._slots else [])
         for window, inputs in pairs:
@@ -121,7 +123,7 @@ class Engine(wiring.Component):
         m.d.comb += [neurons.tile_row.eq(row), neurons.tile_column.eq(group)]
         return neurons.dead
 
-    def _emit(self, m: Module, valid: Any, layer: Any, neuron: Any) -> None:
+    def _drive_beat(self, m: Module, valid: Any, layer: Any, neuron: Any) -> None:
         """Put a beat on the trace port, a cycle later."""
         m.d.sync += [
             self.trace.valid.eq(valid),
@@ -129,7 +131,7 @@ class Engine(wiring.Component):
             self.trace.neuron.eq(neuron),
         ]
 
-    def _show(self, m: Module, name: str, values: list[Any], present: Any) -> None:
+    def _drive_trace(self, m: Module, name: str, values: list[Any], present: Any) -> None:
         """Fill one field of that beat. Neurons that are not ``present`` show 0."""
         port = getattr(self.trace, name)
         shape = len(port) // len(values)

@@ -84,13 +84,14 @@ class TileFaults(_TileSites):
         ports = {
             "stored": In(layout.code.word_bits),
             "word": Out(layout.code.word_bits),
-            "gains": Out(signed(GAIN_BITS)).array(layout.sites * self._weights),
+            "gains": Out(signed(GAIN_BITS)).array(layout.sites if self._weights else 0),
         }
         super().__init__(layout.store, (layout.tile_rows, TILE), slots, ports)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        active = self._active(m, *BIT_KINDS, *("open", "wide", "spread") * self._weights)
+        gains = ("open", "wide", "spread") if self._weights else ()
+        active = self._active(m, *BIT_KINDS, *gains)
         place = self._store, self.tile_row, self.tile_column
         draws, named = Draws(m, self.settings, *place, active=active, name="tile"), self._named(m)
         flip, stuck0, stuck1 = self._bit_masks(m, draws, named)

@@ -81,7 +81,7 @@ class Framing(wiring.Component):
             watch.bad_frames.eq(0),
         ]
         # A frame keeps the direction that it began with.
-        if "x" in config.result_layers:
+        if "y" in config.memory.starts:
             with m.If(sending | receiving & ~s_axis.tvalid & (word == 0) & ~late_last):
                 m.d.sync += recall.from_y.eq(watch.from_y)
         with m.If(taken & s_axis.tlast):

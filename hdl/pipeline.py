@@ -64,7 +64,7 @@ def index_bits(count: int) -> int:
     return max((count - 1).bit_length(), 1)
 
 
-class Sweep(wiring.Component):
+class AddressGenerator(wiring.Component):
     """Counts ``read`` from 0 to ``last_read`` for each ``group`` from 0 to ``last_group``.
 
     The first position is valid the cycle after ``start``, and one follows every cycle. ``first``

@@ -8,13 +8,10 @@ from amaranth.lib import memory
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.engine import Engine
 from assocore.hdl.faults import DeadNeurons
-from assocore.hdl.pipeline import Sweep, delay, in_range, register, split, stages, wire
+from assocore.hdl.pipeline import AddressGenerator, delay, in_range, register, split, stages, wire
 from assocore.spec.config import ProductConfig
-from assocore.spec.faults import GAIN_SHIFT, HIDDEN_ROW, LAYER_ROW, Store
+from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW, Store
 from assocore.spec.layout import ceil_div, log2
-
-# Up to this many cycles a group, the running output sums circulate in registers and not in RAM.
-_MOST_READS_IN_REGISTERS = 4
 
 
 class ProductEngine(Engine):
@@ -27,14 +24,14 @@ class ProductEngine(Engine):
 
     def __init__(self, config: ProductConfig) -> None:
         self.config = config
-        super().__init__(config, update_bits=config.ins)
+        super().__init__(config)
 
     def elaborate(self, platform: Any) -> Module:
         m, config = self._module(), self.config
         exponents, weights = self._stores[Store.EXPONENTS], self._stores[Store.WEIGHTS]
-        phase_bits = config.phase_bits + GAIN_SHIFT * config.faults
-        m.submodules.phase_sweep = first = Sweep(*config.groups)
-        m.submodules.output_sweep = second = Sweep(*config.groups)
+        phase_bits = config.phase_bits + config.gain_shift
+        m.submodules.phase_sweep = first = AddressGenerator(*config.groups)
+        m.submodules.output_sweep = second = AddressGenerator(*config.groups)
         m.submodules.phase_dot = phase_dot = DotProducts(
             config.exponent_format,
             config.outs,
@@ -49,10 +46,10 @@ class ProductEngine(Engine):
             gains=config.faults,
             factor_bound=config.activation_bound,
         )
-        self._follow(m, first, exponents)
-        self._feed(m, exponents, phase_dot)
-        self._follow(m, second, weights)
-        self._feed(m, weights, output_dot, turn=True)
+        self._drive_address(m, first, exponents)
+        self._connect_weights(m, exponents, phase_dot)
+        self._drive_address(m, second, weights)
+        self._connect_weights(m, weights, output_dot, turn=True)
 
         at = stages(m, first.at, exponents.latency + phase_dot.latency + 2, "phase_at")
         states = self._read_source(m, at[exponents.latency - 2], LAYER_ROW["x"])
@@ -61,7 +58,7 @@ class ProductEngine(Engine):
         phases = self._phases(m, phase_dot, at[-3], phase_bits)
         self._activate(m, phases, at, output_dot)
 
-        # The second sweep's first window meets the first activations.
+        # The second stage's first window meets the first activations.
         due = at[-2 - weights.latency]
         m.d.comb += [
             first.start.eq(self.recall.start),
@@ -106,7 +103,7 @@ class ProductEngine(Engine):
             Signal(signed(bits), name=f"total{column}", reset_less=True)
             for column in range(self.config.ins)
         ]
-        if reads <= _MOST_READS_IN_REGISTERS:
+        if self.config.sums_in_registers:
             earlier = [delay(m, total, reads - 1, total.name) for total in totals]
         else:
             ram: Any = memory.Memory(shape=bits * len(totals), depth=reads, init=[])
@@ -153,7 +150,7 @@ class ProductEngine(Engine):
             m, Mux(hidden.last, in_range(hidden.group, config.outs, config.hidden), 0), "units"
         )
         outputs = wire(m, Mux(answering, in_range(at.read, config.ins, config.p), 0), "outputs")
-        self._emit(
+        self._drive_beat(
             m,
             hidden.last | answering,
             Mux(answering, Const(LAYER_ROW["y"]), HIDDEN_ROW),
@@ -164,7 +161,7 @@ class ProductEngine(Engine):
             ),
         )
         steps = [register(m, phase, f"table_step{unit}") for unit, phase in enumerate(phases)]
-        self._show(m, "phases", steps, units)
-        self._show(m, "activations", dot.factors, units)
-        self._show(m, "sums", totals, outputs)
-        self._show(m, "states", states, outputs)
+        self._drive_trace(m, "phases", steps, units)
+        self._drive_trace(m, "activations", dot.factors, units)
+        self._drive_trace(m, "sums", totals, outputs)
+        self._drive_trace(m, "states", states, outputs)

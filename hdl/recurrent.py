@@ -8,9 +8,9 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.engine import Engine
 from assocore.hdl.faults import DeadNeurons
-from assocore.hdl.pipeline import Sweep, in_range, register, select, stages, widen, wire
-from assocore.spec.config import BamConfig, HopfieldConfig
-from assocore.spec.faults import GAIN_SHIFT, LAYER_ROW, Store
+from assocore.hdl.pipeline import AddressGenerator, in_range, register, select, stages, widen, wire
+from assocore.spec.config import RecurrentConfig
+from assocore.spec.faults import LAYER_ROW, Store
 from assocore.spec.layout import TILE, log2
 
 
@@ -21,7 +21,7 @@ class Datapath:
     ``to_x`` is the layer of the state RAM that is being written. The other is being read.
     """
 
-    sweep: Sweep
+    addresses: AddressGenerator
     dot: DotProducts
     at: list[Any]
     to_x: Signal
@@ -35,32 +35,32 @@ class RecurrentEngine(Engine):
     groups; see ``RecurrentConfig.half_step_cycles``.
     """
 
-    def __init__(self, config: BamConfig | HopfieldConfig) -> None:
+    def __init__(self, config: RecurrentConfig) -> None:
         self.config = config
-        super().__init__(config, update_bits=config.outs)
+        super().__init__(config)
 
     def _row(self, layer: Any) -> Any:
         """The number that thresholds, faults and the trace have for a layer of the state RAM."""
-        return layer if "x" in self.config.result_layers else Const(LAYER_ROW["y"], 1)
+        return layer if self.config.memory.bidirectional else Const(LAYER_ROW["y"], 1)
 
     def _datapath(self, m: Module) -> Datapath:
         """The sums. The states that they will replace are read too, and come with the totals."""
         config = self.config
         weights = self._stores[Store.WEIGHTS]
         into_x, into_y = config.groups("x"), config.groups("y")
-        m.submodules.sweep = sweep = Sweep(*map(max, into_x, into_y))
+        m.submodules.sweep = addresses = AddressGenerator(*map(max, into_x, into_y))
         m.submodules.dot = dot = DotProducts(
             config.format, config.outs, config.ins, gains=config.faults
         )
         to_x = Signal()
         summed = weights.latency + dot.latency
-        at = stages(m, sweep.at, summed + 3, "at")
+        at = stages(m, addresses.at, summed + 3, "at")
 
-        self._follow(m, sweep, weights)
-        self._feed(m, weights, dot)
+        self._drive_address(m, addresses, weights)
+        self._connect_weights(m, weights, dot)
         m.d.comb += [
-            sweep.last_group.eq(Mux(to_x, into_x[0] - 1, into_y[0] - 1)),
-            sweep.last_read.eq(Mux(to_x, into_x[1] - 1, into_y[1] - 1)),
+            addresses.last_group.eq(Mux(to_x, into_x[0] - 1, into_y[0] - 1)),
+            addresses.last_read.eq(Mux(to_x, into_x[1] - 1, into_y[1] - 1)),
             weights.transposed.eq(to_x),
         ]
         self._inputs(m, dot, at[: weights.latency + 1], to_x)
@@ -71,7 +71,7 @@ class RecurrentEngine(Engine):
             previous.layer.eq(to_x),
             previous.index.eq(at[summed].group),
         ]
-        return Datapath(sweep, dot, at, to_x, totals)
+        return Datapath(addresses, dot, at, to_x, totals)
 
     def _present(self, m: Module, group: Any, count: int, in_x: Any, name: str) -> Any:
         """Which of a group of ``count`` neurons exist, a cycle later."""
@@ -108,7 +108,7 @@ class RecurrentEngine(Engine):
                 store.row_group.eq(self._row(to_x)),
                 store.column_group.eq(ahead.group),
             ]
-            shift = GAIN_SHIFT * self.config.faults
+            shift = self.config.gain_shift
             starts = [field.as_signed().shift_left(shift) for field in store.fields[0]]
         totals = []
         for row, (start, partial) in enumerate(zip(starts, dot.sums, strict=True)):
@@ -136,10 +136,10 @@ class RecurrentEngine(Engine):
         m.d.comb += update.layer.eq(to_x)
         if self.config.trace:
             shown = wire(m, Mux(at[2].last, present, 0), "shown")
-            self._emit(m, at[2].last, self._row(to_x), at[2].group.shift_left(log2(outs)))
+            self._drive_beat(m, at[2].last, self._row(to_x), at[2].group.shift_left(log2(outs)))
             sums = [register(m, total, f"sum{row}") for row, total in enumerate(totals)]
-            self._show(m, "sums", sums, shown)
-            self._show(m, "states", list(new), shown)
+            self._drive_trace(m, "sums", sums, shown)
+            self._drive_trace(m, "states", list(new), shown)
         return [
             register(m, at[2].last & ((new ^ states) & present).any(), name)
             for name, states in earlier.items()
@@ -149,14 +149,14 @@ class RecurrentEngine(Engine):
         self, m: Module, path: Datapath, changes: Signal, *, first_may_end: bool, stop: Any = None
     ) -> None:
         """Go on until a half-step has no ``changes``, ends with ``stop`` high, or is the limit."""
-        recall, sweep, to_x = self.recall, path.sweep, path.to_x
+        recall, addresses, to_x = self.recall, path.addresses, path.to_x
         changed = Signal()
         at_limit = register(m, recall.half_steps == recall.max_half_steps, "at_limit")
         moving = wire(m, changed | changes, "moving")
         m.d.sync += changed.eq(moving)
         going = moving & ~at_limit
         with m.If(recall.start):
-            m.d.comb += sweep.start.eq(1)
+            m.d.comb += addresses.start.eq(1)
             m.d.sync += [
                 to_x.eq(recall.from_y),
                 recall.half_steps.eq(1),
@@ -164,7 +164,7 @@ class RecurrentEngine(Engine):
             ]
         with m.Elif(path.at[-1].last & path.at[-1].final):
             with m.If(going if stop is None else going & ~stop):
-                m.d.comb += sweep.start.eq(1)
+                m.d.comb += addresses.start.eq(1)
                 m.d.sync += [
                     to_x.eq(~to_x),
                     recall.half_steps.eq(recall.half_steps + 1),

@@ -8,12 +8,12 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from assocore.hdl.arbiter import SharedPort, arbitrate, bank_of
 from assocore.hdl.bank import Bank, bank_latency
 from assocore.hdl.faults import TileFaults, fault_settings
 from assocore.hdl.pipeline import delay, index_bits, register, select, split, stages, widen, wire
 from assocore.hdl.protection import ERRORS, Checker
 from assocore.hdl.scrubber import Scrubber, scrub_port
-from assocore.hdl.sharing import SharedPort, bank_of, share
 from assocore.spec.faults import GAIN_BITS, Store
 from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
 
@@ -94,7 +94,7 @@ class TileStore(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         layout = self.layout
-        host = self._share(m) if layout.code.checks else self.host
+        host = self._arbitrate(m) if layout.code.checks else self.host
         bank_bits, skew_bits = log2(layout.banks), log2(layout.skew)
         # A window narrower than a tile is picked from it by the low bits of the groups.
         row_part = log2(layout.tile_rows // layout.window_rows)
@@ -152,11 +152,11 @@ class TileStore(wiring.Component):
             self._window(m, self.gains, gains, choice, "gain")
         return m
 
-    def _share(self, m: Module) -> SharedPort:
+    def _arbitrate(self, m: Module) -> SharedPort:
         m.submodules.scrubber = scrubber = Scrubber(self.layout, host_read_latency(self.layout))
         wiring.connect(m, wiring.flipped(self.scrub), scrubber.control)
         m.d.comb += scrubber.recalling.eq(self.read)
-        return share(m, self.layout, self.host, scrubber)
+        return arbitrate(m, self.layout, self.host, scrubber)
 
     def _inject(
         self, m: Module, number: int, word: Signal, tile_row: Any, tile_column: Any

@@ -55,6 +55,21 @@ class Format:
         return f"Format(exponent_bits={self.exponent_bits}, mantissa_bits={self.mantissa_bits})"
 
     @property
+    def parameters(self) -> dict[str, int]:
+        """The numbers by which a core's BUILD register names the format."""
+        return {"exponent_bits": self.exponent_bits, "mantissa_bits": self.mantissa_bits}
+
+    @property
+    def significand_bits(self) -> int:
+        """A magnitude is a whole number of this many bits, shifted left."""
+        return self.mantissa_bits + 1
+
+    @property
+    def shift_bits(self) -> int:
+        """The width of the number that gives that shift."""
+        return self.exponent_bits
+
+    @property
     def bits(self) -> int:
         return 1 + self.exponent_bits + self.mantissa_bits
 

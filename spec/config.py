@@ -4,20 +4,29 @@ import math
 import zlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.quant import Format
 from assocore.quant.packing import word_count
 from assocore.spec.faults import GAIN_BITS, GAIN_SHIFT, Store
+from assocore.spec.kinds import KINDS, Kind
 from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS, MAX_LANES, check_neurons
-from assocore.spec.model import BamModel, Model, ProductModel
+from assocore.spec.model import (
+    BamModel,
+    HopfieldModel,
+    Model,
+    ProductModel,
+    check_model,
+    threshold_bits,
+)
 from assocore.spec.protection import PROTECTIONS
-from assocore.spec.stores import threshold_bits
 
 # Fault logic makes a lane some ten times as large.
 DEFAULT_LANES, DEFAULT_LANES_WITH_FAULTS = 128, 16
+_LANES = [1 << power for power in range(MAX_LANES.bit_length())]
 # More than a scrubber takes for a tile, and may have to wait for a host's read, at any lanes.
 _SCRUB_SLACK = 32
 
@@ -40,14 +49,13 @@ _TRACE_PLACE = (TraceField("layer", 2), TraceField("neuron", 13))
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Core(ABC):
+class CoreConfig(ABC):
     """What every core has. It reads ``lanes`` weights a cycle, as ``outs`` rows of ``ins``.
 
     ``faults`` adds the fault multiplexers, with room for ``fault_slots`` explicit sites.
     """
 
     kind: ClassVar[str]
-    result_layers: ClassVar[str]
 
     n: int
     p: int
@@ -59,14 +67,40 @@ class _Core(ABC):
     protection: str = "none"
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "format", Format.of(self.format))
         check_neurons(self.n)
         check_neurons(self.p)
-        if self.lanes.bit_count() != 1 or not 1 <= self.lanes <= MAX_LANES:
+        if not isinstance(self.lanes, Integral) or self.lanes not in _LANES:
             raise AssocoreError(
-                f"lanes must be a power of two from 1 to {MAX_LANES}, not {self.lanes}"
+                f"lanes must be a power of two from 1 to {MAX_LANES}, not {self.lanes!r}"
             )
         check_range("the number of fault sites in hardware", self.fault_slots, 1, MAX_FAULT_SLOTS)
         check_choice("the protection", self.protection, PROTECTIONS)
+
+    @classmethod
+    @abstractmethod
+    def settings_for(cls, model: Any) -> dict[str, Any]:
+        """The kind's own fields for that model."""
+
+    @staticmethod
+    def useful_lanes(n: int, p: int) -> int:
+        """By default a core has about this many lanes, within limits."""
+        return min(n, p)
+
+    @property
+    def memory(self) -> Kind:
+        """The description of its kind."""
+        return KINDS[self.kind]
+
+    @property
+    def slots(self) -> int:
+        """The room for explicit sites that is built: none without fault logic."""
+        return self.fault_slots if self.faults else 0
+
+    @property
+    def gain_shift(self) -> int:
+        """With fault logic, sums count in sixteenths of the format's unit."""
+        return GAIN_SHIFT if self.faults else 0
 
     @property
     def protected(self) -> bool:
@@ -101,20 +135,25 @@ class _Core(ABC):
         return word_count(self.size(layer))
 
     @property
+    def result_layers(self) -> str:
+        """Those whose states a result frame has."""
+        return self.memory.layers
+
+    @property
     def result_words(self) -> int:
         """The length of a result frame: states, the cycle count and the status word."""
         return sum(map(self.state_words, self.result_layers)) + 2
 
     @property
     def gain_bound(self) -> int:
-        """The most that a weight is multiplied by. With fault logic, sums count in sixteenths."""
+        """The most that a weight is multiplied by."""
         return 1 << (GAIN_BITS - 1) if self.faults else 1
 
     @property
     def fingerprint(self) -> int:
         """A 32-bit digest of all that a model must match. The lanes and options are not in it."""
         stores = [(int(s.store), s.rows, s.columns, s.bits) for s in self.stores.values()]
-        baked = self._baked() + (self.protection,) * self.protected
+        baked = (*self._baked(), self.protection) if self.protected else self._baked()
         return zlib.crc32(repr((self.kind, str(self.format), stores, baked)).encode())
 
     @property
@@ -130,6 +169,16 @@ class _Core(ABC):
     @abstractmethod
     def trace_fields(self) -> tuple[TraceField, ...]:
         """The trace port, after its valid bit."""
+
+    @property
+    def hidden_trace(self) -> tuple[int, tuple[str, ...]]:
+        """The units that the trace shows before each layer, and the fields that they fill."""
+        return 0, ()
+
+    @property
+    @abstractmethod
+    def update_bits(self) -> int:
+        """The states that the engine writes at once."""
 
     @abstractmethod
     def cycles(self, half_steps: int, start: str = "x") -> int:
@@ -157,20 +206,31 @@ class _Core(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RecurrentConfig(_Core):
+class RecurrentConfig(CoreConfig):
     """A core that takes signs of sums until they settle. With two layers it reads W both ways."""
 
-    title: ClassVar[str]
-
     thresholds: bool = False
+
+    @classmethod
+    def settings_for(cls, model: BamModel | HopfieldModel) -> dict[str, Any]:
+        return {"thresholds": model.y_thresholds is not None}
+
+    @property
+    def update_bits(self) -> int:
+        return self.outs
 
     @property
     def stores(self) -> dict[Store, StoreLayout]:
         shape = (self.p, self.n, self.format.bits, self.outs, self.ins)
-        layers = len(self.result_layers)
-        layouts = [self._layout(Store.WEIGHTS, *shape, transposable=layers == 2)]
+        layouts = [self._layout(Store.WEIGHTS, *shape, transposable=self.memory.bidirectional)]
         if self.thresholds:
-            shape = (layers, max(self.n, self.p), self.threshold_bits, 1, self.outs)
+            shape = (
+                len(self.memory.layers),
+                max(self.n, self.p),
+                self.threshold_bits,
+                1,
+                self.outs,
+            )
             layouts.append(self._layout(Store.THRESHOLDS, *shape))
         return {layout.store: layout for layout in layouts}
 
@@ -182,7 +242,7 @@ class RecurrentConfig(_Core):
     def sum_bits(self) -> int:
         bound = max(self.n, self.p) * self.format.largest_units * self.gain_bound
         if self.thresholds:
-            bound += 1 << (self.threshold_bits - 1 + GAIN_SHIFT * self.faults)
+            bound += 1 << (self.threshold_bits - 1 + self.gain_shift)
         return bound.bit_length() + 1
 
     @property
@@ -199,12 +259,12 @@ class RecurrentConfig(_Core):
         """One cycle a read, and then the pipeline drains."""
         groups, reads = self.groups(target)
         # Transposing takes a cycle, which the fault logic's five hide.
-        extra = 5 if self.faults else int("x" in self.result_layers)
+        extra = 5 if self.faults else int(self.memory.bidirectional)
         return groups * reads + 10 + log2(self.ins) + extra + self.check_cycles
 
     @property
     def _longest_pass(self) -> int:
-        return max(math.prod(self.groups(layer)) for layer in self.result_layers)
+        return max(math.prod(self.groups(layer)) for layer in self.memory.layers)
 
     def cycles(self, half_steps: int, start: str = "x") -> int:
         away, back = (self.half_step_cycles(layer) for layer in ("yx" if start == "x" else "xy"))
@@ -212,7 +272,7 @@ class RecurrentConfig(_Core):
 
     def describe(self) -> str:
         thresholds = " with thresholds" if self.thresholds else ""
-        return self._described(f"{self.n} x {self.p} {self.format} {self.title}{thresholds}")
+        return self._described(f"{self.n} x {self.p} {self.format} {self.memory.title}{thresholds}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -225,8 +285,6 @@ class BamConfig(RecurrentConfig):
     """
 
     kind: ClassVar[str] = "bam"
-    title: ClassVar[str] = "BAM"
-    result_layers: ClassVar[str] = "xy"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -238,8 +296,6 @@ class HopfieldConfig(RecurrentConfig):
     """
 
     kind: ClassVar[str] = "hopfield"
-    title: ClassVar[str] = "Hopfield network"
-    result_layers: ClassVar[str] = "y"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -248,16 +304,38 @@ class HopfieldConfig(RecurrentConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProductConfig(_Core):
+class ProductConfig(CoreConfig):
     """A product-unit core. Each of its two stores has ``lanes`` lanes; the cosines are in ROM."""
 
     kind: ClassVar[str] = "product"
-    result_layers: ClassVar[str] = "y"
 
     hidden: int
     exponent_format: Format
     phase_bits: int
     cosine: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "exponent_format", Format.of(self.exponent_format))
+
+    @classmethod
+    def settings_for(cls, model: ProductModel) -> dict[str, Any]:
+        shared = {
+            name: getattr(model, name) for name in ("hidden", "exponent_format", "phase_bits")
+        }
+        return shared | {"cosine": tuple(model.cosine.tolist())}
+
+    @staticmethod
+    def useful_lanes(n: int, p: int) -> int:
+        return max(n, p)
+
+    @property
+    def update_bits(self) -> int:
+        return self.ins
+
+    @property
+    def hidden_trace(self) -> tuple[int, tuple[str, ...]]:
+        return self.hidden, ("phases", "activations")
 
     @property
     def stores(self) -> dict[Store, StoreLayout]:
@@ -298,9 +376,14 @@ class ProductConfig(_Core):
         """The groups of hidden units, and the cycles that each takes in either stage."""
         return ceil_div(self.hidden, self.outs), ceil_div(max(self.n, self.p), self.ins)
 
+    @property
+    def sums_in_registers(self) -> bool:
+        """Whether the running output sums are few enough to circulate in registers, not in RAM."""
+        return self.groups[1] <= 4
+
     def cycles(self, half_steps: int = 1, start: str = "x") -> int:
         groups, reads = self.groups
-        extra = 5 * self.faults + self.check_cycles
+        extra = (5 if self.faults else 0) + self.check_cycles
         return (groups + 1) * reads + 14 + log2(self.lanes) + extra
 
     @property
@@ -317,7 +400,11 @@ class ProductConfig(_Core):
         return str(self.exponent_format), self.phase_bits, self.cosine
 
 
-CoreConfig = BamConfig | HopfieldConfig | ProductConfig
+CONFIGS: dict[str, type[CoreConfig]] = {
+    "bam": BamConfig,
+    "hopfield": HopfieldConfig,
+    "product": ProductConfig,
+}
 
 
 def core_config(
@@ -332,28 +419,20 @@ def core_config(
 
     A number of ``fault_slots`` implies ``faults``.
     """
-    faults = faults or fault_slots is not None
+    check_model(model)
+    core, faults = CONFIGS[model.kind], faults or fault_slots is not None
     if lanes is None:
-        span = max(model.n, model.p) if isinstance(model, ProductModel) else min(model.n, model.p)
+        span = core.useful_lanes(model.n, model.p)
         most = DEFAULT_LANES_WITH_FAULTS if faults else DEFAULT_LANES
         lanes = min(max(1 << (span - 1).bit_length(), TILE * TILE), most)
-    common: dict[str, Any] = {
-        "n": model.n,
-        "p": model.p,
-        "format": model.format,
-        "lanes": lanes,
-        "faults": faults,
-        "fault_slots": DEFAULT_FAULT_SLOTS if fault_slots is None else fault_slots,
-        "trace": trace,
-        "protection": model.protection,
-    }
-    if isinstance(model, ProductModel):
-        return ProductConfig(
-            **common,
-            hidden=model.hidden,
-            exponent_format=model.exponent_format,
-            phase_bits=model.phase_bits,
-            cosine=tuple(model.cosine.tolist()),
-        )
-    core = BamConfig if isinstance(model, BamModel) else HopfieldConfig
-    return core(**common, thresholds=model.y_thresholds is not None)
+    return core(
+        n=model.n,
+        p=model.p,
+        format=model.format,
+        lanes=lanes,
+        faults=faults,
+        fault_slots=DEFAULT_FAULT_SLOTS if fault_slots is None else fault_slots,
+        trace=trace,
+        protection=model.protection,
+        **core.settings_for(model),
+    )

@@ -25,8 +25,8 @@ class Frame:
 
 def step_frames(model: Model, probe: States, start: str, recalls: Recalls, at: int) -> list[Frame]:
     """The probe of recall number ``at``, and its steps if they were traced."""
-    # A Hopfield network's one layer is called x in the probe and y in the steps.
-    latest = {"y" if model.kind == "hopfield" else start: probe}
+    # A single layer is called x in the probe and y in the steps.
+    latest = {"y" if model.memory.single_layer else start: probe}
     frames = [Frame("probe", start, probe)]
     for number, step in enumerate((recalls.trace or [])[: recalls.half_steps[at]], 1):
         state = step.states[step.row(at)]

@@ -8,6 +8,7 @@ from assocore.base.errors import AssocoreError, check_choice
 @dataclass(frozen=True, kw_only=True)
 class Kind:
     """``name`` is the ``kind`` of its models and cores, and ``title`` what a sentence calls it.
+    A core reports its ``number`` in the BUILD register.
 
     ``layers`` are those that a recall computes, and ``starts`` those that take a probe. A
     ``recurrent`` kind steps until its states settle; any other answers in one step. A
@@ -23,6 +24,7 @@ class Kind:
 
     name: str
     title: str
+    number: int
     layers: str = "y"
     starts: str = "x"
     recurrent: bool = False
@@ -41,6 +43,11 @@ class Kind:
         """What one stored item is called."""
         return "pattern" if self.single_layer else "pair"
 
+    @property
+    def step(self) -> str:
+        """What one pass over the weights is called."""
+        return "half-step" if self.bidirectional else "step"
+
     def check_start(self, start: str) -> None:
         check_choice("the layer", start, "xy")
         if start not in self.starts:
@@ -53,17 +60,25 @@ class Kind:
 
 
 BAM = Kind(
-    name="bam", title="BAM", layers="xy", starts="xy", recurrent=True, thresholds=True, matrix=True
+    name="bam",
+    title="BAM",
+    number=0,
+    layers="xy",
+    starts="xy",
+    recurrent=True,
+    thresholds=True,
+    matrix=True,
 )
 HOPFIELD = Kind(
     name="hopfield",
     title="Hopfield network",
+    number=2,
     recurrent=True,
     single_layer=True,
     thresholds=True,
     matrix=True,
 )
-PRODUCT = Kind(name="product", title="product-unit memory", hidden_units=True)
+PRODUCT = Kind(name="product", title="product-unit memory", number=1, hidden_units=True)
 
 KINDS = {kind.name: kind for kind in (BAM, HOPFIELD, PRODUCT)}
 

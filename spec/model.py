@@ -5,7 +5,8 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from os import PathLike
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,26 +14,27 @@ from numpy.typing import ArrayLike, NDArray
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.quant import Codes, Format
+from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW, Store
+from assocore.spec.kinds import KINDS, Kind
 from assocore.spec.limits import MAX_COSINE_BITS, MAX_NEURONS, MAX_TABLE_BITS, check_neurons
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.states import States, as_states
 
 Integers = NDArray[np.int64]
+# By store, a matrix of unsigned fields and their width.
+Stored = dict[Store, tuple[NDArray[np.integer[Any]], int]]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _Memory(ABC):
     """What every kind has: a matrix of weights, each its decoded code times ``scale``.
 
     ``x`` and ``y`` are the stored pairs, if known, and ``training`` records how they were learnt.
     If the states of y are codes for text, ``labels`` has that text for each pair.
-    ``layers`` are those that a recall computes, and ``starts`` those that take a probe.
     ``protection`` is the code that guards every store.
     """
 
     kind: ClassVar[str]
-    layers: ClassVar[str] = "y"
-    starts: ClassVar[str] = "x"
 
     format: Format
     codes: Codes
@@ -44,6 +46,7 @@ class _Memory(ABC):
     training: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self._set("format", Format.of(self.format))
         self._set("codes", _matrix("codes", self.codes, self.format))
         if not isinstance(self.training, dict):
             raise AssocoreError("the record of training must map names to values")
@@ -54,6 +57,29 @@ class _Memory(ABC):
         self._check_pairs()
         self._check_labels()
 
+    def __repr__(self) -> str:
+        parts = [f"{self.n} x {self.p} {self.format} {self.memory.title}"]
+        if self.x is not None:
+            parts.append(f"{len(self.x):,} {self.memory.noun}{'' if len(self.x) == 1 else 's'}")
+        if self.labels is not None:
+            parts.append(f"{len(set(self.labels)):,} labels")
+        if self.protection != "none":
+            parts.append(f"under {self.protection}")
+        return f"<{', '.join(parts)}>"
+
+    @property
+    def memory(self) -> Kind:
+        """The description of its kind."""
+        return KINDS[self.kind]
+
+    @property
+    def layers(self) -> str:
+        return self.memory.layers
+
+    @property
+    def starts(self) -> str:
+        return self.memory.starts
+
     @property
     @abstractmethod
     def n(self) -> int:
@@ -63,6 +89,15 @@ class _Memory(ABC):
     @abstractmethod
     def p(self) -> int:
         """The number of neurons in layer y."""
+
+    @property
+    @abstractmethod
+    def neuron_rows(self) -> dict[int, int]:
+        """The neurons that add to a sum, and so can be dead: their count in each row of sites."""
+
+    def stored(self) -> Stored:
+        """What each store of a core holds."""
+        return {Store.WEIGHTS: (self.codes, self.format.bits)}
 
     def size(self, layer: str) -> int:
         check_choice("the layer", layer, "xy")
@@ -129,9 +164,11 @@ class _Memory(ABC):
         self._set("labels", labels)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _Recurrent(_Memory):
     """A memory whose one matrix has a row for each neuron of y and a column for each of x."""
+
+    y_thresholds: Integers | None = None
 
     @property
     def n(self) -> int:
@@ -141,8 +178,31 @@ class _Recurrent(_Memory):
     def p(self) -> int:
         return int(self.codes.shape[0])
 
+    @property
+    def neuron_rows(self) -> dict[int, int]:
+        return {LAYER_ROW[layer]: self.size(layer) for layer in self.layers}
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+    def thresholds(self, layer: str) -> Integers | None:
+        return getattr(self, f"{layer}_thresholds", None)
+
+    def stored(self) -> Stored:
+        if self.y_thresholds is None:
+            return super().stored()
+        bits = threshold_bits(self.n, self.p, self.format)
+        rows = np.zeros((len(self.layers), max(self.n, self.p)), np.int64)
+        for layer in self.layers:
+            rows[LAYER_ROW[layer], : self.size(layer)] = np.asarray(self.thresholds(layer))
+        return super().stored() | {Store.THRESHOLDS: (rows & ((1 << bits) - 1), bits)}
+
+    def _check_thresholds(self) -> None:
+        for layer in self.layers:
+            if (values := self.thresholds(layer)) is not None:
+                limit = threshold_limit(self.p if layer == "x" else self.n, self.format)
+                name = f"{layer}_thresholds"
+                self._set(name, _vector(name, values, self.size(layer), limit))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BamModel(_Recurrent):
     """A bidirectional memory. ``codes`` is p x n.
 
@@ -150,27 +210,17 @@ class BamModel(_Recurrent):
     """
 
     kind: ClassVar[str] = "bam"
-    layers: ClassVar[str] = "xy"
-    starts: ClassVar[str] = "xy"
 
     x_thresholds: Integers | None = None
-    y_thresholds: Integers | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if (self.x_thresholds is None) != (self.y_thresholds is None):
             raise AssocoreError("give thresholds for both layers or for neither")
-        for layer, fan_in in (("x", self.p), ("y", self.n)):
-            if (values := self.thresholds(layer)) is not None:
-                limit = threshold_limit(fan_in, self.format)
-                name = f"{layer}_thresholds"
-                self._set(name, _vector(name, values, self.size(layer), limit))
-
-    def thresholds(self, layer: str) -> Integers | None:
-        return self.x_thresholds if layer == "x" else self.y_thresholds
+        self._check_thresholds()
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class HopfieldModel(_Recurrent):
     """One layer that feeds itself. ``codes`` is n x n, and row i holds the weights into neuron i.
 
@@ -180,8 +230,6 @@ class HopfieldModel(_Recurrent):
 
     kind: ClassVar[str] = "hopfield"
 
-    y_thresholds: Integers | None = None
-
     def __post_init__(self) -> None:
         if self.y is None:
             self._set("y", self.x)
@@ -190,17 +238,11 @@ class HopfieldModel(_Recurrent):
             raise AssocoreError(
                 f"a Hopfield network needs a square matrix, not {self.p} x {self.n}"
             )
-        if self.x is not None and self.y is not None and (self.x != self.y).any():
-            raise AssocoreError("a Hopfield network stores single patterns; for pairs use a BAM")
-        if self.y_thresholds is not None:
-            limit = threshold_limit(self.n, self.format)
-            self._set("y_thresholds", _vector("y_thresholds", self.y_thresholds, self.n, limit))
-
-    def thresholds(self, layer: str) -> Integers | None:
-        return self.y_thresholds if layer == "y" else None
+        self.memory.check_paired(self.x is not None and bool((self.x != self.y).any()))
+        self._check_thresholds()
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ProductModel(_Memory):
     """A memory with H product units between x and y.
 
@@ -217,6 +259,7 @@ class ProductModel(_Memory):
     cosine: Integers
 
     def __post_init__(self) -> None:
+        self._set("exponent_format", Format.of(self.exponent_format))
         exponents = _matrix("exponent_codes", self.exponent_codes, self.exponent_format)
         self._set("exponent_codes", exponents)
         super().__post_init__()
@@ -251,17 +294,38 @@ class ProductModel(_Memory):
         return len(self.codes)
 
     @property
+    def neuron_rows(self) -> dict[int, int]:
+        return {HIDDEN_ROW: self.hidden}
+
+    def stored(self) -> Stored:
+        exponents = self.exponent_codes, self.exponent_format.bits
+        return super().stored() | {Store.EXPONENTS: exponents}
+
+    @property
     def phase_bits(self) -> int:
         """A whole turn is ``2 ** phase_bits`` of the exponent format's unit."""
         return 1 - round(math.log2(self.exponent_scale) + math.log2(self.exponent_format.unit))
 
 
 Model = BamModel | HopfieldModel | ProductModel
+MODELS: dict[str, type[Model]] = {model.kind: model for model in get_args(Model)}
+
+
+def check_model(model: object) -> None:
+    """Refuse what is not a model, such as the name of its file."""
+    if not isinstance(model, _Memory):
+        hint = "; read a file with load_model" if isinstance(model, str | PathLike) else ""
+        raise AssocoreError(f"expected a model, not a {type(model).__name__}{hint}")
 
 
 def threshold_limit(fan_in: int, fmt: Format) -> int:
     """The largest threshold: one more than any sum, so that it can pin a neuron."""
     return fan_in * fmt.largest_units + 1
+
+
+def threshold_bits(n: int, p: int, fmt: Format) -> int:
+    """The width of a stored threshold, in two's complement. Both layers share it."""
+    return threshold_limit(max(n, p), fmt).bit_length() + 1
 
 
 def max_hidden(fmt: Format, largest_cosine: int) -> int:

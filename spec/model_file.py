@@ -6,7 +6,7 @@ import operator
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,18 +16,19 @@ from assocore.base.files import StrPath, reporting, write_atomically
 from assocore.quant import Format
 from assocore.readers.arrays import open_archive, read_array
 from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS
-from assocore.spec.model import Model
+from assocore.spec.model import MODELS, Model, check_model
 from assocore.spec.thermometer import Thermometer
 
 # Version 2 adds the steps of real values. Other models keep version 1, so older releases read them.
 FORMAT_VERSION = 2
 
-_KINDS: dict[str, type[Model]] = {kind.kind: kind for kind in get_args(Model)}
 _MAX_ARRAY_BYTES = MAX_NEURONS * MAX_PATTERNS
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, TypeError, RuntimeError)
 
 
 def save_model(model: Model, path: StrPath) -> None:
+    """Write the model to ``path`` in one step, replacing whatever is there."""
+    check_model(model)
     write_atomically(path, model_bytes(model))
 
 
@@ -72,9 +73,9 @@ def _read(archive: zipfile.ZipFile) -> Model:
         )
     settings = json.loads(entry("settings").item())
     kind = settings.pop("kind")
-    if kind not in _KINDS:
+    if kind not in MODELS:
         raise AssocoreError(f"this release has no memory of kind {kind!r}; upgrade assocore")
     names = {name.removesuffix(".npy") for name in archive.namelist()}
-    arrays = {name: entry(name) for name in names & set(_KINDS[kind].__dataclass_fields__)}
+    arrays = {name: entry(name) for name in names & set(MODELS[kind].__dataclass_fields__)}
     formats = {name: Format.parse(text) for name, text in settings.items() if "format" in name}
-    return _KINDS[kind](**settings | formats | arrays)
+    return MODELS[kind](**settings | formats | arrays)

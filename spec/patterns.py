@@ -140,7 +140,7 @@ def _check_scale(samples: Samples, code: Thermometer, neurons: int) -> None:
     if (bits and not np.array_equal(values >= step, values > 0) and values.any()) or (
         values.min() >= -1 and 0 < values.max() <= 1 < step
     ):
-        remedy = "; if they are the neurons' bits, give --levels 0" * bits
+        remedy = "; if they are the neurons' bits, give --levels 0" if bits else ""
         raise AssocoreError(
             f"{samples.path} has no value above 1, but the model's first step is {step:g}. "
             f"If they are on its scale, give --levels {len(code.steps)}{remedy}"

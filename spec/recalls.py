@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from assocore.base.errors import AssocoreError, check_range
 from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
 from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_HALF_STEPS
-from assocore.spec.model import Integers, Model, ProductModel
+from assocore.spec.model import Integers, Model, check_model
 from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.states import States, as_states, state_string
 from assocore.spec.stores import check_sites, check_upsets
@@ -34,9 +34,8 @@ class Request:
         faults: FaultsLike = NO_FAULTS,
     ) -> Self:
         """The request, if it suits the model."""
-        if start != "x" and model.starts == "x":
-            name = "product-unit memory" if isinstance(model, ProductModel) else "Hopfield network"
-            raise AssocoreError(f"a {name} recalls from x only")
+        check_model(model)
+        model.memory.check_start(start)
         states = as_states(probes, "the probes")
         if states.shape[1] != model.size(start):
             raise AssocoreError(

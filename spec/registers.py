@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from assocore.spec.config import CoreConfig
 from assocore.spec.draws import LEVEL_BITS
 from assocore.spec.faults import FAULT_KINDS, GAIN_BITS, Store
+from assocore.spec.kinds import KINDS
 from assocore.spec.layout import log2
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.protection import PROTECTIONS
@@ -12,7 +13,7 @@ from assocore.spec.protection import PROTECTIONS
 ADDRESS_BITS = 7
 # "ASC" and the version of this map.
 MAGIC = 0x41534301
-CORE_KINDS = ("bam", "product", "hopfield")
+CORE_KINDS = tuple(sorted(KINDS, key=lambda name: KINDS[name].number))
 SITE_KINDS = ("none", *FAULT_KINDS)
 
 
@@ -202,23 +203,25 @@ def result_status(config: CoreConfig) -> Word:
 
 
 def counters(config: CoreConfig) -> tuple[Register, ...]:
-    return COUNTERS + ERROR_COUNTERS * config.protected
+    return COUNTERS + ERROR_COUNTERS if config.protected else COUNTERS
 
 
 def registers(config: CoreConfig) -> tuple[Register, ...]:
-    present = BASE_REGISTERS + FAULT_REGISTERS * config.faults
-    present += PROTECTION_REGISTERS * config.protected
+    present = [*BASE_REGISTERS]
+    if config.faults:
+        present += FAULT_REGISTERS
+    if config.protected:
+        present += PROTECTION_REGISTERS
     return tuple(sorted(present, key=lambda register: register.address))
 
 
 def constants(config: CoreConfig) -> dict[Register, int]:
     """The registers that say what a core is, with their values."""
     build = BUILD.encode(
-        kind=CORE_KINDS.index(config.kind),
-        exponent_bits=config.format.exponent_bits,
-        mantissa_bits=config.format.mantissa_bits,
+        kind=config.memory.number,
+        **config.format.parameters,
         lanes_log2=log2(config.lanes),
-        fault_slots=config.fault_slots * config.faults,
+        fault_slots=config.slots,
         protection=PROTECTIONS.index(config.protection),
     )
     shape = SHAPE.encode(n=config.n, p=config.p)

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_range
-from assocore.quant import Format
-from assocore.spec.faults import BIT_KINDS, HIDDEN_ROW, LAYER_ROW, Site, Store
+from assocore.spec.faults import BIT_KINDS, Site, Store
 from assocore.spec.layout import TILE, Tiling
-from assocore.spec.model import Model, ProductModel, threshold_limit
+from assocore.spec.model import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,22 +26,8 @@ class Contents:
         return Tiling(store, rows, columns, self.bits, protection=self.protection)
 
 
-def threshold_bits(n: int, p: int, fmt: Format) -> int:
-    """The width of a stored threshold, in two's complement. Both layers share it."""
-    return threshold_limit(max(n, p), fmt).bit_length() + 1
-
-
 def store_contents(model: Model) -> dict[Store, Contents]:
-    stores: dict[Store, tuple[Any, int]] = {Store.WEIGHTS: (model.codes, model.format.bits)}
-    if isinstance(model, ProductModel):
-        stores[Store.EXPONENTS] = model.exponent_codes, model.exponent_format.bits
-    elif model.y_thresholds is not None:
-        bits = threshold_bits(model.n, model.p, model.format)
-        fields = np.zeros((len(model.layers), max(model.n, model.p)), np.int64)
-        for layer in model.layers:
-            fields[LAYER_ROW[layer], : model.size(layer)] = np.asarray(model.thresholds(layer))
-        stores[Store.THRESHOLDS] = fields & ((1 << bits) - 1), bits
-    return {store: Contents(*held, model.protection) for store, held in stores.items()}
+    return {store: Contents(*held, model.protection) for store, held in model.stored().items()}
 
 
 def tilings(model: Model) -> dict[Store, Tiling]:
@@ -81,11 +66,7 @@ def _check_site(site: Site, model: Model, stores: dict[Store, Tiling]) -> None:
     if site.store not in (*stores, Store.NEURONS):
         raise AssocoreError(f"{name}: this model has no {site.store}")
     if site.store in (Store.THRESHOLDS, Store.NEURONS):
-        widths = (
-            {HIDDEN_ROW: model.hidden}
-            if isinstance(model, ProductModel)
-            else {LAYER_ROW[layer]: model.size(layer) for layer in model.layers}
-        )
+        widths = model.neuron_rows
         check_range(f"{name}: the row", site.row, min(widths), max(widths))
         rows, columns = max(widths) + 1, widths[site.row]
     else:

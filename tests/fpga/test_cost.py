@@ -11,7 +11,8 @@ from support import ROOT
 
 from assocore.base.errors import AssocoreError
 from assocore.fpga import cost, flow
-from assocore.fpga.cost_ram import Memory, memories, place
+from assocore.fpga.cost_ram import Memory, place
+from assocore.fpga.cost_terms import memories
 from assocore.fpga.devices import DEVICES
 from assocore.fpga.verilog import core_verilog
 from assocore.quant import Format

@@ -34,11 +34,11 @@ class _Channel:
 
 def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Signal]:
     """The core, its engine, and whether that is running."""
-    real = cores._ENGINES[config.kind](config)
+    real = cores.ENGINES[config.kind](config)
     # Amaranth warns of a component that is never elaborated.
     elaborated(real)
     core, engine = cores.Core(config), _AnyEngine(real.signature)
-    with mock.patch.dict(cores._ENGINES, {config.kind: lambda _: engine}):
+    with mock.patch.dict(cores.ENGINES, {config.kind: lambda _: engine}):
         bench.m.submodules.core = elaborated(core)
     bench.free_ports(core, wiring.In)
     bench.free_ports(engine, wiring.Out)

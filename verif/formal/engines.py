@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import Signal
 from amaranth.lib import wiring
 
-from assocore.hdl.core import _ENGINES
+from assocore.hdl.core import ENGINES
 from assocore.spec.config import CoreConfig
 from verif.formal.prover import Bench, elaborated
 
@@ -15,7 +15,7 @@ def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Signal]:
 
     The one assumption is a claim of ``buses``: a running engine gets no start.
     """
-    engine = _ENGINES[config.kind](config)
+    engine = ENGINES[config.kind](config)
     bench.m.submodules.engine = logic = elaborated(engine)
     bench.free_ports(engine, wiring.In)
     running = bench.between(engine.recall.start, engine.recall.done)

@@ -1,4 +1,4 @@
-"""The port of a protected store that the host and the scrubber share."""
+"""The arbiter between the host and the scrubber, which share the port of a protected store."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +31,7 @@ def bank_of(m: Module, layout: StoreLayout, port: Any, name: str) -> Signal:
     return register(m, place, name, log2(layout.banks) + 1)
 
 
-def share(m: Module, layout: StoreLayout, host: Any, scrubber: Scrubber) -> SharedPort:
+def arbitrate(m: Module, layout: StoreLayout, host: Any, scrubber: Scrubber) -> SharedPort:
     """The host comes first. Its words get their check bits here."""
     m.d.comb += [
         scrubber.host_read.eq(host.read),
