@@ -54,9 +54,9 @@ def recall(
     from assocore.golden.probes import with_errors
     from assocore.golden.recall import energies
     from assocore.readers.options import ReadOptions
+    from assocore.sim.frames import layer_shapes, result_frames, step_frames
     from assocore.sim.recall import recall
     from assocore.spec.faults import Faults, site_files
-    from assocore.spec.frames import layer_shapes, result_frames, step_frames
     from assocore.spec.model_file import load_model
     from assocore.spec.patterns import load_probes
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from assocore.readers.options import Shape
-from assocore.spec.frames import Frame
+from assocore.sim.frames import Frame
 from assocore.spec.states import state_string
 
 # Half blocks draw two rows of pixels a line, which makes them square. Indexed by top + 2 * bottom.

@@ -40,7 +40,7 @@ def synth(
     from assocore.base.files import write_atomically
     from assocore.base.outputs import BITSTREAM, check_output
     from assocore.fpga.flow import DoesNotFit
-    from assocore.fpga.synth import synth
+    from assocore.fpga.synth import RESOURCES, synth
     from assocore.spec.model_file import load_model
 
     if output and not board:
@@ -57,8 +57,7 @@ def synth(
     except DoesNotFit as error:
         print(f"assocore: {error}", file=sys.stderr)
         raise Exit(1) from None
-    config = built.config
-    figures = {name: getattr(built, name) for name in ("luts", "ffs", "brams", "dsps", "fmax_mhz")}
+    config, figures = built.config, built.figures
     facts: dict[str, Any] = {"target": built.target, "lanes": config.lanes, "seed": seed}
     facts |= {"model_hash": model.hash, "versions": built.versions}
     notes = []
@@ -72,7 +71,7 @@ def synth(
     else:
         print(f"{config.describe()}, {config.lanes} lanes, on {built.target}")
         values = [value if value is not None else "not routed" for value in figures.values()]
-        print_table(("LUTs", "flip-flops", "block RAMs", "DSPs", "Fmax in MHz"), [values])
+        print_table((*RESOURCES.values(), "Fmax in MHz"), [values])
         if clock := built.clock_mhz or built.fmax_mhz:
             kind, cycles = config.memory, config.cycles(3)
             what = f"Three {kind.step}s take" if kind.recurrent else "A recall takes"

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from assocore.base.arguments import check_keywords, configured
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath, reporting, write_together
 from assocore.base.outputs import check_not_input, same_file
@@ -22,11 +23,11 @@ from assocore.fpga.manifest_file import (
     read_manifest,
 )
 from assocore.fpga.names import DEFAULT_TOP
-from assocore.spec.model import Model
+from assocore.spec.model import Model, check_model
 from assocore.spec.model_file import load_model, model_bytes
 
 
-@dataclass
+@dataclass(repr=False)
 class Survey:
     """A folder against the bundle that a model gives now.
 
@@ -47,6 +48,19 @@ class Survey:
     conflicts: list[str] = field(default_factory=list)
     surplus: list[str] = field(default_factory=list)
     forced: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        kept = f", {len(self.edited)} with your changes" if self.edited else ""
+        return f"<bundle {self.options.top}: a {self.core}; {len(self.files)} files{kept}>"
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each file: its name, its size as generated, and how it was ``found``."""
+        lists = ("missing", "stale", "edited", "conflicts", "forced")
+        found = {name: state for state in lists for name in getattr(self, state)}
+        return [
+            {"file": name, "bytes": len(content), "found": found.get(name, "current")}
+            for name, content in sorted(self.files.items())
+        ]
 
     @property
     def matches(self) -> bool:
@@ -72,14 +86,18 @@ def write_bundle(
     *,
     inputs: Collection[StrPath] = (),
     force: bool = False,
+    **settings: Any,
 ) -> Survey:
     """Write the bundle, keeping edited files. If one of them is out of date, write nothing.
 
-    Without ``options``, those of the bundle that is there hold. ``force`` replaces every file that
-    keeps the bundle from matching, but never one of ``inputs``, nor the user's own model.
+    Without ``options``, those of the bundle that is there hold. ``settings`` change some of them by
+    name, as in ``top="glyphs"``. ``force`` replaces every file that keeps the bundle from matching,
+    but never one of ``inputs``, nor the user's own model.
     """
     folder = Path(folder)
-    options = options or recorded_options(folder, force=force)
+    check_keywords(write_bundle, settings, BundleOptions)
+    options = options or recorded_options(folder, settings.get("top"), force)
+    options = configured(BundleOptions, options, settings)
     survey = _survey(model, folder, options, read_manifest(folder, options.top, force))
     manifest_path, model_name = folder / f"{options.top}.json", f"{options.top}.npz"
     users_model = _is_users_model(survey, folder, inputs)
@@ -140,6 +158,7 @@ def recorded_options(folder: StrPath, top: str | None = None, force: bool = Fals
 
 
 def _survey(model: Model, folder: Path, options: BundleOptions, earlier: Manifest | None) -> Survey:
+    check_model(model)
     config, generated = options.config(model), earlier.files if earlier else {}
     core = f"{config.describe()}, {config.lanes} lanes"
     survey = Survey(options, bundle_files(model, options), core, earlier)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from assocore.base.errors import AssocoreError, check_range
 from assocore.fpga import flow
@@ -13,16 +14,20 @@ from assocore.fpga.verilog import core_verilog, without_ram_contents
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.model import Model
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+RESOURCES = {"luts": "LUTs", "ffs": "flip-flops", "brams": "block RAMs", "dsps": "DSPs"}
 # nextpnr needs a clock to aim at. It reports what it reached, whether or not that is as much.
 _AIM_MHZ = {"ecp5": 150, "ice40": 50}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Synthesis:
     """Figures after routing; for Xilinx, Yosys's counts and no ``fmax_mhz``.
 
     ``netlist`` is the synthesised design as Verilog. A board's design has a ``clock_mhz``, and a
-    ``bitstream`` if it meets that clock.
+    ``bitstream`` if it meets that clock. ``available`` is what the router says the device has.
     """
 
     config: CoreConfig
@@ -35,7 +40,35 @@ class Synthesis:
     versions: dict[str, str]
     netlist: Path
     clock_mhz: int | None = None
-    bitstream: bytes | None = field(default=None, repr=False)
+    bitstream: bytes | None = None
+    available: dict[str, int] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        area = ", ".join(f"{getattr(self, name):,} {title}" for name, title in RESOURCES.items())
+        clock = "not routed" if self.fmax_mhz is None else f"{self.fmax_mhz:g} MHz"
+        return f"<{self.target}, {self.config.lanes} lanes: {area}, {clock}>"
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*RESOURCES, "fmax_mhz")}
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One row, so that those of several cores make a table."""
+        core = {"core": self.config.describe(), "lanes": self.config.lanes, "target": self.target}
+        return [core | self.figures]
+
+    def plot(self) -> "Figure":
+        """The resources in use as bars, with their shares of the device where those are known."""
+        from assocore.base.figures import COLOURS, new_figure
+
+        figure, (axes,) = new_figure(1, f"{self.config.describe()}\n{repr(self)[1:-1]}")
+        counts, labels = [getattr(self, name) for name in RESOURCES], []
+        for name, count in zip(RESOURCES, counts, strict=True):
+            there = self.available.get(name)
+            labels.append(f"{count:,} ({count / there:.1%})" if there else f"{count:,}")
+        axes.bar_label(axes.bar(list(RESOURCES.values()), counts, color=COLOURS[0]), labels)
+        axes.set(yscale="symlog", ylabel="in use", ylim=(0, 3 * max(*counts, 1)))
+        return figure
 
 
 def synth(
@@ -77,26 +110,32 @@ def synth(
         netlist = flow.synthesise(without_ram_contents(rtlil), "rtlil", device, "top", pins=True)
     else:
         netlist = flow.synthesise(core_verilog(config), "verilog", device, DEFAULT_TOP, pins=False)
-    cells, fmax, bitstream = flow.cell_counts(netlist), None, None
+    cells, fmax, bitstream, room = flow.cell_counts(netlist), None, None, {}
     if device.family.router:
         aim = chosen.clock_mhz if chosen else _AIM_MHZ[device.family.name]
         routed = flow.route(netlist, device, ["--freq", str(aim), "--seed", str(seed + 1)], pins)
         report = json.loads((routed / "report.json").read_text())
         cells |= {cell: use["used"] for cell, use in report["utilization"].items()}
+        room = {cell: use["available"] for cell, use in report["utilization"].items()}
         fmax = round(min(clock["achieved"] for clock in report["fmax"].values()), 2)
         if chosen and fmax >= chosen.clock_mhz:
             bitstream = flow.pack(routed, device)
-    luts, ffs, brams, dsps = (
-        sum(
+    luts, ffs, brams, dsps = _resources(cells, device).values()
+    figures = (luts, ffs, brams, dsps, fmax, versions, netlist / "netlist.v")
+    clock = chosen.clock_mhz if chosen else None
+    return Synthesis(config, device.name, *figures, clock, bitstream, _resources(room, device))
+
+
+def _resources(cells: dict[str, int], device: Device) -> dict[str, int]:
+    return {
+        name: sum(
             count * weight
-            for prefix, weight in device.family.cells[figure].items()
+            for prefix, weight in device.family.cells[name].items()
             for cell, count in cells.items()
             if cell.startswith(prefix)
         )
-        for figure in ("luts", "ffs", "brams", "dsps")
-    )
-    figures = (luts, ffs, brams, dsps, fmax, versions, netlist / "netlist.v")
-    return Synthesis(config, device.name, *figures, chosen.clock_mhz if chosen else None, bitstream)
+        for name in RESOURCES
+    }
 
 
 def _check_memory(config: CoreConfig, device: Device) -> None:

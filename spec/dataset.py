@@ -21,7 +21,7 @@ from assocore.spec.thermometer import Thermometer
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """A row of ``x`` and ``y`` for each pair. ``y`` is None if the patterns have no partners.
 
@@ -35,6 +35,14 @@ class Dataset:
     labels: tuple[str, ...] | None
     names: tuple[str, ...]
     record: dict[str, Any]
+
+    def __repr__(self) -> str:
+        text = f"{len(self.x):,} patterns of {self.x.shape[1]:,} bits"
+        if self.labels is not None:
+            text += f", with {len(set(self.labels)):,} labels"
+        elif self.y is not None:
+            text += f", with partners of {self.y.shape[1]:,}"
+        return f"<{text}>"
 
     def record_after(self, model: Model) -> dict[str, Any]:
         """The record for the pairs of ``model`` followed by these."""

@@ -1,6 +1,6 @@
 """A batch of probes to recall, and what comes of it, whichever back end does the work."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -69,7 +69,7 @@ class HalfStep:
         return int(np.searchsorted(self.probes, probe))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recalls:
     """Final states and counts, a row a probe. Only hardware has ``cycles``.
 
@@ -88,6 +88,21 @@ class Recalls:
 
     def __len__(self) -> int:
         return len(self.converged)
+
+    def __repr__(self) -> str:
+        return f"<{', '.join(self._totals())}>"
+
+    def _totals(self) -> list[str]:
+        count = f"{len(self):,} recall{'' if len(self) == 1 else 's'}"
+        totals = [count, f"{self.converged.sum():,} converged"]
+        if self.cycles is not None:
+            totals.append(f"{self.cycles.mean():,.0f} cycles on average")
+        return totals
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each probe: its ``result``, without the trace."""
+        untraced = replace(self, trace=None)
+        return [{"probe": at, **untraced.result(at)} for at in range(len(self))]
 
     def result(self, probe: int) -> dict[str, Any]:
         """One probe's outcome, as ``recall --json`` prints it."""

@@ -1,5 +1,6 @@
 """Neuron states: rows of -1 and +1, written as strings of 0 and 1 with neuron 0 first."""
 
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ _DIGITS = bytes.maketrans(b"\xff\0\1", b"001")
 
 def as_states(table: ArrayLike, name: str = "the patterns") -> States:
     """A table of 0/1, -1/+1 or booleans as rows of -1 and +1. A vector is one row."""
+    if isinstance(table, str | PathLike):
+        raise AssocoreError(f"{name}: expected a table of numbers; read a file with read_patterns")
     try:
         array = np.atleast_2d(table)
     except ValueError as error:

@@ -55,7 +55,7 @@ class Evaluation:
 
     def plot(self) -> "Figure":
         """The three shares, as bars."""
-        from assocore.studies.report.plots import COLOURS, new_figure
+        from assocore.base.figures import COLOURS, new_figure
 
         figure, (axes,) = new_figure(1, f"{self.count:,} probes")
         shares = {name: getattr(self, name) for name in ("success", "rejected", "wrong")}

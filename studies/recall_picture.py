@@ -14,7 +14,7 @@ from assocore.base.errors import AssocoreError, check_choice
 from assocore.base.files import StrPath, write_atomically
 from assocore.golden.outcome import outcomes
 from assocore.readers.options import Shape
-from assocore.spec.frames import Frame, layer_shapes, result_frames, step_frames
+from assocore.sim.frames import Frame, layer_shapes, result_frames, step_frames
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls

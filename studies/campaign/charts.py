@@ -8,12 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from assocore.base.figures import COLOURS, new_figure
 from assocore.spec.faults import FAULT_KINDS
 from assocore.studies.campaign.outcomes import CLASSES
 from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.ranking import RATES
 from assocore.studies.core.axes import FaultSetting
-from assocore.studies.report.plots import COLOURS, Curve, draw_curves, new_figure
+from assocore.studies.report.plots import Curve, draw_curves
 
 Line = dict[str, Any]
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from assocore.base.figures import figure_bytes
 from assocore.studies.campaign import charts
 from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.summary import sections
 from assocore.studies.core.folder import StudyFolder
-from assocore.studies.report.plots import figure_bytes
 from assocore.studies.report.tables import csv_text, markdown_table
 
 

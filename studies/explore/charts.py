@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFormatter
 from numpy.typing import ArrayLike
 
+from assocore.base.figures import COLOURS, new_figure
 from assocore.quant.scale import Floats
 from assocore.studies.explore.design import DesignPoint
 from assocore.studies.explore.findings import Candidate, Exploration
 from assocore.studies.explore.spread import Spread
-from assocore.studies.report.plots import COLOURS, Curve, draw_curves, new_figure
+from assocore.studies.report.plots import Curve, draw_curves
 
 _INCHES = 4.9, 3.5
 _BLUE, _RED, _GREEN, _AMBER, _GREY = *COLOURS[:3], COLOURS[4], "#9aa3ad"

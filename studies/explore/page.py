@@ -8,6 +8,7 @@ import jinja2
 import matplotlib
 from matplotlib.figure import Figure
 
+from assocore.base.figures import figure_bytes
 from assocore.base.files import printable
 from assocore.quant import Format
 from assocore.studies.explore import charts, summary
@@ -21,7 +22,6 @@ from assocore.studies.explore.findings import (
     Exploration,
 )
 from assocore.studies.explore.spread import Spread
-from assocore.studies.report.plots import figure_bytes
 
 _MOST_LABELS = 40
 

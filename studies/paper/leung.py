@@ -5,13 +5,14 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from assocore.base.figures import COLOURS, figure_bytes, new_figure
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.paper import leung_claims as says
 from assocore.studies.paper.claims import Claim
 from assocore.studies.paper.grids import grids
 from assocore.studies.paper.lemmas import lemma_claims
 from assocore.studies.paper.series import Series, split
-from assocore.studies.report.plots import COLOURS, draw_curves, figure_bytes, new_figure
+from assocore.studies.report.plots import draw_curves
 from assocore.studies.report.tables import csv_text
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.measure import measure_all

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from assocore.base.figures import figure_bytes, new_figure
 from assocore.golden.product.pdc import count_pdc
 from assocore.spec.faults import Faults
 from assocore.studies.core.engine import StudyEngine
@@ -18,7 +19,7 @@ from assocore.studies.paper.wang_runs import (
     libraries,
     setting,
 )
-from assocore.studies.report.plots import draw_curves, figure_bytes, new_figure
+from assocore.studies.report.plots import draw_curves
 from assocore.studies.report.tables import csv_text
 
 _PAPER = "principal"

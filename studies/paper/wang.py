@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
+from assocore.base.figures import figure_bytes, new_figure
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.paper.claims import Claim
 from assocore.studies.paper.wang_claims import BASELINES, recall_claims, time_claims
@@ -28,7 +29,7 @@ from assocore.studies.paper.wang_runs import (
     libraries,
     setting,
 )
-from assocore.studies.report.plots import Curve, draw_curves, figure_bytes, new_figure
+from assocore.studies.report.plots import Curve, draw_curves
 from assocore.studies.report.tables import csv_text
 
 _SIZES = {

@@ -1,19 +1,16 @@
-"""One look for every plot. No window and no global state is involved."""
+"""Measured curves, with their intervals and their theory."""
 
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-# Okabe and Ito's colours, which stay apart for the colour-blind.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+from assocore.base.figures import COLOURS
+
 MARKERS = "os^Dv<>PX"
-_PANEL_INCHES = 6.4, 4.2
 
 
 @dataclass(frozen=True)
@@ -26,28 +23,6 @@ class Curve:
     low: Sequence[float] | None = None
     high: Sequence[float] | None = None
     predicted: Sequence[float | None] | None = None
-
-
-class Plot(Figure):
-    """A notebook shows it without pyplot."""
-
-    def _repr_png_(self) -> bytes:
-        return figure_bytes(self)
-
-
-def new_figure(panels: int = 1, title: str = "", columns: int = 2) -> tuple[Figure, list[Axes]]:
-    """A figure and its panels, in rows of ``columns``."""
-    columns = min(columns, panels)
-    rows = math.ceil(panels / columns)
-    size = _PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows
-    figure = Plot(figsize=size, layout="constrained")
-    if title:
-        figure.suptitle(title, parse_math=False, wrap=True, fontsize="medium")
-    panes = [figure.add_subplot(rows, columns, at + 1) for at in range(panels)]
-    for axes in panes:
-        axes.grid(alpha=0.3)
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure, panes
 
 
 def draw_curves(
@@ -76,12 +51,6 @@ def draw_curves(
     if all(isinstance(x, int) for curve in curves for x in curve.x):
         axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     axes.set(xlabel=x_label, ylabel=y_label)
-
-
-def figure_bytes(figure: Figure, kind: str = "png") -> bytes:
-    image = io.BytesIO()
-    figure.savefig(image, format=kind, dpi=110)
-    return image.getvalue()
 
 
 def _has_theory(curve: Curve) -> bool:

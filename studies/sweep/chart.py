@@ -6,8 +6,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from assocore.base.figures import COLOURS, new_figure
 from assocore.spec.faults import FAULT_KINDS
-from assocore.studies.report.plots import COLOURS, Curve, draw_curves, new_figure
+from assocore.studies.report.plots import Curve, draw_curves
 
 Line = Mapping[str, Any]
 

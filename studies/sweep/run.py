@@ -126,7 +126,7 @@ def _line(found: Capacity, target: float) -> dict[str, Any]:
 
 
 def _publish(result: SweepResult, folder: StudyFolder) -> None:
-    from assocore.studies.report.plots import figure_bytes
+    from assocore.base.figures import figure_bytes
 
     for (table, plot), lines in ((_RESULTS, result.rows()), (_CAPACITIES, result.capacities)):
         if lines:

@@ -1,7 +1,7 @@
 import pytest
 from matplotlib.figure import Figure
 
-from assocore.studies.report.plots import Plot
+from assocore.base.figures import Plot
 
 
 @pytest.fixture
