@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
+from assocore.base.arguments import check_keywords
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
 from assocore.readers.folders import stem
@@ -75,6 +76,7 @@ def read_dataset(
     ``label_bits`` bits, or extend a ``table``. Pairs for a ``model`` that exists are read with its
     shapes, steps and table. ``options`` are those of ``read_patterns``.
     """
+    check_keywords(read_dataset, options, ReadOptions)
     given = ReadOptions.parse(**options)
     if model is not None and model.labels is not None:
         table = table or LabelTable.of(model)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from assocore.base.arguments import check_keywords
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
 from assocore.readers.options import Expected, ReadOptions, Shape, size_text
@@ -44,6 +45,7 @@ def read_patterns(path: StrPath, width: int | None = None, **options: Any) -> St
     ``options`` are those of the command line, as ``readers.options.ReadOptions.parse`` takes them.
     With ``levels`` the steps follow this file's range; ``read_probes`` applies a model's.
     """
+    check_keywords(read_patterns, options, ReadOptions)
     given = ReadOptions.parse(**options)
     expected = Expected(() if width is None else (width // (given.levels or 1),))
     return as_patterns(read_samples(path, given, expected), given.levels).states

@@ -7,8 +7,10 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
+
+import in_process
 
 MIB = 1 << 20
 # WebAssembly reserves address space that it never uses.
@@ -65,6 +67,17 @@ def refused(folder, *arguments, status=2, **options):
     return done.stderr
 
 
+def refused_here(folder, *arguments):
+    """As ``refused``, in this process and so without the caps, for input that is small."""
+    before, children = contents(folder), _children()
+    with chdir(folder):
+        done = in_process.assocore(*arguments, status=2)
+    assert done.stdout == ""
+    assert contents(folder) == before
+    assert _children() <= children
+    return done.stderr
+
+
 def contents(folder):
     """Each file's identity, size and time, which any write changes; and each folder."""
     found = {path: path.lstat() for path in folder.rglob("*")}
@@ -76,9 +89,17 @@ def contents(folder):
 
 def _session(leader):
     """The living processes of a session, whichever process group they are in."""
-    members = []
+    return [process for process, _, session in _processes() if session == leader]
+
+
+def _children():
+    return {process for process, parent, _ in _processes() if parent == os.getpid()}
+
+
+def _processes():
+    """Each living process, with its parent and its session."""
     for path in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
-            state, _, _, session, *_ = path.read_text().rpartition(")")[2].split()
-            members += [int(path.parent.name)] * (int(session) == leader and state != "Z")
-    return members
+            state, parent, _, session, *_ = path.read_text().rpartition(")")[2].split()
+            if state != "Z":
+                yield int(path.parent.name), int(parent), int(session)

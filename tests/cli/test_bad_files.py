@@ -8,7 +8,8 @@ import zlib
 
 import numpy as np
 import pytest
-from capped import MIB, capped, refused
+from capped import MIB, capped, refused, refused_here
+from in_process import assocore
 from numpy.lib import format as npy
 from support import ROOT, textbook
 
@@ -126,7 +127,7 @@ def test_a_damaged_or_newer_sweep_keeps_its_results(tmp_path, name, damage, caus
     folder = shutil.copytree(ROOT / "tests/data/sweep", tmp_path / "out")
     (folder / name).write_bytes(damage((folder / name).read_bytes()))
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
-    assert cause in capped(tmp_path, *SWEEP.split(), "-o", "out", status=2).stderr
+    assert cause in assocore(*SWEEP.split(), "-o", folder, status=2).stderr
     assert {name: (folder / name).read_bytes() for name in before} == before
 
 
@@ -141,5 +142,5 @@ def test_a_damaged_or_newer_sweep_keeps_its_results(tmp_path, name, damage, caus
 )
 def test_a_study_overwrites_no_file_that_it_did_not_write(workspace, command, name):
     (workspace / name).write_text("mine")
-    message = refused(workspace, *command.split(), "-o", ".")
+    message = refused_here(workspace, *command.split(), "-o", ".")
     assert f"{name} exists and is not as this study wrote it, and it would be lost" in message

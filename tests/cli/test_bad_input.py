@@ -2,7 +2,7 @@ import os
 import shlex
 
 import pytest
-from capped import refused
+from capped import refused_here
 from support import assocore
 
 TRAIN = "train x.txt y.txt -o model.npz"
@@ -99,7 +99,7 @@ def test_bad_input_gets_a_short_message_and_changes_no_file(workspace, command, 
         FILES | {"cut.npz": (workspace / "model.npz").read_bytes()[:300]}
     ).items():
         (workspace / name).write_bytes(content)
-    message = refused(workspace, *shlex.split(command), "--json")
+    message = refused_here(workspace, *shlex.split(command), "--json")
     assert cause in message.splitlines()[-1]
     assert len(message) < 300
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from capped import MIB, capped, refused
-from support import assocore, textbook
+from capped import MIB, capped, refused_here
+from in_process import assocore
+from support import textbook
 
 from assocore.golden.hebb import hebb, train_hebb
 from assocore.golden.probes import random_states
@@ -33,7 +34,7 @@ def results(*arguments):
 )
 def test_only_force_replaces_what_the_command_could_not_have_written(workspace, command, name):
     Path(name).write_text("1,0,1\n")
-    assert "--force" in refused(workspace, *command.split(), name)
+    assert "--force" in refused_here(workspace, *command.split(), name)
     assocore(*command.split(), name, "--force")
     assert Path(name).read_bytes() != b"1,0,1\n"
     assocore(*command.split(), name)
@@ -51,7 +52,7 @@ def test_only_force_replaces_what_the_command_could_not_have_written(workspace, 
 )
 def test_force_never_replaces_an_input(workspace, command):
     np.savez("data.npz", x=textbook().x, y=textbook().y)
-    assert "is an input" in refused(workspace, *command.split(), "--force")
+    assert "is an input" in refused_here(workspace, *command.split(), "--force")
 
 
 def test_an_addition_that_loses_a_pair_leaves_the_model_alone():

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import assocore
+from in_process import assocore
 
 pytestmark = pytest.mark.usefixtures("workspace")
 

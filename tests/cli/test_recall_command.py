@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, assocore, textbook
+import support
+from in_process import assocore
+from support import EXAMPLES, textbook
 
 from assocore.spec.config import core_config
 
@@ -91,7 +93,8 @@ def test_square_states_are_drawn_where_the_terminal_can():
     assocore("train", upper, lower, "--rule", "hebb", "-o", "glyphs.npz")
     for encoding in ("utf-8", "ascii"):
         env = os.environ | {"PYTHONIOENCODING": encoding}
-        text = assocore("recall", "glyphs.npz", upper, "--probe-errors", 0.1, env=env).stdout
+        recall = "recall", "glyphs.npz", upper, "--probe-errors", 0.1
+        text = support.assocore(*recall, env=env).stdout
         assert "probe 2: stored pair 2, converged after 3 half-steps" in text
         assert ("\N{FULL BLOCK}" in text) == (encoding == "utf-8")
 

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import support
+from in_process import assocore
 from PIL import Image
-from support import assocore, textbook
+from support import textbook
 
 from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import random_states
@@ -62,7 +64,7 @@ def test_labels_are_exact_in_json_and_harmless_in_text():
     said = [line.split(", ")[1] for line in summaries("m.npz", "p.npy", "--picture", "p.png")]
     assert said == ['label "née"', r'label "\x1b[2J\u202e\n"', "no label"]
     env = os.environ | {"PYTHONIOENCODING": "ascii"}
-    assert r'label "n\xe9e"' in assocore("recall", "m.npz", "p.npy", env=env).stdout
+    assert r'label "n\xe9e"' in support.assocore("recall", "m.npz", "p.npy", env=env).stdout
 
 
 @pytest.mark.parametrize("source", ["record", "option", "probes"])

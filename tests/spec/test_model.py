@@ -93,7 +93,9 @@ def test_truncated_and_foreign_files_are_refused(path):
 def test_a_damaged_byte_never_gives_another_model(path):
     content = path.read_bytes()
     for at in range(len(content)):
-        path.write_bytes(content[:at] + bytes([content[at] ^ 0x81]) + content[at + 1 :])
+        # Written in place, since some file systems take milliseconds to truncate a file.
+        with path.open("r+b") as file:
+            file.write(content[:at] + bytes([content[at] ^ 0x81]) + content[at + 1 :])
         try:
             loaded = load_model(path)
         except AssocoreError:
