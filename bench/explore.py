@@ -14,11 +14,10 @@ from pathlib import Path
 import numpy as np
 from running import header, row
 
-from assocore.golden.faults import as_faults
 from assocore.golden.measure import Measurer
 from assocore.golden.probes import random_states
 from assocore.golden.train import train
-from assocore.spec.faults import Faults
+from assocore.spec.faults import Faults, as_faults
 from assocore.spec.model import Model
 from assocore.spec.model_file import load_model
 

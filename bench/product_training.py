@@ -20,7 +20,7 @@ from assocore.golden.product.goal import Goal
 from assocore.golden.product.paper import STARTS, PaperRule
 from assocore.golden.product.pdc import Task
 from assocore.golden.product.precision import Precision
-from assocore.golden.product.train import Rule, train_product
+from assocore.golden.product.train import ProductRule, train_product
 from assocore.spec.patterns import read_patterns
 from assocore.spec.states import States
 
@@ -32,7 +32,7 @@ SIZES = {"16 x 30": (16, 30), "160 x 256": (160, 256)}
 class Case:
     patterns: str
     label: str
-    rule: Rule
+    rule: ProductRule
     hidden: int | None
     probe_errors: float | None = None
 

@@ -11,7 +11,7 @@ from assocore.golden.theory import leung
 from assocore.quant import Format
 from assocore.studies.report.plots import Curve
 from assocore.studies.sweep.grid import EXACT
-from assocore.studies.sweep.measure import Row
+from assocore.studies.sweep.measure import SweepRow
 
 HIGH = 0.9
 
@@ -20,10 +20,10 @@ HIGH = 0.9
 class Series:
     """Rows that differ in their pairs alone, which rise."""
 
-    rows: list[Row]
+    rows: list[SweepRow]
 
     @property
-    def first(self) -> Row:
+    def first(self) -> SweepRow:
         return self.rows[0]
 
     @property
@@ -68,8 +68,8 @@ class Series:
         return Curve(label, *zip(*columns, strict=True))
 
 
-def split(rows: Iterable[Row]) -> list[Series]:
-    groups: dict[object, list[Row]] = {}
+def split(rows: Iterable[SweepRow]) -> list[Series]:
+    groups: dict[object, list[SweepRow]] = {}
     for row in rows:
         groups.setdefault((row.n, row.format, row.fault, row.probe_errors), []).append(row)
     return [Series(group) for group in groups.values()]

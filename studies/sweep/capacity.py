@@ -8,7 +8,7 @@ from assocore.golden.search import crossing, midpoint
 from assocore.golden.theory import predict
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.sweep.grid import Grid
-from assocore.studies.sweep.measure import Row, measure_all, theory_settings
+from assocore.studies.sweep.measure import SweepRow, measure_all, theory_settings
 
 # The search stops when the target lies between numbers of pairs that are this close.
 _RESOLUTION = 0.02
@@ -27,7 +27,7 @@ class Capacity:
     low: float
     high: float
     predicted: float | None
-    rows: list[Row]
+    rows: list[SweepRow]
 
 
 def check_target(target: float) -> None:
@@ -43,7 +43,7 @@ def find_capacities(grid: Grid, target: float, engine: StudyEngine) -> list[Capa
     check_target(target)
     curves = list(_curves(grid))
     predicted = [_predicted(curve, target) for curve in curves]
-    found: list[list[Row]] = [[] for _ in curves]
+    found: list[list[SweepRow]] = [[] for _ in curves]
     wanted = [
         {grid.pairs[len(grid.pairs) // 2]}
         if guess is None
@@ -80,10 +80,10 @@ def _predicted(curve: Grid, target: float) -> float | None:
     return predict.capacity(point.n, point.p, target, **theory) if theory else None
 
 
-def _next_pairs(rows: list[Row], target: float, most: int) -> set[int]:
+def _next_pairs(rows: list[SweepRow], target: float, most: int) -> set[int]:
     """What to measure next: outward until both ends are clear of the target, and then between."""
     first, last, wanted = rows[0], rows[-1], set()
-    # A long direction from the target, longer steps.
+    # Far from the target, steps are longer.
     if first.ci_low < target and first.success < 1:
         wanted.add(int(first.pairs / (2 if first.success < target / 2 else _STEP)))
     # With too few sets, the interval never leaves a low target.
@@ -95,12 +95,12 @@ def _next_pairs(rows: list[Row], target: float, most: int) -> set[int]:
     return wanted - {0, *(row.pairs for row in rows)}
 
 
-def _last_above(rows: list[Row], column: str, target: float) -> int | None:
+def _last_above(rows: list[SweepRow], column: str, target: float) -> int | None:
     above = [at for at, row in enumerate(rows) if getattr(row, column) >= target]
     return above[-1] if above else None
 
 
-def _crossing(rows: list[Row], column: str, target: float) -> float:
+def _crossing(rows: list[SweepRow], column: str, target: float) -> float:
     at = _last_above(rows, column, target)
     if at is None:
         return 0.0

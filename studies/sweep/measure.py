@@ -30,7 +30,7 @@ from assocore.studies.sweep.trained import trained_successes
 
 
 @dataclass(frozen=True)
-class Row:
+class SweepRow:
     """A line of results.csv: a point, its share of successes in ``trials``, and the theory's."""
 
     kind: str
@@ -104,14 +104,14 @@ class _Totals:
         return used
 
 
-def measure(grid: Grid, engine: StudyEngine, title: str = "Sweeping") -> list[Row]:
+def measure(grid: Grid, engine: StudyEngine, title: str = "Sweeping") -> list[SweepRow]:
     """A row for each point, in the grid's order."""
     return measure_all([grid], engine, title)[0]
 
 
 def measure_all(
     grids: Sequence[Grid], engine: StudyEngine, title: str = "Sweeping"
-) -> list[list[Row]]:
+) -> list[list[SweepRow]]:
     """``measure`` for grids that differ in their axes alone and share no point, in one run."""
     journal, counts = engine.folder.journal, _Totals(grids)
     parts = [part for grid in grids for part in split(grid)]
@@ -169,10 +169,10 @@ def _pieces(missing: Sequence[tuple[Grid, tuple[range, ...]]]) -> Iterator[_Sets
         yield from (_Sets(part, span, name, seconds * len(span)) for span in cut(spans, step))
 
 
-def _row(grid: Grid, point: GridPoint, rate: Rate) -> Row:
+def _row(grid: Grid, point: GridPoint, rate: Rate) -> SweepRow:
     storage, theory = point.storage, theory_settings(grid, point)
     rounded = storage.format != EXACT
-    return Row(
+    return SweepRow(
         kind=grid.kind,
         rule=grid.learner.name,
         n=point.n,

@@ -14,7 +14,7 @@ from assocore.studies.core.folder import RESULTS, StudyFolder, Writing
 from assocore.studies.report.tables import csv_text, plain_rows
 from assocore.studies.sweep.capacity import Capacity, check_target, find_capacities
 from assocore.studies.sweep.grid import AXES, Grid
-from assocore.studies.sweep.measure import Row, measure
+from assocore.studies.sweep.measure import SweepRow, measure
 from assocore.studies.sweep.parts import PARTS, note_parts, split
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _RESULTS, _CAPACITIES = (RESULTS, "results.png"), ("capacity.csv", "capacity.png
 _PER_POINT = ("pairs", "trials", "success", "ci_low", "ci_high", "predicted")
 
 
-class Rows(list[Row]):
+class SweepRows(list[SweepRow]):
     """The lines of results.csv as objects or, when it is called, as dicts."""
 
     def __call__(self) -> list[dict[str, Any]]:
@@ -35,7 +35,7 @@ class Rows(list[Row]):
 class SweepResult:
     """The lines of results.csv and of capacity.csv, and the files that were written."""
 
-    rows: Rows
+    rows: SweepRows
     capacities: list[dict[str, Any]]
     files: list[Path]
 
@@ -96,7 +96,7 @@ def sweep(
             found = find_capacities(grid, capacity, engine)
             rows = [row for each in found for row in each.rows]
             capacities = [_line(each, capacity) for each in found]
-        result = SweepResult(Rows(rows), capacities, [])
+        result = SweepResult(SweepRows(rows), capacities, [])
         if engine.keeps:
             _publish(result, engine.folder)
     return result

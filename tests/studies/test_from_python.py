@@ -81,6 +81,7 @@ def test_a_result_prints_briefly_and_gives_rows_and_a_plot(call, tmp_path, monke
     assert all(0 <= row["ci_low"] <= row["success"] <= row["ci_high"] <= 1 for row in rows)
     assert isinstance(figure := result.plot(), Figure)
     assert figure.axes[0].has_data()
+    assert figure._repr_png_().startswith(b"\x89PNG")
     assert not list(tmp_path.iterdir())
 
 

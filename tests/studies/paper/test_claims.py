@@ -14,7 +14,7 @@ from assocore.studies.paper.claims import Claim, stage_claims
 from assocore.studies.paper.series import Series
 from assocore.studies.paper.wang_points import Runs
 from assocore.studies.paper.wang_runs import PROBES
-from assocore.studies.sweep.measure import Row
+from assocore.studies.sweep.measure import SweepRow
 
 
 def curve(success, fault="none", fmt="exact"):
@@ -35,7 +35,7 @@ def curve(success, fault="none", fmt="exact"):
             1000,
             10**6,
         )
-        return Row(*shared, rate, rate - 0.001, rate + 0.001, None)
+        return SweepRow(*shared, rate, rate - 0.001, rate + 0.001, None)
 
     return Series([row(pairs) for pairs in range(10, 70, 5)])
 
