@@ -10,7 +10,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -41,12 +41,14 @@ def run_tool(
     env: Mapping[str, str | None] | None = None,
     timeout: float = DEFAULT_SECONDS,
     name: str = "",
+    watch: Callable[[bytes], bool] = lambda _: False,
 ) -> str:
     """Run a tool without a shell and return what it printed, or the last 16 MB of that.
 
     ``env`` adds to the environment, where a value of None takes a variable out of it.
     ``cwd`` takes the tool's temporary files too; if it runs out of room, that is an ``OSError``.
-    Messages call it ``name``, if that is given.
+    Messages call it ``name``, if that is given. ``watch`` gets the output as it comes, and
+    several calls a second if none does. If it returns True the tool is killed, as no failure.
     Neither the tool nor a child of it outlives this call, or this process.
     """
     name, seconds = name or Path(command[0]).name, time_limit(timeout)
@@ -73,12 +75,12 @@ def run_tool(
             stack.callback(process.kill)
             stack.callback(_kill_group, guard)
         try:
-            output = _output(process, time.monotonic() + seconds)
+            output, stopped = _output(process, time.monotonic() + seconds, watch)
         except subprocess.TimeoutExpired:
             raise too_slow(name, seconds) from None
     if cwd:
         _check_room(cwd)
-    if process.returncode:
+    if process.returncode and not stopped:
         failure = f"{name} {ending(process.returncode)}{last_words(output)}"
         raise ToolError("\n".join([failure, *_shortages(cwd)]))
     return output
@@ -123,15 +125,17 @@ def last_words(output: str) -> str:
     return f":\n{last_lines(output)}" if output.strip() else ""
 
 
-def _output(process: "subprocess.Popen[bytes]", deadline: float) -> str:
-    """What it prints until it ends. A simulation in an endless loop may print without end."""
+def _output(
+    process: "subprocess.Popen[bytes]", deadline: float, watch: Callable[[bytes], bool]
+) -> tuple[str, bool]:
+    """The end of what it prints, and whether ``watch`` stopped it."""
     assert process.stdout is not None
-    output = bytearray()
+    output, stopped = bytearray(), False
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
-        while time.monotonic() < deadline:
+        while not stopped and time.monotonic() < deadline:
             # A child that it left behind may keep the pipe open.
-            ended = process.poll() is not None
+            ended, chunk = process.poll() is not None, b""
             if selector.select(0 if ended else 0.2):
                 if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
                     break
@@ -139,8 +143,10 @@ def _output(process: "subprocess.Popen[bytes]", deadline: float) -> str:
                 del output[:-_KEPT_OUTPUT]
             elif ended:
                 break
-    process.wait(deadline - time.monotonic())
-    return output.decode(errors="replace")
+            stopped = watch(chunk)
+    if not stopped:
+        process.wait(deadline - time.monotonic())
+    return output.decode(errors="replace"), stopped
 
 
 def _check_room(folder: Path) -> None:

@@ -23,7 +23,7 @@ from cocotb.triggers import ClockCycles, RisingEdge
 from cocotb_tools.runner import get_runner
 from running import EXAMPLES, command, header, row, run_parts
 
-from assocore.fpga.driver import Driver, frames_of
+from assocore.fpga.driver import Driver, complete, frames_of
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.verilog import core_verilog
 from assocore.golden.hebb import train_hebb
@@ -33,7 +33,6 @@ from assocore.golden.product.train import train_product
 from assocore.quant import Format
 from assocore.quant.packing import pack_bits
 from assocore.sim.cosim import cosim
-from assocore.sim.job import complete
 from assocore.sim.recall import recall, recall_each
 from assocore.sim.scoreboard import Scoreboard
 from assocore.sim.simulators import find_simulator, use_simulator

@@ -9,8 +9,8 @@ from typer import Argument, Option
 from typer.core import TyperCommand
 
 from assocore.base.errors import AssocoreError
-from assocore.cli import options
-from assocore.cli.output import check_writable, finish, print_json
+from assocore.cli import options, reading
+from assocore.cli.output import Force, finish, print_json
 from assocore.spec.limits import DEFAULT_FAILURES, DEFAULT_HALF_STEPS, DEFAULT_PROBES
 
 
@@ -29,6 +29,7 @@ class CosimCommand(TyperCommand):
         return super().parse_args(ctx, spread)
 
 
+@reading.reads(*reading.PROBES)
 def cosim(
     model_file: options.ModelFile,
     probes_file: Annotated[
@@ -55,12 +56,35 @@ def cosim(
     with_faults: options.WithFaults = False,
     fault_slots: options.FaultSlots = None,
     rtl: Annotated[
-        list[Path] | None, Option(metavar="FILE...", help="Check your own Verilog of the core.")
+        list[Path] | None,
+        Option(metavar="FILE...", help="Check your own Verilog of the core: files, or .f lists."),
     ] = None,
     top: Annotated[str | None, Option(metavar="NAME", help="The top module of --rtl.")] = None,
+    include: Annotated[
+        list[Path] | None,
+        Option("-I", metavar="DIR", help="Repeatable. A folder of includes or data files."),
+    ] = None,
+    define: Annotated[
+        list[str] | None, Option("-D", metavar="NAME[=VALUE]", help="Repeatable. Define a macro.")
+    ] = None,
+    tie: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PORT=VALUE",
+            help="Repeatable. Give an extra input a value, or aclk or aresetn.",
+        ),
+    ] = None,
+    conformance: Annotated[
+        bool | None,
+        Option(help="Test the whole data sheet, and not only the probes. The default with --rtl."),
+    ] = None,
     check_cycles: Annotated[
-        bool, Option("--check-cycles", help="With --rtl, compare cycle counts too.")
-    ] = False,
+        bool | None,
+        Option(
+            help="With --rtl, whether cycle counts must be the data sheet's. "
+            "By default, only if they are so on the model's probes."
+        ),
+    ] = None,
     preloaded: Annotated[
         bool, Option("--preloaded", help="With --rtl, use the weights that the core starts with.")
     ] = False,
@@ -68,32 +92,42 @@ def cosim(
     waves_from: Annotated[int, Option(metavar="N", help="The waveform's first probe.")] = 0,
     failures: options.Failures = DEFAULT_FAILURES,
     junit: options.Junit = None,
+    force: Force = False,
     seed: options.Seed = 0,
     json: options.Json = False,
+    *,
+    read_options: reading.Given,
 ) -> None:
     """Compare hardware with the golden model, bit for bit."""
-    from assocore.base.files import check_not_input
+    from assocore.base.files import printable
+    from assocore.base.outputs import JUNIT, WAVEFORM, check_output
     from assocore.fpga.names import DEFAULT_TOP
     from assocore.sim.cosim import cosim
     from assocore.sim.junit import write_junit
     from assocore.sim.replay import read_upsets
+    from assocore.sim.rtl import Project, Rtl
     from assocore.sim.simulators import NO_VERILOG
-    from assocore.sim.target import Rtl
     from assocore.spec.faults import Faults, site_files
     from assocore.spec.model_file import load_model
-    from assocore.spec.patterns import read_patterns
+    from assocore.spec.patterns import read_probes
 
-    if not rtl and (top or preloaded):
-        raise AssocoreError("--top and --preloaded describe your own Verilog; give it with --rtl")
-    for output in (junit, waves):
-        check_not_input(
-            output, [model_file, probes_file, upsets, *site_files(fault or []), *(rtl or [])]
+    if not rtl and (top or preloaded or include or define or tie):
+        raise AssocoreError(
+            "--top, --preloaded, -I, -D and --tie describe your own Verilog; give it with --rtl"
         )
-    if junit and waves and junit.absolute() == waves.absolute():
+    ties = {port: value for port, _, value in (text.partition("=") for text in tie or ())}
+    settings = top or DEFAULT_TOP, preloaded, tuple(include or ()), tuple(define or ()), ties
+    users = Rtl(tuple(rtl), *settings) if rtl else None
+    inputs = [model_file, upsets, *reading.files_of(probes_file), *site_files(fault or [])]
+    if users:
+        project = Project.of(users)
+        inputs += [*project.files, *project.lists]
+    check_output(junit, JUNIT, inputs=inputs, force=force)
+    check_output(waves, WAVEFORM, inputs=inputs, force=force)
+    if junit and waves and junit.resolve() == waves.resolve():
         raise AssocoreError("--junit and --waves name the same file")
-    check_writable(junit)
     model = load_model(model_file).protected(protect)
-    probes = read_patterns(probes_file, model.size(start)) if probes_file else None
+    probes = read_probes(probes_file, model, start, **read_options) if probes_file else None
     faults = Faults.parse(fault or [], seed)
     report = cosim(
         model,
@@ -107,7 +141,8 @@ def cosim(
         probe_errors=probe_errors,
         lanes=lanes,
         fault_slots=options.slots(with_faults, fault_slots),
-        rtl=Rtl(tuple(rtl), top or DEFAULT_TOP, preloaded) if rtl else None,
+        rtl=users,
+        conformance=conformance,
         check_cycles=check_cycles,
         waves=waves,
         waves_from=waves_from,
@@ -128,8 +163,13 @@ def cosim(
         if not report.job.trace:
             holder = "the top module" if rtl else "a board"
             print(f"Not compared: sums, since {holder} has no trace port")
+        if report.job.effort:
+            passed = sum(not tally.mismatches for tally in report.tallies.values())
+            print(f"Conformance: {passed} of {len(report.steps)} checks passed")
+        if report.passed and report.unchecked:
+            print(f"Not checked: {'; '.join(report.unchecked)}")
         for line in report.failure():
-            print(line)
+            print(printable(line))
         print(
             f"{'PASS' if report.passed else 'FAIL'}: {total.probes:,} probes, "
             f"{total.values_compared:,} values compared, {total.mismatches:,} mismatches"

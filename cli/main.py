@@ -14,6 +14,7 @@ from assocore.cli.recall import recall
 from assocore.cli.regress import regress
 from assocore.cli.sweep import sweep
 from assocore.cli.synth import synth
+from assocore.cli.tools import tools
 from assocore.cli.train import train
 from assocore.cli.verilog import verilog
 
@@ -24,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 _BUILDING = train, import_matrix, recall, cosim, verilog, synth
-for command in (*_BUILDING, explore, faults, sweep, paper, regress):
+for command in (*_BUILDING, explore, faults, sweep, paper, regress, tools):
     name = "import" if command is import_matrix else None
     app.command(name, cls=CosimCommand if command is cosim else None)(command)
 

@@ -8,7 +8,7 @@ from typer import Option
 
 from assocore.base.errors import AssocoreError
 from assocore.cli import options
-from assocore.cli.output import check_writable, finish, print_json, print_table
+from assocore.cli.output import Force, finish, print_json, print_table
 from assocore.spec.limits import DEFAULT_FAILURES
 
 
@@ -20,10 +20,12 @@ def regress(
     jobs: options.Jobs = None,
     failures: options.Failures = DEFAULT_FAILURES,
     junit: options.Junit = None,
+    force: Force = False,
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
     """Co-simulate many formats, shapes and faults: `make sim`."""
+    from assocore.base.outputs import JUNIT, check_output
     from assocore.quant import Format
     from assocore.sim.cases import cases_for
     from assocore.sim.junit import write_junit
@@ -35,7 +37,7 @@ def regress(
     began = time.perf_counter()
     check_seed(seed)
     jobs = job_count(jobs)
-    check_writable(junit)
+    check_output(junit, JUNIT, force=force)
     cases = cases_for([Format.parse(name) for name in _words(formats)] or None)
     simulators = [find_simulator(name) for name in _words(on)] or default_simulators()
     runs = plan(cases, simulators)

@@ -1,15 +1,13 @@
 """The files that put a core into someone else's design."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-
-import jinja2
 
 from assocore.base.errors import check_range
-from assocore.fpga.c_source import LONGEST_STRING, c_characters, c_string, c_words, utf8
+from assocore.fpga.conformance.checks import checks_for
+from assocore.fpga.conformance.script import CONNECTIONS
+from assocore.fpga.conformance.vectors import golden_vectors, rewrites_stores
 from assocore.fpga.names import DEFAULT_TOP, check_top
-from assocore.fpga.vectors import golden_vectors
+from assocore.fpga.render import render
 from assocore.fpga.verilog import bank_image, core_verilog, with_preload
 from assocore.hdl.pins import pins
 from assocore.quant.packing import hex_image, pack_bits
@@ -79,10 +77,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         store: config.stores[store].to_tiles(contents.fields)
         for store, contents in store_contents(model).items()
     }
-    # Without a CPU, nothing can turn the core round.
-    starts = "x" if options.preload else model.starts
-    vectors = golden_vectors(model, config, starts, options.seed)
-    images = {f"{top}_vectors.mem": hex_image(vectors.reshape(-1, 1), 32)}
+    images = {f"{top}_vectors.mem": golden_vectors(model, config, options.preload, options.seed)}
     images |= {f"{top}_{store}.mem": hex_image(w.reshape(-1, 1), 32) for store, w in tiles.items()}
     verilog, templates = core_verilog(config, top), _EXACT | _STARTERS
     banks = {}
@@ -101,10 +96,11 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         "config": config,
         "model": model,
         "pins": pins(config),
-        "regs": regs,
         "registers": regs.registers(config),
         "tiles": tiles,
-        "vectors": vectors,
+        "rewrites_stores": rewrites_stores(config),
+        "checks": [check.name for check in checks_for(config)],
+        "connections": {pin.name: CONNECTIONS.get(pin.name, "") for pin in pins(config)},
         "images": list(images),
         "banks": list(banks),
         "labels": None,
@@ -114,21 +110,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         templates |= {"labels.h": "{}_labels.h"}
         context |= {"labels": table, "label_words": pack_bits(table.codes > 0)}
     texts = {f"{top}.v": verilog, **images, **banks}
-    texts |= {name.format(top): _render(template, context) for template, name in templates.items()}
+    texts |= {name.format(top): render(template, context) for template, name in templates.items()}
     return {name: text.encode() for name, text in texts.items()} | {
         f"{top}.npz": model_bytes(model)
     }
-
-
-def _render(template: str, context: dict[str, Any]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["hex"] = lambda value, digits=8: f"{value:0{digits}X}"
-    environment.filters |= {f.__name__: f for f in (c_characters, c_string, c_words, utf8)}
-    environment.globals["longest_c_string"] = LONGEST_STRING
-    return environment.get_template(f"{template}.j2").render(context)

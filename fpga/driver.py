@@ -1,13 +1,13 @@
 """The host's side of a core: one driver for every simulator and every link to a board."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, Self
+from collections.abc import Coroutine, Mapping, Sequence
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.upsets import upset_writes
+from assocore.fpga.tile_writes import changed_writes, upset_writes
 from assocore.quant.packing import Words, pack_bits, unpack_bits
 from assocore.spec import registers as regs
 from assocore.spec.config import CoreConfig, core_config
@@ -20,11 +20,13 @@ from assocore.spec.recalls import Recalls, Request
 from assocore.spec.states import from_flags
 from assocore.spec.stores import check_upsets, store_contents
 
+Result = TypeVar("Result")
+
 
 class CoreError(AssocoreError):
-    """The core broke its protocol. ``probe`` is the first one affected in the batch."""
+    """The core broke its protocol. ``probe`` is the first one affected in the batch, if any."""
 
-    def __init__(self, message: str, probe: int = 0) -> None:
+    def __init__(self, message: str, probe: int | None = 0) -> None:
         super().__init__(message)
         self.probe = probe
 
@@ -81,8 +83,7 @@ class Driver:
     async def load(self, model: Model | None = None) -> None:
         """Write the model into the stores; or another one that fits, which then replaces it."""
         if model is not None:
-            if core_config(model).fingerprint != self.config.fingerprint:
-                raise AssocoreError(f"the model does not fit a {self.config.describe()}")
+            self._check_fit(model)
             self.model = model
         self._upsets = {}
         if self.config.protected:
@@ -93,6 +94,14 @@ class Driver:
             await self.bus.write(regs.DATA.address, tiles.ravel())
         if self.config.protected:
             await self.scrub()
+
+    async def update(self, model: Model) -> None:
+        """Replace the loaded model by another that fits, writing only the tiles that differ."""
+        self._check_fit(model)
+        await self.upset({})
+        for register, values in changed_writes(self.model, model):
+            await self.bus.write(register.address, values)
+        self.model = model
 
     async def read_back(self, store: Store = Store.WEIGHTS) -> Integers:
         """What a store holds, before read-path faults and before any correction."""
@@ -143,18 +152,26 @@ class Driver:
         """For each recall, the label whose code is nearest to its y, or None if none is near."""
         return LabelTable.of(self.model).answer(recalls.y)
 
-    async def run(self, request: Request) -> Recalls:
-        config = self.config
+    async def prepare(self, request: Request) -> None:
+        """Set the faults, the direction and the step limit."""
         await self._set_faults(request.faults)
         await self.upset(request.faults.upsets)
         await self._set(
             regs.CONTROL, max_half_steps=request.max_half_steps, from_y=request.start == "y"
         )
+
+    async def run(self, request: Request) -> Recalls:
+        await self.prepare(request)
+        config = self.config
         longest = config.cycles(request.max_half_steps, request.start)
         frames = await self.bus.exchange(
             pack_bits(request.probes > 0), config.result_words, longest
         )
         return decode_results(config, request, frames)
+
+    def _check_fit(self, model: Model) -> None:
+        if core_config(model).fingerprint != self.config.fingerprint:
+            raise AssocoreError(f"the model does not fit a {self.config.describe()}")
 
     async def _set_faults(self, faults: Faults) -> None:
         if not self.config.faults:
@@ -177,6 +194,25 @@ class Driver:
 
     async def _set(self, register: regs.Register, **fields: int) -> None:
         await self.bus.write(register.address, np.array([register.encode(**fields)], np.uint32))
+
+
+def complete(calls: Coroutine[Any, Any, Result]) -> Result:
+    """Run the driver on a bus that blocks, and so never suspends it.
+
+    An event loop would put Ctrl-C off until the next suspension, and cannot start in a notebook.
+    """
+    try:
+        calls.send(None)
+    except StopIteration as done:
+        result: Result = done.value
+        return result
+    raise RuntimeError("this bus needs an event loop")
+
+
+def expected_cycles(config: CoreConfig, start: str, half_steps: Integers) -> Integers:
+    """The cycle count in the result of each recall."""
+    steps, which = np.unique(half_steps, return_inverse=True)
+    return np.array([config.cycles(count, start) % 2**32 for count in steps.tolist()])[which]
 
 
 def decode_results(config: CoreConfig, request: Request, frames: Words) -> Recalls:

@@ -7,18 +7,27 @@ from typing import Any
 import cocotb
 
 from assocore.base.errors import AssocoreError
+from assocore.sim.conformance import ConformanceRun
 from assocore.sim.harness import HarnessBus
-from assocore.sim.job import run_job
+from assocore.sim.job import Outcome, Run
+from assocore.sim.transcript import JOB_FILE, OUTCOME_FILE, STEP_FILE, announce
 
 
 @cocotb.test()
 async def hardware_matches_the_golden_model(dut: Any) -> None:
-    job = pickle.loads(Path("job.pickle").read_bytes())
+    job = pickle.loads(Path(JOB_FILE).read_bytes())
+
+    def keep(so_far: Outcome) -> None:
+        """The design may end the simulation, or hang it, and leave this bench no last word."""
+        Path(STEP_FILE.format(len(so_far.tallies))).write_bytes(pickle.dumps(so_far))
+        announce("step")
+
+    run = Run if job.effort is None else ConformanceRun
     try:
-        outcome = await run_job(HarnessBus(dut), job)
+        outcome = await run(HarnessBus(dut), job, keep).to_the_end()
     except AssocoreError as error:
-        Path("outcome.pickle").write_bytes(pickle.dumps(error))
+        Path(OUTCOME_FILE).write_bytes(pickle.dumps(error))
         raise
-    Path("outcome.pickle").write_bytes(pickle.dumps(outcome))
-    wrong = [str(mismatch) for tally in outcome.tallies for mismatch in tally.first_mismatches]
+    Path(OUTCOME_FILE).write_bytes(pickle.dumps(outcome))
+    wrong = [str(each) for tally in outcome.tallies.values() for each in tally.first_mismatches]
     assert not wrong, "\n".join(wrong)

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from assocore.fpga.conformance.corners import Scenario, corner_model, corner_scenarios
+from assocore.fpga.conformance.fault_sets import FAULT_SLOTS, fault_sets, slot_sets, upset_sets
 from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.product.precision import exponent_scale
 from assocore.quant import Format
-from assocore.sim.corners import corner_model, corner_scenarios
-from assocore.sim.fault_sets import FAULT_SLOTS, fault_sets, slot_sets, upset_sets
-from assocore.sim.job import Scenario
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import Faults
 from assocore.spec.model import Model, ProductModel
@@ -22,7 +21,8 @@ from assocore.spec.recalls import Request
 class Case:
     """One core: a BAM, a ``hopfield`` network, or with ``hidden`` units a product-unit memory.
 
-    A ``large`` one is too slow for any simulator but Verilator, and gets more scenarios.
+    A ``large`` one is too slow for any simulator but Verilator, and gets more scenarios. One with
+    ``conformance`` is held to the whole data sheet as well.
     """
 
     format: str
@@ -37,6 +37,7 @@ class Case:
     table_bits: int = 5
     protection: str = "none"
     large: bool = False
+    conformance: bool = False
 
     def __str__(self) -> str:
         extras = ["thresholds"] * self.thresholds + ["faults"] * self.faults
@@ -49,10 +50,12 @@ class Case:
             core = f"bam {self.format} {self.n}x{self.p}"
         return " ".join([core, f"lanes={self.lanes}", *extras])
 
+    def model(self, rng: np.random.Generator) -> Model:
+        return (self._product(rng) if self.hidden else self._hebb(rng)).protected(self.protection)
+
     def build(self, seed: int) -> tuple[CoreConfig, list[Scenario]]:
         rng = np.random.default_rng(seed)
-        model = self._product(rng) if self.hidden else self._hebb(rng)
-        model = model.protected(self.protection)
+        model = self.model(rng)
         scenarios = []
         for start in model.starts:
             probes = default_probes(model, start, 30 if self.large else 4, seed=seed)
@@ -111,7 +114,7 @@ CASES = (
     Case("e4m1", 512, 512, 128, large=True),
     Case("e4m1", 512, 512, 16, faults=True, large=True),
     Case("e5m10", 35, 21, 32, faults=True, thresholds=True, large=True),
-    Case("e2m0", 9, 6, 4, faults=True, thresholds=True),
+    Case("e2m0", 9, 6, 4, faults=True, thresholds=True, conformance=True),
     Case("e4m1", 13, 10, 32, faults=True),
     Case("e3m2", 7, 5, 8, faults=True, thresholds=True, protection="parity"),
     Case("e2m3", 6, 11, 16, faults=True, protection="secded"),
@@ -120,14 +123,14 @@ CASES = (
     Case("e2m1", 70, 33, 256),
     Case("e5m2", 37, 45, 64, thresholds=True),
     Case("e3m4", 32, 16, 16),
-    Case("e2m1", 21, 38, 64, thresholds=True, protection="secded"),
+    Case("e2m1", 21, 38, 64, thresholds=True, protection="secded", conformance=True),
     Case("e2m1", 7, 7, 8, faults=True, thresholds=True, hopfield=True),
     Case("e3m2", 37, 37, 64, hopfield=True),
-    Case("e2m0", 11, 11, 32, thresholds=True, hopfield=True, protection="parity"),
+    Case("e2m0", 11, 11, 32, thresholds=True, hopfield=True, protection="parity", conformance=True),
     Case("e3m0", 7, 9, 4, faults=True, hidden=5, exponent_format="e2m0"),
     Case("e4m1", 10, 6, 16, faults=True, hidden=7, exponent_format="e2m4", table_bits=3),
     Case("e2m2", 30, 30, 32, hidden=16),
-    Case("e2m1", 13, 6, 32, hidden=6, protection="secded"),
+    Case("e2m1", 13, 6, 32, hidden=6, protection="secded", conformance=True),
     Case("e2m3", 19, 41, 8, hidden=3, exponent_format="e4m1", table_bits=7),
     Case("e1m4", 70, 35, 256, hidden=9, exponent_format="e3m3"),
 )

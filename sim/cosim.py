@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_range
 from assocore.base.files import StrPath
+from assocore.fpga.conformance.checks import EFFORT, THE_MODEL, checks_for
+from assocore.fpga.conformance.corners import Scenario
 from assocore.golden.probes import DEFAULT_PROBE_ERRORS, default_probes, with_errors
-from assocore.sim.corners import corner_scenarios
-from assocore.sim.job import Job, Scenario
-from assocore.sim.replay import Replay, keep_failure
+from assocore.sim.job import Job, Outcome
+from assocore.sim.replay import Replay, around_failure, keep_failure
+from assocore.sim.rtl import Rtl
 from assocore.sim.scoreboard import Tally
-from assocore.sim.simulators import default_simulators
-from assocore.sim.target import Rtl, Target, back_end, config_for
+from assocore.sim.simulators import VERILOG_SIMULATORS, default_simulators
+from assocore.sim.target import Target, back_end, config_for
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.limits import DEFAULT_FAILURES, DEFAULT_HALF_STEPS, DEFAULT_PROBES
@@ -27,14 +29,26 @@ from assocore.spec.recalls import Request
 
 @dataclass(frozen=True)
 class Report:
-    """What one co-simulation compared and found. ``tallies`` has the scenarios that ran."""
+    """What one co-simulation compared and found."""
 
     target: Target
     job: Job
     config: CoreConfig
-    tallies: dict[str, Tally]
+    outcome: Outcome
     seconds: float
     replay: Replay | None
+
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        """By name, the checks and scenarios that ran."""
+        return self.outcome.tallies
+
+    @property
+    def steps(self) -> list[str]:
+        """The names of those that ran, and of those that a failure kept from running."""
+        checks = checks_for(self.config, not self.job.preloaded) if self.job.effort else []
+        planned = [check.name for check in checks] + [each.name for each in self.job.scenarios]
+        return list(dict.fromkeys([*self.tallies, *planned]))
 
     @property
     def total(self) -> Tally:
@@ -45,7 +59,8 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        return self.total.mismatches == 0 and self.total.values_compared > 0
+        total, whole = self.total, list(self.tallies) == self.steps
+        return whole and total.mismatches == 0 and total.values_compared > 0
 
     @property
     def compared(self) -> list[str]:
@@ -58,8 +73,27 @@ class Report:
             "converged",
             "half_steps",
             *ERROR_FLAGS * self.config.protected,
-            *["cycles"] * self.job.check_cycles,
+            *["cycles"] * bool(self.job.check_cycles),
         ]
+
+    @property
+    def unchecked(self) -> list[str]:
+        """What a pass does not vouch for."""
+        design, left = self.target.user_design, list(self.outcome.unchecked)
+        if not (self.job.check_cycles or self.job.effort):
+            left.append("exact cycle counts, without --check-cycles")
+        if self.job.effort is None:
+            why = (
+                ""
+                if self.target.simulator.name not in VERILOG_SIMULATORS
+                else ", without --conformance"
+            )
+            left.append(f"other weights, resets and the rest of the data sheet{why}")
+        if design and self.target.simulator.name == "verilator":
+            left.append("unknown values (X or Z), which only Icarus has")
+        if design and design.open_inputs:
+            left.append(f"the effect of {', '.join(design.open_inputs)}, which nothing drives")
+        return left
 
     def failure(self) -> list[str]:
         """Lines that say what differs first and how to see it again; none after a pass."""
@@ -68,6 +102,9 @@ class Report:
             for name, tally in self.tallies.items()
             for mismatch in tally.first_mismatches
         ][:5]
+        if lines and (design := self.target.user_design) and design.open_inputs:
+            inputs = ", ".join(design.open_inputs)
+            lines.append(f"Nothing drives {inputs}; give an input a value with --tie NAME=VALUE")
         if self.replay:
             lines += [f"Waveform: {self.replay.waves}"] if self.replay.waves else []
             lines.append(f"Replay with a waveform: {self.replay.command}")
@@ -82,6 +119,8 @@ class Report:
             "simulator": self.target.simulator.name,
             **asdict(self.total),
             "compared": self.compared,
+            "checks": {name: not tally.mismatches for name, tally in self.tallies.items()},
+            "not_checked": self.unchecked,
             "lanes": self.config.lanes,
             "replay": self.replay and self.replay.command,
             "model_hash": first.model.hash,
@@ -107,7 +146,8 @@ def cosim(
     lanes: int | None = None,
     fault_slots: int | None = None,
     rtl: Rtl | None = None,
-    check_cycles: bool = False,
+    conformance: bool | None = None,
+    check_cycles: bool | None = None,
     waves: StrPath | None = None,
     waves_from: int = 0,
     failures: StrPath | None = DEFAULT_FAILURES,
@@ -119,10 +159,10 @@ def cosim(
     there are no faults. A mismatch is kept under ``failures``, with a waveform.
 
     With ``rtl`` the user's Verilog runs in place of our core. Its sums are compared only if it has
-    the trace port and its cycle counts only with ``check_cycles``. Without ``probes`` it also gets
-    weights that force ties and the widest sums, which a trained model may never meet.
+    the trace port. ``conformance``, which is the default with ``rtl``, also holds the core to the
+    rest of its data sheet. ``check_cycles`` says whether it must count cycles as ours does; by
+    default it must go on doing so, if it does on the model's probes.
     """
-    directed = rtl is not None and probes is None and not rtl.preloaded
     if probes is None:
         errors = DEFAULT_PROBE_ERRORS if probe_errors is None else probe_errors
         probes, probe_errors = default_probes(model, start, count, errors, seed), None
@@ -139,17 +179,20 @@ def cosim(
         if rtl is None and len(faults.sites) > fault_slots:
             raise AssocoreError(f"{len(faults.sites)} fault sites need as many --fault-slots")
     target = Target(back_end(on) if on else default_simulators(1)[0], config, rtl)
+    simulator = target.simulator.name
+    if conformance and simulator not in VERILOG_SIMULATORS:
+        raise AssocoreError("the conformance test needs Verilator or Icarus")
     job = Job(
-        [
-            Scenario("the model", model, request),
-            *(corner_scenarios(model, seed) if directed else []),
-        ],
+        [Scenario(THE_MODEL, model, request)],
         compare=True,
         trace=target.has_trace,
-        check_cycles=check_cycles or rtl is None,
+        check_cycles=check_cycles if rtl else True,
         preloaded=rtl is not None and rtl.preloaded,
         waves_from=None if waves is None else waves_from,
         seed=seed,
+        effort=EFFORT[simulator]
+        if (rtl is not None if conformance is None else conformance)
+        else None,
     )
     return compare(target, job, failures, None if waves is None else Path(waves))
 
@@ -157,19 +200,23 @@ def cosim(
 def compare(
     target: Target, job: Job, failures: StrPath | None, waves: Path | None = None
 ) -> Report:
-    """Run a job that compares, and keep its first failure."""
+    """Run a job that compares, and keep its first failure.
+
+    A whole conformance test would make too large a waveform. So ``waves`` comes from a second run,
+    of the cycles around its failure or else of the model's probes.
+    """
     began = time.perf_counter()
-    outcome = target.run(job, waves)
+    outcome = target.run(job, None if job.effort else waves)
     seconds = time.perf_counter() - began
-    ran = list(zip(job.scenarios, outcome.tallies, strict=False))
     config, replay = outcome.config or target.config, None
     if target.is_board:
         target = replace(target, config=config)
-    for scenario, tally in ran:
-        if tally.mismatches and failures is not None:
-            mismatch = tally.first_mismatches[0]
-            record = waves is None and not target.is_board
-            replay = keep_failure(target, job, scenario, mismatch, Path(failures), record)
-            break
-    tallies = {scenario.name: tally for scenario, tally in ran}
-    return Report(target, job, config, tallies, seconds, replay)
+    failed = any(tally.mismatches for tally in outcome.tallies.values())
+    if job.effort and waves is not None:
+        target.run(
+            around_failure(job, outcome, config) if failed else replace(job, effort=None), waves
+        )
+    if failed and failures is not None:
+        record = waves is None and not target.is_board
+        replay = keep_failure(target, job, outcome, Path(failures), record)
+    return Report(target, job, config, outcome, seconds, replay)

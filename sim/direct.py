@@ -21,12 +21,12 @@ from assocore.fpga.driver import CoreError, frames_of
 from assocore.fpga.verilog import core_verilog
 from assocore.quant.packing import Words
 from assocore.sim.flops import Flop, exposed, find_flops
-from assocore.sim.harness import FAILURES
 from assocore.sim.simulators import Simulator
 from assocore.sim.verilator import build_direct
 from assocore.spec.config import CoreConfig
 
 _WRITE, _READ, _EXCHANGE, _LIST, _SAVE, _RESTORE, _UPSET = range(7)
+_FAILURES = {1: "the core stopped answering", 2: "a register access got an error response"}
 
 
 class DirectBus:
@@ -87,7 +87,7 @@ class DirectBus:
         failure, length = self._words(2).tolist()
         words = self._words(length)
         if failure:
-            raise CoreError(FAILURES[failure], length // words_a_probe if words_a_probe else 0)
+            raise CoreError(_FAILURES[failure], length // words_a_probe if words_a_probe else 0)
         return words
 
     def _words(self, count: int) -> Words:

@@ -6,7 +6,7 @@ from cocotb_tools import config as cocotb_config
 
 from assocore.base.cache import cache_entry, cached
 from assocore.base.tools import run_tool
-from assocore.sim.design import HARNESS, Design
+from assocore.sim.design import HARNESS, Design, write_files
 from assocore.sim.simulators import Simulator, needs_quoting
 
 
@@ -22,9 +22,11 @@ def build(simulator: Simulator, design: Design, waves: bool) -> list[str]:
             (folder / "ivl").symlink_to(stages)
             plain = ["-Bivl", f"-BM{stages}"]
         here = dict.fromkeys(("TMP", "TMPDIR", "TEMP"), ".")
-        run_tool([*compiler, *plain, *design.write(folder)], cwd=folder, env=here)
+        write_files(design.files, folder)
+        run_tool([*compiler, *plain, *design.compiled], cwd=folder, env=here)
 
-    folder = cached(cache_entry("icarus", [str(simulator), *compiler, *design.key()]), make)
+    key: list[str | bytes] = [str(simulator), *compiler, *design.files, *design.files.values()]
+    folder = cached(cache_entry("icarus", key), make)
     # The runtime of the same release, even if only iverilog is linked into a folder on PATH.
     vvp = simulator.program.with_name("vvp")
     vvp = vvp if vvp.exists() else simulator.program.resolve().with_name("vvp")

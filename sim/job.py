@@ -1,9 +1,10 @@
 """The work of one simulation, written once for every simulator."""
 
-from collections.abc import Coroutine
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Protocol, runtime_checkable
 
+from assocore.fpga.conformance.corners import Scenario
 from assocore.fpga.driver import Bus, CoreError, Driver
 from assocore.sim.scoreboard import Mismatch, Scoreboard, Tally
 from assocore.sim.trace import Beats, beat_counts, decode_trace
@@ -14,8 +15,6 @@ from assocore.spec.recalls import Recalls, Request
 # Probes go through in batches of about this many states a half-step, which bounds the logs.
 _BATCH_STATES = 1 << 17
 
-Result = TypeVar("Result")
-
 
 @runtime_checkable
 class SimulatedBus(Bus, Protocol):
@@ -25,100 +24,125 @@ class SimulatedBus(Bus, Protocol):
     async def start_waves(self) -> None: ...
 
 
-@dataclass(frozen=True, eq=False)
-class Scenario:
-    """Probes for one model. The scenarios of a job all fit one core."""
-
-    name: str
-    model: Model
-    request: Request
-
-
 @dataclass(frozen=True)
 class Job:
-    """Scenarios to ``compare`` with the golden model, or only to recall.
+    """Scenarios to ``compare`` with the golden model, or only to recall. They all fit one core.
 
+    With an ``effort``, the conformance test runs, with the first scenario as one of its checks.
+    If ``check_cycles`` is None, it compares cycle counts once that scenario has shown our timing.
     ``preloaded`` says that the core already holds the first model. The waveform, if there is one,
-    starts at probe ``waves_from`` of the first scenario. ``seed``, which made the scenarios, is
-    only reported.
+    starts at probe ``waves_from`` of the first scenario, or at ``waves_cycle``.
     """
 
     scenarios: list[Scenario]
     compare: bool
     trace: bool
-    check_cycles: bool = True
+    check_cycles: bool | None = True
     preloaded: bool = False
     waves_from: int | None = None
+    waves_cycle: int | None = None
     seed: int = 0
+    effort: int | None = None
 
 
 @dataclass
 class Outcome:
-    """For each scenario that ran, its tally or else its recalls; and what the core said it is."""
+    """What the core said it is, a tally for each step that began, and any recalls not compared.
+
+    ``unchecked`` is what a conformance test left out, and ``failed_at`` the cycle near which it
+    failed.
+    """
 
     config: CoreConfig | None = None
-    tallies: list[Tally] = field(default_factory=list)
+    tallies: dict[str, Tally] = field(default_factory=dict)
     recalls: list[Recalls] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    failed_at: int | None = None
+
+    def fail(self, problem: str, probe: int | None = None) -> None:
+        """Count a broken rule against the step that is running."""
+        tally = self.tallies[next(reversed(self.tallies))]
+        tally.mismatches += 1
+        tally.describe([Mismatch(probe, problem)])
 
 
-async def run_job(bus: Bus, job: Job) -> Outcome:
-    """Load and recall each scenario. In a comparison, a core that breaks its protocol fails it."""
-    outcome = Outcome()
-    driver: Driver | None = None
-    for scenario in job.scenarios:
-        board = Scoreboard(scenario.model)
-        outcome.tallies.append(board.tally)
+class Run:
+    """One job on one bus. ``began`` gets the outcome so far as each step of a comparison begins."""
+
+    driver: Driver
+
+    def __init__(
+        self, bus: Bus, job: Job, began: Callable[[Outcome], None] = lambda _: None
+    ) -> None:
+        self.bus, self.job, self._began = bus, job, began
+        self.outcome, self.tally = Outcome(), Tally()
+        self._timed = bool(job.check_cycles)
+
+    async def to_the_end(self) -> Outcome:
+        """Load and recall each scenario. In a comparison, a core that breaks a rule fails it."""
         try:
-            if driver is None:
-                driver = await Driver.attach(bus, scenario.model)
-                outcome.config = replace(driver.config, trace=job.trace)
-                if not job.preloaded:
-                    await driver.load()
-            elif scenario.model is not driver.model:
-                await driver.load(scenario.model)
-            board.timing = driver.config if job.check_cycles else None
-            waves_from = job.waves_from if scenario is job.scenarios[0] else None
-            batches = []
-            for first, request in _batches(scenario, waves_from):
-                if first == waves_from and isinstance(bus, SimulatedBus):
-                    await bus.start_waves()
-                recalls = await driver.run(request)
-                if job.trace and isinstance(bus, SimulatedBus):
-                    lengths = beat_counts(driver.config, request.start, recalls.half_steps)
-                    beats = bus.take_trace(driver.config, lengths)
-                    trace = decode_trace(driver.config, beats, request.start, recalls.half_steps)
-                    recalls = replace(recalls, trace=trace)
-                if job.compare:
-                    board.check(request, recalls)
-                else:
-                    batches.append(recalls)
-            outcome.recalls += [Recalls.join(batches)] if batches else []
+            for scenario in self.job.scenarios[1:] if await self._open() else ():
+                self._begin(scenario.name)
+                if scenario.model is not self.driver.model:
+                    await self.driver.update(scenario.model)
+                await self.recall(scenario.request)
         except CoreError as error:
-            if not job.compare:
+            if not self.job.compare:
                 raise
-            board.tally.mismatches += 1
-            # Stray words after the last result count against the last probe.
-            probe = min(board.tally.probes + error.probe, len(scenario.request.probes) - 1)
-            board.tally.describe([Mismatch(probe, str(error))])
-            break
-    return outcome
+            self.outcome.fail(str(error), error.probe)
+        return self.outcome
+
+    async def recall(self, request: Request, waves_from: int | None = None) -> None:
+        job, driver = self.job, self.driver
+        board = Scoreboard(driver.model, driver.config if self._timed else None)
+        board.tally, batches = self.tally, []
+        for first, batch in _batches(driver.model, request, waves_from):
+            if first == waves_from and isinstance(self.bus, SimulatedBus):
+                await self.bus.start_waves()
+            try:
+                recalls = await self._traced(batch)
+            except CoreError as error:
+                if error.probe is not None:
+                    error.probe += self.tally.probes
+                raise
+            if job.compare:
+                self._compare(board, batch, recalls)
+            else:
+                batches.append(recalls)
+        self.outcome.recalls += [Recalls.join(batches)] if batches else []
+
+    async def _open(self) -> bool:
+        """All up to the end of the first scenario. Return whether to go on."""
+        first = self.job.scenarios[0]
+        self._begin(first.name)
+        await self._attach()
+        if not self.job.preloaded:
+            await self.driver.load()
+        await self.recall(first.request, self.job.waves_from)
+        return True
+
+    def _compare(self, board: Scoreboard, request: Request, recalls: Recalls) -> None:
+        board.check(request, recalls)
+
+    async def _traced(self, request: Request) -> Recalls:
+        config, recalls = self.driver.config, await self.driver.run(request)
+        if not (self.job.trace and isinstance(self.bus, SimulatedBus)):
+            return recalls
+        beats = self.bus.take_trace(config, beat_counts(config, request.start, recalls.half_steps))
+        trace = decode_trace(config, beats, request.start, recalls.half_steps)
+        return replace(recalls, trace=trace)
+
+    async def _attach(self) -> None:
+        self.driver = await Driver.attach(self.bus, self.job.scenarios[0].model)
+        self.outcome.config = replace(self.driver.config, trace=self.job.trace)
+
+    def _begin(self, name: str) -> None:
+        if self.job.compare:
+            self.tally = self.outcome.tallies[name] = Tally()
+            self._began(self.outcome)
 
 
-def complete(calls: Coroutine[Any, Any, Result]) -> Result:
-    """Run the driver on a bus that blocks, and so never suspends it.
-
-    An event loop would put Ctrl-C off until the next suspension, and cannot start in a notebook.
-    """
-    try:
-        calls.send(None)
-    except StopIteration as done:
-        result: Result = done.value
-        return result
-    raise RuntimeError("this bus needs an event loop")
-
-
-def _batches(scenario: Scenario, cut: int | None) -> list[tuple[int, Request]]:
-    model, request = scenario.model, scenario.request
+def _batches(model: Model, request: Request, cut: int | None) -> list[tuple[int, Request]]:
     count = len(request.probes)
     step = max(_BATCH_STATES // max(*model.codes.shape, model.n), 1)
     firsts = sorted({*range(0, count, step), cut or 0})

@@ -1,9 +1,9 @@
-"""Reports as JUnit XML: a suite for each core and simulator, a test case for each scenario."""
+"""Reports as JUnit XML: a suite for each core and simulator, and a test case for each check."""
 
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
-from assocore.base.files import StrPath, write_atomically
+from assocore.base.files import StrPath, printable, write_atomically
 from assocore.sim.cosim import Report
 
 
@@ -22,19 +22,19 @@ def _suite(name: str, report: Report) -> ElementTree.Element:
     summary = report.to_json()
     keys = ("model_hash", "seed", "fault_seed", "values_compared")
     facts = {key: summary[key] for key in keys if key in summary}
+    facts["not_checked"] = "; ".join(report.unchecked)
     properties = ElementTree.SubElement(suite, "properties")
     for key, value in (facts | summary["versions"]).items():
         ElementTree.SubElement(properties, "property", name=key, value=str(value))
-    for scenario in report.job.scenarios:
-        case = ElementTree.SubElement(suite, "testcase", classname=name, name=scenario.name)
-        tally = report.tallies.get(scenario.name)
+    for step in report.steps:
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=step)
+        tally = report.tallies.get(step)
         if tally is None:
-            ElementTree.SubElement(case, "skipped", message="the core had broken its protocol")
+            ElementTree.SubElement(case, "skipped", message="an earlier check had failed")
         elif tally.mismatches:
-            failure = ElementTree.SubElement(
-                case, "failure", message=str(tally.first_mismatches[0])
-            )
-            failure.text = "\n".join(report.failure())
+            message = printable(str(tally.first_mismatches[0]))
+            failure = ElementTree.SubElement(case, "failure", message=message)
+            failure.text = "\n".join(map(printable, report.failure()))
     for count, tag in (("tests", "testcase"), ("failures", "*/failure"), ("skipped", "*/skipped")):
         suite.set(count, str(len(suite.findall(tag))))
     return suite

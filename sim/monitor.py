@@ -11,10 +11,10 @@ from assocore.base.errors import AssocoreError
 from assocore.fpga.driver import decode_results, stack_frames
 from assocore.quant.packing import unpack_bits
 from assocore.sim.scoreboard import Scoreboard
-from assocore.sim.trace import beat_counts, beats_from_integers, decode_trace
+from assocore.sim.trace import beat_counts, beats_from_integers, decode_trace, traced_config
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import NO_FAULTS, Faults
-from assocore.spec.limits import MAX_HALF_STEPS, MAX_LANES
+from assocore.spec.limits import MAX_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.recalls import Request
 from assocore.spec.registers import ADDRESS_BITS, CONTROL, RESULT_STATUS
@@ -69,7 +69,8 @@ class StreamScoreboard(Scoreboard):
         if hasattr(entity, f"{trace}_valid"):
             names = [field.name for field in self._config.trace_fields]
             self._trace = find_ports(entity, trace, "valid", *names)
-            self._config = _config_with_widths(model, [len(port) for port in self._trace[1:]])
+            widths = dict(zip(names, map(len, self._trace[1:]), strict=True))
+            self._config = traced_config(self._config, widths)
         self._writes: list[list[Any]] = []
         if hasattr(entity, f"{registers}_awvalid"):
             channels = (("aw", "awaddr"), ("w", "wdata"), ("b", "bresp"))
@@ -183,13 +184,3 @@ def _transfer(ports: list[Any]) -> list[int]:
     if ports[0].value == 1 and ports[1].value == 1:
         return _values(ports[2:])
     return []
-
-
-def _config_with_widths(model: Model, widths: list[int]) -> CoreConfig:
-    """A core with this trace port. Cores whose ports are alike lay out their beats alike."""
-    for lanes in range(MAX_LANES.bit_length()):
-        for faults in (False, True):
-            config = core_config(model, 1 << lanes, faults=faults)
-            if [field.width for field in config.trace_fields] == widths:
-                return config
-    raise AssocoreError(f"these are not the trace ports of a {core_config(model).describe()}")

@@ -11,7 +11,7 @@ from assocore.base.files import replacing
 from assocore.fpga.driver import CoreError, frames_of
 from assocore.hdl.core import Core
 from assocore.quant.packing import Words
-from assocore.sim.job import Job, Outcome, run_job
+from assocore.sim.job import Job, Outcome, Run
 from assocore.sim.trace import Beats, beats_from_integers
 from assocore.spec.config import CoreConfig
 from assocore.spec.model import Integers
@@ -98,7 +98,7 @@ def run_amaranth(config: CoreConfig, job: Job, waves: Path | None) -> Outcome:
     outcomes = []
 
     async def bench(ctx: Any) -> None:
-        outcomes.append(await run_job(AmaranthBus(ctx, core), job))
+        outcomes.append(await Run(AmaranthBus(ctx, core), job).to_the_end())
 
     simulator: Any = Simulator(core)
     simulator.add_clock(1e-8)

@@ -49,7 +49,8 @@ def recall_each(
         core_config(model, lanes)
         return [golden.recall(model, **vars(request), trace=trace) for request in requests]
     # Imported here, so that a golden recall starts quickly.
-    from assocore.sim.job import Job, Scenario
+    from assocore.fpga.conformance.corners import Scenario
+    from assocore.sim.job import Job
     from assocore.sim.target import Target, back_end, config_for
 
     most = max((request.faults for request in requests), key=lambda f: (len(f.sites), bool(f)))

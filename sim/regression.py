@@ -1,9 +1,11 @@
 """The regression behind ``make sim``: many cores, on every simulator, against the golden model."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from assocore.fpga.conformance.checks import EFFORT, THE_MODEL
 from assocore.sim.cases import Case
 from assocore.sim.cosim import Report, compare
 from assocore.sim.job import Job
@@ -34,5 +36,8 @@ def regress(
 def _run(seed: int, failures: Path, run: Run) -> tuple[Run, Report]:
     case, simulator = run
     config, scenarios = case.build(seed)
-    job = Job(scenarios, compare=True, trace=True, seed=seed)
+    effort = EFFORT.get(simulator.name) if case.conformance else None
+    if effort:
+        scenarios[0] = replace(scenarios[0], name=THE_MODEL)
+    job = Job(scenarios, compare=True, trace=True, seed=seed, effort=effort)
     return run, compare(Target(simulator, config), job, failures)

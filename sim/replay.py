@@ -13,15 +13,18 @@ from numpy.typing import ArrayLike
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath, read_text, write_atomically
-from assocore.sim.job import Job, Scenario
-from assocore.sim.scoreboard import Mismatch
+from assocore.sim.job import Job, Outcome
 from assocore.sim.target import Target
+from assocore.spec.config import CoreConfig
 from assocore.spec.faults import Store
 from assocore.spec.model_file import save_model
 from assocore.spec.sites_file import SITE_COLUMNS
 from assocore.spec.states import state_string
 
 log = logging.getLogger(__name__)
+
+# A waveform shows this many cycles of what led up to a broken rule, beside a short recall.
+_LEAD_CYCLES = 300
 
 
 @dataclass(frozen=True)
@@ -30,37 +33,52 @@ class Replay:
     waves: Path | None
 
 
-def keep_failure(
-    target: Target, job: Job, scenario: Scenario, mismatch: Mismatch, under: Path, waves: bool
-) -> Replay | None:
-    """Save what it takes to see the mismatch again, in a new folder ``under``.
+def around_failure(job: Job, outcome: Outcome, config: CoreConfig) -> Job:
+    """The same conformance test, which fails in the same cycle, with a waveform of its end."""
+    mismatch = next(each for t in outcome.tallies.values() for each in t.first_mismatches)
+    lead = _LEAD_CYCLES + (config.cycles(2) if mismatch.golden is None else 0)
+    return replace(job, waves_cycle=max((outcome.failed_at or 0) - lead, 0))
 
-    The probes before the failing one stay, since they may have caused it; the waveform leaves them
-    out, and ends with the half-step that went wrong.
+
+def keep_failure(
+    target: Target, job: Job, outcome: Outcome, under: Path, waves: bool
+) -> Replay | None:
+    """Save what it takes to see the first mismatch again, in a new folder ``under``.
+
+    A conformance test is replayed whole. Of any other scenario, the probes before the failing one
+    stay, since they may have caused it; the waveform leaves them out, and ends with the half-step
+    that went wrong.
     """
-    request = replace(
-        scenario.request,
-        probes=scenario.request.probes[: mismatch.probe + 1],
-        max_half_steps=mismatch.half_step or scenario.request.max_half_steps,
-    )
-    job = replace(
-        job,
-        scenarios=[replace(scenario, request=request)],
-        preloaded=job.preloaded and scenario.model is job.scenarios[0].model,
-        waves_from=mismatch.probe,
-    )
+    step, mismatch = next((n, m) for n, t in outcome.tallies.items() for m in t.first_mismatches)
+    scenario = next((each for each in job.scenarios if each.name == step), job.scenarios[0])
+    probe, request = mismatch.probe or 0, scenario.request
+    whole = bool(job.effort) and scenario is job.scenarios[0]
+    if whole and step == scenario.name:
+        # The probe after it is on offer meanwhile. Any more would only lengthen the waveform.
+        request = replace(request, probes=request.probes[: probe + 2])
+    elif not whole:
+        limit = mismatch.half_step or request.max_half_steps
+        request = replace(request, probes=request.probes[: probe + 1], max_half_steps=limit)
+    job = replace(job, scenarios=[replace(scenario, request=request)])
+    if whole:
+        job = around_failure(job, outcome, outcome.config or target.config)
+    else:
+        job = replace(job, waves_from=probe, effort=None)
     faults, config = request.faults, target.config
     probes = "".join(f"{state_string(probe)}\n" for probe in request.probes)
     # A board has no waveform, so its failure is replayed on a simulator.
     options = [] if target.is_board else ["--on", target.simulator.name]
-    options += ["--from", request.start, "--seed", str(faults.seed)]
+    options += ["--from", request.start, "--seed", str(faults.seed if faults else job.seed)]
     options += ["--max-half-steps", str(request.max_half_steps)]
     options += [word for fault in faults.options() for word in ("--fault", fault)]
     if target.rtl:
-        options += ["--rtl", *map(str, target.rtl.files), "--top", target.rtl.top]
-        options += ["--check-cycles"] * job.check_cycles + ["--preloaded"] * job.preloaded
+        options += target.rtl.options() + ["--no-conformance"] * (not whole)
+        options += {True: ["--check-cycles"], False: ["--no-check-cycles"], None: []}[
+            job.check_cycles
+        ]
+        options += ["--preloaded"] * job.preloaded
     else:
-        options += ["--lanes", str(config.lanes)]
+        options += ["--lanes", str(config.lanes)] + ["--conformance"] * whole
         options += ["--with-faults", "--fault-slots", str(config.fault_slots)] * config.faults
     sites = "".join(f"{line}\n" for line in (",".join(SITE_COLUMNS), *faults.sites))
     upsets = json.dumps(
@@ -83,7 +101,7 @@ def keep_failure(
     except AssocoreError as error:
         log.warning("The failure could not be kept: %s", error)
         return None
-    options += ["--waves", str(vcd), "--waves-from", str(mismatch.probe)]
+    options += ["--waves", str(vcd)] + ["--waves-from", str(probe)] * (not whole)
     command = shlex.join(["assocore", "cosim", *files, *options])
     return Replay(command, vcd if waves and vcd.exists() else None)
 

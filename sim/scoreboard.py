@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from assocore.fpga.driver import expected_cycles
 from assocore.golden.recall import memory
 from assocore.spec.config import CoreConfig
 from assocore.spec.model import Model
@@ -18,9 +19,9 @@ _MOST_DESCRIBED = 10
 
 @dataclass(frozen=True)
 class Mismatch:
-    """One value that differs. Half-steps count from 1; probes and neurons from 0."""
+    """A wrong value, or a broken rule. Half-steps count from 1; probes and neurons from 0."""
 
-    probe: int
+    probe: int | None
     what: str
     golden: int | None = None
     hardware: int | None = None
@@ -28,6 +29,8 @@ class Mismatch:
     neuron: str | None = None
 
     def __str__(self) -> str:
+        if self.probe is None:
+            return self.what
         place = [f"probe {self.probe}"]
         place += [f"half-step {self.half_step}"] if self.half_step else []
         place += [f"neuron {self.neuron}"] if self.neuron else []
@@ -97,9 +100,8 @@ class Scoreboard:
                 flag: (getattr(golden, flag), getattr(hardware, flag)) for flag in ERROR_FLAGS
             }
         if self.timing is not None:
-            steps, which = np.unique(golden.half_steps, return_inverse=True)
-            cycles = [self.timing.cycles(int(count), request.start) % 2**32 for count in steps]
-            counts["cycles"] = np.array(cycles)[which], hardware.cycles
+            cycles = expected_cycles(self.timing, request.start, golden.half_steps)
+            counts["cycles"] = cycles, hardware.cycles
         for name, (expected, actual) in counts.items():
             self._compare(earliest, everyone, name, expected[:, None], actual[:, None])
         self.tally.describe([earliest[probe] for probe in sorted(earliest)])

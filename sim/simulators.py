@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 from assocore.base.cache import cache_entry, cached
 from assocore.base.errors import check_choice
 from assocore.base.tools import ToolError, run_tool
+from assocore.sim.compiler import cxx, find_compiler
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +29,8 @@ NO_VERILOG = (
 # A variable left over from another Verilator would send this one to the wrong headers.
 OWN_ROOT = {"VERILATOR_ROOT": None}
 
-_PACKAGES = ["verilator=5.052", "iverilog=13_0"]
-# Their run-time libraries. A full solve would add compilers and a Python: 1.3 GB against 71 MB.
-_LINUX_EXTRAS = ["libstdcxx", "libgcc", "libzlib", "readline", "ncurses", "lz4-c"]
+# Run-time libraries. A full solve would add compilers and a Python: 1.3 GB against 71 MB.
+_LINUX_EXTRAS = ["libstdcxx", "libgcc", "libzlib"]
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,23 @@ class _Need:
     flag: str
     least: tuple[int, int]
     wanted: str
+    package: str
+    libraries: tuple[str, ...]
 
 
+# cocotb takes Verilator from 5.036 on, and 5.038 is the oldest that has been run.
 _NEEDS = {
-    "verilator": _Need("verilator", "--version", (5, 36), "Verilator 5.036 or later"),
-    "icarus": _Need("iverilog", "-V", (11, 0), "Icarus Verilog 11 or later"),
+    "verilator": _Need(
+        "verilator", "--version", (5, 36), "Verilator 5.036 or later", "verilator=5.052", ("lz4-c",)
+    ),
+    "icarus": _Need(
+        "iverilog",
+        "-V",
+        (11, 0),
+        "Icarus Verilog 11 or later",
+        "iverilog=13_0",
+        ("readline", "ncurses"),
+    ),
 }
 
 
@@ -64,12 +77,12 @@ def find_simulator(name: str) -> Simulator:
     if name == "amaranth":
         return Simulator(name, version("amaranth"))
     if name == "verilator":
-        cxx()
+        find_compiler()
     try:
         return _usable(name, shutil.which(_NEEDS[name].program))
     except ToolError as on_path:
         try:
-            return _usable(name, str(_conda_environment() / "bin" / _NEEDS[name].program))
+            return _usable(name, str(_conda_environment(name) / "bin" / _NEEDS[name].program))
         except ToolError as in_cache:
             raise ToolError(
                 f"{_NEEDS[name].wanted} is needed. On PATH: {on_path}. From conda-forge: "
@@ -93,27 +106,44 @@ def default_simulators(most: int = len(VERILOG_SIMULATORS)) -> list[Simulator]:
         raise missing[0]
     for reason in missing:
         log.warning("%s", reason)
+    if missing and found:
+        log.warning("Using %s alone", found[0])
     return found or [find_simulator("amaranth")]
 
 
 def use_simulator(name: str) -> None:
     """Find or fetch a Verilog simulator, and set up this process for cocotb's runner."""
     check_choice("the simulator", name, VERILOG_SIMULATORS)
-    program = find_simulator(name).program
-    if needs_quoting(program.resolve()):
+    simulator = find_simulator(name)
+    if needs_quoting(simulator.program.resolve()):
         raise ToolError(
-            f"cocotb's runner cannot use {program}; "
+            f"cocotb's runner cannot use {simulator.program}; "
             "install the simulator, or set ASSOCORE_CACHE, in a path without spaces"
         )
-    if shutil.which(program.name) != str(program):
-        os.environ["PATH"] = f"{program.parent}{os.pathsep}{os.environ['PATH']}"
-        if name == "verilator":
-            os.environ.pop("VERILATOR_ROOT", None)
+    for variable, value in shell_settings([simulator]).items():
+        if value is None:
+            del os.environ[variable]
+        else:
+            os.environ[variable] = value
     if name == "verilator":
-        # conda-forge's makefiles name conda-forge's compilers, which need not be installed.
-        flags = os.environ.get("MAKEFLAGS", "")
-        os.environ["MAKEFLAGS"] = f"{flags} CXX={cxx()} LINK={cxx()} AR=ar"
         _link_cocotb_plainly()
+
+
+def shell_settings(simulators: Iterable[Simulator]) -> dict[str, str | None]:
+    """The variables to set, or with None to remove, before others can run these by their names."""
+    settings: dict[str, str | None] = {}
+    folders = []
+    for simulator in simulators:
+        hidden = shutil.which(simulator.program.name) != str(simulator.program)
+        folders += [str(simulator.program.parent)] if hidden else []
+        if simulator.name == "verilator":
+            settings |= OWN_ROOT if hidden and "VERILATOR_ROOT" in os.environ else {}
+            # conda-forge's makefiles name conda-forge's compilers, which need not be installed.
+            flags, ours = os.environ.get("MAKEFLAGS", ""), f"CXX={cxx()} LINK={cxx()} AR=ar"
+            settings |= {} if ours in flags else {"MAKEFLAGS": f"{flags} {ours}".strip()}
+    if folders:
+        settings["PATH"] = os.pathsep.join([*folders, os.environ.get("PATH", os.defpath)])
+    return settings
 
 
 def _link_cocotb_plainly() -> None:
@@ -127,14 +157,6 @@ def _link_cocotb_plainly() -> None:
         return cached(entry, lambda entry: (entry / "link").symlink_to(folder)) / "link"
 
     config.share_dir, config.libs_dir = plain(config.share_dir), plain(config.libs_dir)
-
-
-def cxx() -> str:
-    """The C++ compiler for Verilator's output."""
-    names = [os.environ["CXX"]] if os.environ.get("CXX") else ["g++", "clang++", "c++"]
-    if found := next(filter(None, map(shutil.which, names)), None):
-        return str(Path(found).absolute())
-    raise ToolError(f"Verilator needs a C++ compiler; install {names[0]}, or name one in CXX")
 
 
 def needs_quoting(path: Path) -> bool:
@@ -158,8 +180,12 @@ def _usable(name: str, program: str | None) -> Simulator:
     return Simulator(name, found[0], Path(program).absolute())
 
 
-def _conda_environment() -> Path:
-    packages = ["--no-deps", *_PACKAGES, *_LINUX_EXTRAS] if sys.platform == "linux" else _PACKAGES
+def _conda_environment(name: str) -> Path:
+    """One for each simulator, since conda-forge may have only one of them for a platform."""
+    need = _NEEDS[name]
+    packages = [need.package]
+    if sys.platform == "linux":
+        packages = ["--no-deps", need.package, *_LINUX_EXTRAS, *need.libraries]
 
     def create(folder: Path) -> None:
         names = ("micromamba", "mamba", "conda")
@@ -168,13 +194,12 @@ def _conda_environment() -> Path:
         manager = next(filter(None, map(shutil.which, [*names, *hooks])), None)
         if manager is None:
             raise ToolError("there is no micromamba, mamba or conda")
-        log.info("Getting Verilator and Icarus from conda-forge into %s", folder)
+        log.info("Getting %s from conda-forge into %s", need.package, folder)
         channel = ["--override-channels", "-c", "conda-forge"]
         command = [manager, "create", "-qy", "-p", str(folder / "env"), *channel, *packages]
         run_tool(command, timeout=1800)
         # Checked before the entry counts as built, so that the next run tries again.
-        for need in _NEEDS.values():
-            if not (folder / "env" / "bin" / need.program).exists():
-                raise ToolError(f"{Path(manager).name} did not install {need.program}")
+        if not (folder / "env" / "bin" / need.program).exists():
+            raise ToolError(f"{Path(manager).name} did not install {need.program}")
 
     return cached(cache_entry("simulators", packages), create) / "env"

@@ -5,8 +5,10 @@ from functools import cached_property
 from pathlib import Path
 
 from assocore.base.errors import AssocoreError
+from assocore.fpga.driver import complete
 from assocore.sim.design import Design
-from assocore.sim.job import Job, Outcome, complete, run_job
+from assocore.sim.job import Job, Outcome, Run
+from assocore.sim.rtl import Rtl
 from assocore.sim.simulators import VERILOG_SIMULATORS, Simulator, find_simulator
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import Faults
@@ -15,17 +17,8 @@ from assocore.spec.model import Model
 
 
 @dataclass(frozen=True)
-class Rtl:
-    """A user's Verilog files and their top module. A ``preloaded`` core is not written to."""
-
-    files: tuple[Path, ...]
-    top: str
-    preloaded: bool = False
-
-
-@dataclass(frozen=True)
 class Target:
-    """With ``rtl`` or a board, only the kind of ``config`` matters: the core says the rest."""
+    """With ``rtl`` or a board, only the model in ``config`` matters: the core says the rest."""
 
     simulator: Simulator
     config: CoreConfig
@@ -41,7 +34,7 @@ class Target:
 
     @property
     def has_trace(self) -> bool:
-        design = self._users_design
+        design = self.user_design
         return design.trace if design else self.config.trace and not self.is_board
 
     def run(self, job: Job, waves: Path | None = None) -> Outcome:
@@ -60,18 +53,20 @@ class Target:
             from assocore.sim.direct import open_direct
 
             with open_direct(self.simulator, self.config) as bus:
-                return complete(run_job(bus, job))
+                return complete(Run(bus, job).to_the_end())
         from assocore.sim.runner import run_verilog
 
-        design = self._users_design or Design.generated(self.config)
+        design = self.user_design or Design.generated(self.config)
         return run_verilog(self.simulator, design, job, waves)
 
     @cached_property
-    def _users_design(self) -> Design | None:
+    def user_design(self) -> Design | None:
         """Read once, so that a failure's waveform is of the text that failed."""
         if self.rtl is None:
             return None
-        return Design.from_files(self.rtl.files, self.rtl.top, self.config.kind)
+        from assocore.sim.user_design import user_design
+
+        return user_design(self.rtl, self.config, self.simulator.name)
 
 
 def back_end(on: str) -> Simulator:

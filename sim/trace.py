@@ -1,20 +1,46 @@
 """The beats of the trace port, sorted into half-steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from assocore.base.errors import AssocoreError
 from assocore.fpga.driver import CoreError
 from assocore.quant.packing import Words, unpack, word_count
-from assocore.spec.config import CoreConfig, ProductConfig
+from assocore.spec.config import CoreConfig, ProductConfig, TraceField
 from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW
+from assocore.spec.limits import MAX_LANES
 from assocore.spec.model import Integers
 from assocore.spec.recalls import HalfStep
 from assocore.spec.states import from_flags, other_layer
 
 # For each of the port's fields in order, a row of words a beat.
 Beats = list[Words]
+
+
+def traced_config(config: CoreConfig, widths: Mapping[str, int]) -> CoreConfig:
+    """A core for the same model whose trace port has these widths, by field.
+
+    Cores whose ports are alike lay out their beats alike.
+    """
+    cores = [
+        replace(config, lanes=1 << lanes, faults=faults)
+        for lanes in range(MAX_LANES.bit_length())
+        for faults in (False, True)
+    ]
+
+    def wrong(core: CoreConfig) -> list[TraceField]:
+        return [field for field in core.trace_fields if widths.get(field.name) != field.width]
+
+    nearest = min(cores, key=lambda core: len(wrong(core)))
+    if fields := wrong(nearest):
+        raise AssocoreError(
+            f"these are not the trace ports of a {config.describe()}: with {nearest.lanes} lanes, "
+            + " and ".join(f"trace_{field.name} has {field.width} bits" for field in fields)
+        )
+    return nearest
 
 
 def beats_from_integers(config: CoreConfig, beats: Sequence[Sequence[int]]) -> Beats:

@@ -7,7 +7,6 @@ with spaces and compile the run-time library again for every design.
 import logging
 import os
 import shutil
-import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
@@ -15,8 +14,9 @@ from assocore.base.cache import cache_entry, cached
 from assocore.base.signals import signals_held
 from assocore.base.tools import run_tool, stop_tools
 from assocore.fpga.names import DEFAULT_TOP
-from assocore.sim.design import HARNESS, Design
-from assocore.sim.simulators import OWN_ROOT, Simulator, cxx
+from assocore.sim.compiler import LINK_FLAGS, find_compiler
+from assocore.sim.design import HARNESS, Design, write_files
+from assocore.sim.simulators import OWN_ROOT, Simulator
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,8 @@ _VERILATE = [
     # Users' RTL need not be free of lint, and the bundle's is linted by its own test.
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--x-initial", "unique"),
 ]
-_COMPILE = ["-std=c++20", "-O1", "-w", "-faligned-new", "-DVM_SC=0", "-DVM_COVERAGE=0"]
+_UNDER_COCOTB = ["--vpi", "--timing", "--assert", "--top-module", HARNESS]
+_COMPILE = ["-O1", "-w", "-faligned-new", "-DVM_SC=0", "-DVM_COVERAGE=0"]
 _SHORT_FUNCTIONS = "-fno-inline-functions-called-once"
 _RUNTIME = ["verilated", "verilated_threads"]
 _COCOTB_RUNTIME = ["verilated_vpi", "verilated_timing", "verilated_dpi"]
@@ -45,12 +46,12 @@ def build(simulator: Simulator, design: Design, waves: bool) -> list[str]:
     return _build(
         simulator,
         design.top,
-        design.files(),
+        design.files,
         cocotb_config.share_dir / "lib" / "verilator" / "verilator.cpp",
-        ["--vpi", "--timing", "--top-module", HARNESS, *["--trace"] * waves, *design.compiled],
+        [*_UNDER_COCOTB, *["--trace"] * waves, *design.compiled],
         [f"-DVM_TRACE={waves:d}"],
         _COCOTB_RUNTIME + ["verilated_vcd_c"] * waves,
-        libraries + ["-rdynamic", "-ldl"] * (sys.platform == "linux"),
+        libraries,
     )
 
 
@@ -73,15 +74,15 @@ def _build(
 ) -> list[str]:
     home = run_tool([simulator.program, "--getenv", "VERILATOR_ROOT"], env=OWN_ROOT)
     root = Path(home.strip()) / "include"
-    compiler = [cxx(), *_COMPILE, f"-I{root}", f"-I{root / 'vltstd'}"]
-    tools = [str(simulator), *compiler, run_tool([cxx(), "--version"])]
+    cxx = find_compiler()
+    compiler = [cxx.program, *cxx.flags, *_COMPILE, f"-I{root}", f"-I{root / 'vltstd'}"]
+    tools = [str(simulator), *compiler, cxx.version]
     options, flags = _VERILATE + options, [*flags, _SHORT_FUNCTIONS]
-    libraries = [*libraries, "-pthread", *["-latomic"] * (sys.platform == "linux")]
+    libraries = [*libraries, *LINK_FLAGS]
 
     def make(folder: Path) -> None:
         log.info("Compiling %s with Verilator", top)
-        for name, text in files.items():
-            (folder / name).write_bytes(text)
+        write_files(files, folder)
         run_tool([simulator.program, *options], cwd=folder, env=OWN_ROOT)
         model = folder / "model"
         shutil.copyfile(main, model / "main.cpp")
@@ -90,7 +91,7 @@ def _build(
         (model / "all.cc").write_text("".join(f'#include "{unit}"\n' for unit in units))
         run_tool([*compiler, *flags, "-c", "all.cc"], cwd=model)
         runtime = _runtime(compiler, root, tools, _RUNTIME + runtime_units)
-        run_tool([cxx(), "all.o", *runtime, *libraries, "-o", "../simulate"], cwd=model)
+        run_tool([cxx.program, "all.o", *runtime, *libraries, "-o", "../simulate"], cwd=model)
         shutil.rmtree(model)
 
     key: list[str | bytes] = [*tools, *options, *flags, *libraries, main.read_bytes(), *files]

@@ -36,6 +36,11 @@ class Word:
     def widths(self) -> dict[str, int]:
         return {field.name: field.bits for field in self.fields}
 
+    @property
+    def mask(self) -> int:
+        """The bits that the fields take."""
+        return (1 << sum(self.widths.values())) - 1
+
     def placed(self) -> list[tuple[Field, int]]:
         """Each field with its lowest bit."""
         return [

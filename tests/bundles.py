@@ -15,7 +15,8 @@ from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import random_states
 from assocore.golden.product.precision import exponent_scale
 from assocore.quant import Format
-from assocore.sim.simulators import cxx, use_simulator
+from assocore.sim.compiler import cxx
+from assocore.sim.simulators import use_simulator
 from assocore.spec.model import ProductModel
 
 

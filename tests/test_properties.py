@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from assocore.base.errors import AssocoreError
+from assocore.fpga.conformance.corners import corner_model
 from assocore.golden.probes import random_states
 from assocore.golden.recall import recall
 from assocore.quant import ROUNDINGS, Format
 from assocore.readers.matrices import read_matrix
 from assocore.sim.cases import Case
-from assocore.sim.corners import corner_model
 from assocore.spec.model_file import load_model, save_model
 from assocore.spec.patterns import read_patterns
 from assocore.spec.protection import PROTECTIONS

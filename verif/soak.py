@@ -14,11 +14,11 @@ from unittest import mock
 import numpy as np
 
 from assocore.base.cache import cache_root
+from assocore.fpga.conformance.corners import Scenario, corner_model
 from assocore.golden.probes import random_states
 from assocore.sim.cases import Case
-from assocore.sim.corners import corner_model
 from assocore.sim.cosim import compare
-from assocore.sim.job import Job, Scenario
+from assocore.sim.job import Job
 from assocore.sim.scoreboard import Tally
 from assocore.sim.simulators import find_simulator
 from assocore.sim.target import Target

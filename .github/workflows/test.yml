@@ -14,8 +14,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      # The runner's conda is how assocore gets Verilator and Icarus.
-      - run: echo "CONDA_EXE=$CONDA/bin/conda" >> "$GITHUB_ENV"
+      # assocore gets Verilator and Icarus through micromamba.
+      - uses: mamba-org/setup-micromamba@v2
       # The report's tests need Chromium on PATH. The runner has one; `make` installs one otherwise.
       - run: make browser
       - run: .ci/run

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import CoreError, Driver
+from assocore.fpga.driver import CoreError, Driver, complete
 from assocore.golden.conflicts import Rows
 from assocore.golden.protection import Flags
 from assocore.golden.recall import recall
 from assocore.sim.direct import DirectBus, open_direct
 from assocore.sim.flops import Flop
-from assocore.sim.job import complete
 from assocore.sim.simulators import find_simulator
 from assocore.spec.config import core_config
 from assocore.spec.faults import Store

@@ -41,7 +41,7 @@ def test_nothing_is_written_if_an_edited_file_would_change(folder, name):
     write_bundle(MODEL, folder, OPTIONS)
     before = contents(folder)
     with pytest.raises(AssocoreError, match=f"nothing was written, since {name} "):
-        write_bundle(MODEL, folder, BundleOptions("mem", lanes=1))
+        write_bundle(MODEL, folder, BundleOptions("mem", lanes=1, trace=True))
     assert contents(folder) == before
 
 

@@ -72,7 +72,7 @@ def test_fusesoc_runs_the_sim_and_lint_targets(kind, top, preload, tmp_path):
     assert "PASS" in run(*fusesoc, "sim", top, cwd=tmp_path)
     run(*fusesoc, "lint", top, cwd=tmp_path)
     vectors = folder / f"{top}_vectors.mem"
-    vectors.write_text(vectors.read_text()[:-9] + "ffffffff\n")
+    vectors.write_text(vectors.read_text().replace("41534301", "41534300"))
     assert "FAIL" in run(*fusesoc, "sim", top, cwd=tmp_path, fails=True)
 
 

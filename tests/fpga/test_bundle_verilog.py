@@ -24,6 +24,7 @@ from support import ROOT, assocore
 
 from assocore.base.errors import AssocoreError
 from assocore.fpga.bundle import BundleOptions, bundle_files
+from assocore.fpga.conformance.script import Operation
 from assocore.spec.model_file import save_model
 
 both_cores = pytest.mark.parametrize("kind", MODELS)
@@ -132,9 +133,13 @@ def test_no_output_is_unknown_with_the_inputs_at_zero(kind, standard, tmp_path):
 
 @both_cores
 def test_the_core_powers_up_in_its_reset_state(kind, tmp_path):
-    export(MODELS[kind](), tmp_path, lanes=4)
-    edit(tmp_path / "tb/mem_tb.v", "aresetn = 0", "aresetn = 1")
-    assert "PASS" in icarus(*TESTBENCH, cwd=tmp_path)
+    """A preloaded core's script opens with recalls, before any reset of its own."""
+    for preload in (False, True):
+        bench = export(MODELS[kind](), tmp_path, lanes=4, preload=preload) / "tb/mem_tb.v"
+        edit(bench, "aresetn = 0;", "aresetn = 1;")
+        edit(bench, "resetting = 16", "resetting = 0")
+        assert "PASS" in icarus(*TESTBENCH, cwd=tmp_path)
+        bench.unlink()
 
 
 def test_different_cores_live_in_one_folder_and_one_design(tmp_path):
@@ -142,7 +147,7 @@ def test_different_cores_live_in_one_folder_and_one_design(tmp_path):
     for top, model in tops.items():
         export(model, tmp_path, top, lanes=4, preload=top != "mem")
         edit(tmp_path / f"tb/{top}_tb.v", "$finish;", "forever @(negedge aclk);")
-    (tmp_path / "stop.v").write_text("module stop; initial #100000 $finish; endmodule\n")
+    (tmp_path / "stop.v").write_text("module stop; initial #500000 $finish; endmodule\n")
     sources = [*tmp_path.glob("tb/*.v"), *tmp_path.glob("*.v")]
     assert icarus(*sources, cwd=tmp_path).count("PASS") == 3
 
@@ -152,10 +157,40 @@ def test_different_cores_live_in_one_folder_and_one_design(tmp_path):
 def test_the_testbench_fails_on_one_changed_bit(kind, word, tmp_path):
     vectors = export(MODELS[kind](), tmp_path, lanes=4) / "mem_vectors.mem"
     lines = vectors.read_text().split()
-    lines[word] = f"{int(lines[word], 16) ^ 1:08x}"
+    # The words of the first result that counts cycles end where its probe begins.
+    at = word + next(
+        at
+        for at, line in enumerate(lines)
+        if int(line[0], 16) == Operation.SEND
+        and int(lines[at - 2][0], 16) == Operation.EXPECT
+        and int(lines[at - 2][5:], 16)
+        and int(lines[at - 1][0], 16) == Operation.EXPECT
+    )
+    lines[at] = f"{int(lines[at], 16) ^ 1:013x}"
     vectors.write_text("\n".join(lines) + "\n")
-    assert re.search(r"FAIL: probe \d+, result word", icarus(*TESTBENCH, cwd=tmp_path, fails=True))
+    assert "FAIL: the model: m_axis: result word" in icarus(*TESTBENCH, cwd=tmp_path, fails=True)
     icarus("-Pmem_tb.CHECK_CYCLES=0", *TESTBENCH, cwd=tmp_path, fails=word != -2)
+
+
+@pytest.mark.parametrize("kept", [0, 14 * 1000, 14 * 1000 + 3, -14])
+def test_the_testbench_fails_on_a_script_that_is_cut_short(kept, tmp_path):
+    vectors = export(bam(), tmp_path, lanes=4) / "mem_vectors.mem"
+    vectors.write_text(vectors.read_text()[:kept])
+    assert "the script is cut short" in icarus(*TESTBENCH, cwd=tmp_path, fails=True)
+
+
+@pytest.mark.parametrize(
+    ("force", "message"),
+    [
+        ("core.s_axi_wstrb = 15", "s_axi_bresp is 0"),
+        ("core.core.engine.dot.term0_1[0] = 0", "m_axis: result word"),
+    ],
+)
+def test_the_testbench_has_the_checks_of_cosim(force, message, tmp_path):
+    export(bam(), tmp_path, lanes=4)
+    edit(tmp_path / "tb/mem_tb.v", ".s_axi_wstrb(s_axi_wstrb)", ".s_axi_wstrb(s_axi_wstrb | 4'd0)")
+    edit(tmp_path / "tb/mem_tb.v", "endmodule", f"initial force {force};\nendmodule")
+    assert message in icarus(*TESTBENCH, cwd=tmp_path, fails=True)
 
 
 @pytest.mark.parametrize("image", ["vectors", "weights", "exponents", "exponents_bank0"])
@@ -167,8 +202,10 @@ def test_the_testbench_names_a_missing_image(image, tmp_path):
 
 def test_the_testbench_gives_up_on_a_core_that_offers_results_and_takes_no_probe(tmp_path):
     export(bam(), tmp_path, lanes=4)
-    forces = "initial begin force s_axis_tready = 0; force m_axis_tvalid = 1; end\n"
+    forces = "initial #1000 begin force s_axis_tready = 0; force m_axis_tvalid = 1; end\n"
     edit(tmp_path / "tb/mem_tb.v", "endmodule", f"{forces}endmodule")
+    assert "no result is due" in icarus(*TESTBENCH, cwd=tmp_path, fails=True)
+    edit(tmp_path / "tb/mem_tb.v", "force m_axis_tvalid = 1;", "")
     assert "stopped answering" in icarus(*TESTBENCH, cwd=tmp_path, fails=True)
 
 
@@ -178,7 +215,13 @@ def test_a_preloaded_core_works_from_the_streams_alone_in_any_folder(case, tmp_p
     folder = export(model, tmp_path / "my bundle", **options)
     bench = folder / "tb/mem_tb.v"
     edit(bench, "mem core (", "mem_streams core (")
-    bench.write_text(re.sub(r" *\.s_axi_\w+\(\w+\),\n", "", bench.read_text()))
+    idle = "assign {s_axi_awready, s_axi_wready, s_axi_bvalid, s_axi_arready, s_axi_rvalid} = 0;"
+    text = re.sub(r" *\.s_axi_\w+\(\w+\),\n", "", bench.read_text())
+    bench.write_text(text.replace("endmodule", f"{idle}\nendmodule"))
+    # Up to its first reset, the script uses only the streams.
+    script = (folder / "mem_vectors.mem").read_text().partition(f"\n{Operation.RESET:x}")[0]
+    assert f"\n{Operation.EXPECT:x}" in script
+    (folder / "mem_vectors.mem").write_text(f"{script}\n{1 << 44:013x}\n")
     sources = [bench, folder / "mem.v", folder / "mem_streams.v"]
     assert "PASS" in icarus('-DMEM_IMAGES="my bundle"', *sources, cwd=tmp_path)
     assert "cannot read" in icarus(*sources, cwd=tmp_path, fails=True)

@@ -20,6 +20,7 @@ from assocore.base.cache import cache_entry, cached
 from assocore.base.errors import AssocoreError
 from assocore.base.tools import run_tool
 from assocore.fpga.boards import BOARDS
+from assocore.fpga.conformance.corners import corner_model
 from assocore.fpga.driver import CoreError, Driver
 from assocore.fpga.serial_bus import open_serial
 from assocore.golden.hebb import train_hebb
@@ -27,8 +28,8 @@ from assocore.golden.probes import default_probes, random_states
 from assocore.golden.recall import recall
 from assocore.hdl.bridge import SerialCore
 from assocore.quant import Format
-from assocore.sim.corners import corner_model
-from assocore.sim.simulators import cxx, find_simulator
+from assocore.sim.compiler import cxx
+from assocore.sim.simulators import find_simulator
 from assocore.spec import link
 from assocore.spec.config import core_config
 from assocore.spec.model_file import save_model

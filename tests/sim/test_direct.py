@@ -8,11 +8,10 @@ import pytest
 from support import textbook
 
 from assocore.base.tools import ToolError
-from assocore.fpga.driver import CoreError, Driver
+from assocore.fpga.driver import CoreError, Driver, complete
 from assocore.fpga.verilog import core_verilog
 from assocore.golden.probes import random_states
 from assocore.sim.direct import open_direct
-from assocore.sim.job import complete
 from assocore.sim.recall import recall_each
 from assocore.sim.simulators import find_simulator
 from assocore.spec.config import core_config

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from bundles import edit, export, hopfield
 
+from assocore.fpga.conformance.corners import corner_scenarios
 from assocore.golden.recall import recall as golden_recall
 from assocore.quant import Format
-from assocore.sim.corners import corner_scenarios
 from assocore.sim.cosim import cosim
 from assocore.sim.recall import recall
-from assocore.sim.target import Rtl
+from assocore.sim.rtl import Rtl
 from assocore.spec.config import core_config
 from assocore.spec.faults import Faults, Site, Store
 from assocore.spec.model import HopfieldModel

@@ -1,11 +1,16 @@
 import json
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from bundles import export
 from support import assocore, textbook
 
 from assocore.base.tools import ToolError
+from assocore.sim.compiler import find_compiler
 from assocore.sim.cosim import cosim
 from assocore.sim.simulators import NO_VERILOG, default_simulators, find_simulator
 from assocore.spec.model_file import save_model
@@ -78,6 +83,44 @@ def test_a_failing_conda_is_reported_and_tried_again_next_time(here, script, mes
         find_simulator("icarus")
     here.program("conda", CONDA)
     assert str(find_simulator("icarus")) == "icarus 13.0"
+
+
+def test_a_compiler_that_needs_a_flag_for_coroutines_gets_it(here):
+    here.program("g++", 'case "$*" in --version|*-fcoroutines*) ;; *) exit 1;; esac')
+    assert find_compiler().flags == ("-std=c++20", "-fcoroutines")
+
+
+def test_if_the_compiler_cannot_build_icarus_takes_over_unless_verilator_is_named(here, caplog):
+    here.program("conda", CONDA)
+    here.program("g++", 'test "$1" = --version || { echo no coroutine header; exit 1; }')
+    assert [simulator.name for simulator in default_simulators(1)] == ["icarus"]
+    assert "Verilator cannot build" in caplog.text
+    assert "Using icarus 13.0" in caplog.text
+    with pytest.raises(ToolError, match=r"cannot build.*no coroutine header"):
+        find_simulator("verilator")
+
+
+def test_one_simulator_is_fetched_though_conda_forge_lacks_the_other(here):
+    here.program("conda", f'case "$*" in *iverilog=*) exit 1;; esac\n{CONDA}')
+    assert [simulator.name for simulator in default_simulators()] == ["verilator"]
+
+
+def test_tools_lists_what_is_there_and_what_is_not(machine):
+    machine.icarus("")
+    report = json.loads(assocore("tools", "--json", **machine.options()).stdout)
+    assert report["found"]["icarus"] == {"version": "12.0", "where": str(machine.bin / "iverilog")}
+    assert set(report["missing"]) == {"verilator", "C++"}
+    assert "are on PATH" in assocore("tools", **machine.options()).stdout
+
+
+def test_the_data_sheets_commands_work_as_printed(tmp_path):
+    sheet = (export(textbook(), tmp_path) / "mem.md").read_text()
+    commands = sheet.partition("```sh\n")[2].partition("```")[0]
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["sh", "-ec", commands], cwd=tmp_path, env=env, capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, done.stdout.count("PASS")) == (0, 2), done.stderr
 
 
 def test_without_a_compiler_icarus_is_the_default_but_not_enough_for_ci(here, monkeypatch):

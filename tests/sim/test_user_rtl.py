@@ -20,9 +20,7 @@ from support import assocore
 
 from assocore.base.errors import AssocoreError
 from assocore.sim.cosim import cosim
-from assocore.sim.design import Design
-from assocore.sim.header import module_headers
-from assocore.sim.target import Rtl
+from assocore.sim.rtl import Rtl
 
 both_cores = pytest.mark.parametrize("kind", MODELS)
 both_simulators = pytest.mark.parametrize("on", ["icarus", "verilator"])
@@ -97,7 +95,8 @@ def test_cycle_counts_are_compared_only_on_request(tmp_path):
       wire [31:0] data;
       reg [7:0] word = 0;
       always @(posedge aclk)
-        if (m_axis_tvalid && m_axis_tready) word <= m_axis_tlast ? 0 : word + 1;
+        if (!aresetn) word <= 0;
+        else if (m_axis_tvalid && m_axis_tready) word <= m_axis_tlast ? 0 : word + 1;
       assign m_axis_tdata = data + (word == 3);"""
     wrap(export(bam(), tmp_path, lanes=4), "mem", body, inner={"m_axis_tdata": "data"})
     files = ["--rtl", "mem.v", "mine.v", "--json"]
@@ -105,7 +104,7 @@ def test_cycle_counts_are_compared_only_on_request(tmp_path):
     files.append("--check-cycles")
     assert "cycles" in json.loads(command(tmp_path, *files, "--top", "mem").stdout)["compared"]
     slow = json.loads(command(tmp_path, *files, "--top", "mine", status=1).stdout)
-    assert slow["mismatches"] == slow["probes"]
+    assert slow["mismatches"] == slow["probes"] > 0
 
 
 @pytest.mark.parametrize(
@@ -190,37 +189,3 @@ def test_includes_are_found_beside_their_file_and_an_edit_to_one_counts(on, tmp_
     for mask in (0, 255):
         (folder / "inc dir/mask.vh").write_text(f"`define MASK {mask}\n")
         assert check(bam(), mine, folder / "mem.v", on=on).passed == (mask == 0)
-
-
-def test_a_trace_port_counts_only_if_the_top_module_has_it(tmp_path):
-    mine = wrap(
-        export(bam(), tmp_path, lanes=4, trace=True), "mem", "wire trace_valid;", trace=False
-    )
-    files = [mine, tmp_path / "mem.v"]
-    assert not Design.from_files(files, "mine", "bam").trace
-    assert Design.from_files(files, "mem", "bam").trace
-
-
-def test_headers_follow_comments_conditionals_and_includes():
-    source = b"""
-        // module ghost(a);
-        `define FAST
-        module top import one::*; (
-          (* note = "x;y" *) input a, /* input b, */
-        `ifdef SLOW
-          `ifdef FAST c, `else d, `endif
-        `elsif FAST
-          e,
-        `else
-          f,
-        `endif
-        `undef FAST
-        `ifndef FAST
-          `include "more.vh"
-        `endif
-        ); wire h; always @(*) h = 0; endmodule
-        module macro(`PORTS); endmodule"""
-    assert module_headers([source], {"more.vh": b"g"}) == {
-        "top": {"input", "a", "e", "g"},
-        "macro": {"`PORTS"},
-    }

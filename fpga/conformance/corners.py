@@ -1,19 +1,27 @@
 """Weights that reach the corners which a trained model seldom does."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from assocore.golden.probes import random_states
 from assocore.quant import Format
-from assocore.sim.job import Scenario
 from assocore.spec.model import HopfieldModel, Model, ProductModel, threshold_limit
 from assocore.spec.recalls import Request
 from assocore.spec.states import other_layer
 
 _PROBES = 4
 _HALF_STEPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """Probes for one model."""
+
+    name: str
+    model: Model
+    request: Request
 
 
 def corner_model(model: Model, corner: str, rng: np.random.Generator) -> Model:
@@ -48,7 +56,7 @@ def corner_model(model: Model, corner: str, rng: np.random.Generator) -> Model:
 def corner_scenarios(model: Model, seed: int) -> list[Scenario]:
     """Ties everywhere, the widest sums, and every code, from each layer that takes probes."""
     rng = np.random.default_rng(seed)
-    scenarios = _hopfield_scenarios(model, rng) if isinstance(model, HopfieldModel) else []
+    scenarios = hopfield_scenarios(model, rng) if isinstance(model, HopfieldModel) else []
     for corner in ("zero", "largest", "random"):
         variant = corner_model(model, corner, rng)
         for start in model.starts:
@@ -59,7 +67,7 @@ def corner_scenarios(model: Model, seed: int) -> list[Scenario]:
     return scenarios
 
 
-def _hopfield_scenarios(model: HopfieldModel, rng: np.random.Generator) -> list[Scenario]:
+def hopfield_scenarios(model: HopfieldModel, rng: np.random.Generator) -> list[Scenario]:
     """Each way to end, with ties in later steps too. Few weights are set, beside the diagonal."""
     n, blank = model.n, corner_model(model, "zero", rng)
     neurons = np.arange(n)

@@ -1,0 +1,69 @@
+"""The checks of the conformance test, in the order in which they run.
+
+Each relies only on those before it, so the first to fail is the nearest to the cause.
+"""
+
+import zlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from assocore.fpga.conformance import arithmetic, bus, races, stores, streams
+from assocore.fpga.conformance.host import Host
+from assocore.fpga.conformance.script import RANDOM
+from assocore.spec.config import CoreConfig
+
+# The cycles that an open-ended check may take, in a simulator that compiles and one that does not.
+EFFORT = {"verilator": 150_000, "icarus": 3_000}
+THE_MODEL = "the model"
+
+
+@dataclass(frozen=True)
+class Check:
+    """A check that ``writes`` changes the stores. Without ``steps``, it is the caller's recalls."""
+
+    name: str
+    steps: Callable[[Host], Awaitable[None]] | None
+    applies: Callable[[CoreConfig], bool] = lambda config: True
+    writes: bool = False
+
+    def begin(self, host: Host, seed: int) -> None:
+        """Reset the core, unless this is the first check, which sees it as it powered up."""
+        host.rng = np.random.default_rng([seed, zlib.crc32(self.name.encode())])
+        host.pace(RANDOM)
+        if self is not CHECKS[0]:
+            host.reset()
+
+
+CHECKS = (
+    Check("register values", bus.register_values),
+    Check("reset values", bus.reset_values),
+    *(Check(name, partial(bus.handshakes, pace)) for name, pace in bus.PACES.items()),
+    Check("long stalls", bus.long_stalls),
+    Check("partial strobes", bus.partial_strobes),
+    Check("error responses", bus.error_responses),
+    Check("reading the stores back", stores.stored_model),
+    Check("the cursor", stores.cursor),
+    Check(THE_MODEL, None),
+    Check("the model, from y", arithmetic.other_direction, lambda c: "x" in c.result_layers),
+    Check("ties and wide sums", arithmetic.ties_and_wide_sums, writes=True),
+    Check("sums on the edge of zero", arithmetic.sums_on_the_edge, writes=True),
+    Check("stalled streams", streams.stalled_streams),
+    Check("early and late TLAST", streams.misplaced_last),
+    Check("the direction", streams.direction),
+    Check("the step limit", streams.step_limit),
+    Check("the counters", streams.counters),
+    Check("STATUS.busy", races.busy),
+    Check("accesses during recalls", races.accesses_during_recalls),
+    Check("resets in recalls", races.resets_in_recalls),
+    Check("resets in transfers", races.resets_in_transfers),
+    Check("error flags", stores.error_flags, lambda config: config.protected, writes=True),
+    Check("scrubbing", stores.scrubbing, lambda config: config.protected, writes=True),
+    Check("fault logic", stores.fault_logic, lambda config: config.faults),
+)
+
+
+def checks_for(config: CoreConfig, writable: bool = True) -> list[Check]:
+    return [check for check in CHECKS if check.applies(config) and (writable or not check.writes)]

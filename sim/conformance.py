@@ -1,0 +1,88 @@
+"""The conformance test on the harness, with the scoreboard for the recalls that it compares."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from assocore.fpga.conformance.checks import CHECKS, THE_MODEL, Check, checks_for
+from assocore.fpga.conformance.host import Host
+from assocore.fpga.conformance.script import POLITE
+from assocore.fpga.driver import CoreError, expected_cycles
+from assocore.sim.harness import HarnessBus
+from assocore.sim.job import Job, Outcome, Run
+from assocore.sim.scoreboard import Scoreboard
+from assocore.spec import registers as regs
+from assocore.spec.model import Model
+from assocore.spec.recalls import Recalls, Request
+
+
+class _WrongValueError(Exception):
+    """It ends the test, since later checks would fail for the same reason."""
+
+
+class ConformanceRun(Run):
+    bus: HarnessBus
+
+    def __init__(self, bus: HarnessBus, job: Job, began: Callable[[Outcome], None]) -> None:
+        super().__init__(bus, job, began)
+        self._checking, self._has_our_timing = True, job.check_cycles is not False
+
+    async def _open(self) -> bool:
+        try:
+            with suppress(_WrongValueError):
+                await self._all_checks()
+                self._checking = False
+        except CoreError:
+            self.outcome.failed_at = self.bus.last_transfer
+            raise
+        return not self._checking
+
+    async def _all_checks(self) -> None:
+        job = self.job
+        assert job.effort is not None
+        self._begin(CHECKS[0].name)
+        # A fault in the bus must not make the core look like one for another model.
+        self.bus.pace(POLITE)
+        self.bus.get(regs.ID.address, regs.MAGIC)
+        identity = [r.address for r in (regs.FINGERPRINT, regs.SHAPE, regs.BUILD)]
+        for address, value in [(at, await self.bus.read(at, 1)) for at in identity][::-1]:
+            self.bus.get(address, value)
+        await self._attach()
+        host = _ComparingHost(self.bus, self.driver, job.effort, job.preloaded, not job.preloaded)
+        host.run, self.outcome.unchecked = self, host.unchecked
+        for check in checks_for(host.config, host.writable):
+            if check is not CHECKS[0]:
+                self._begin(check.name)
+            await self._check(check, host)
+            if check.name == THE_MODEL and self._has_our_timing:
+                self._timed = True
+                self.bus.compare_cycles()
+        if not self._timed:
+            host.unchecked.append("exact cycle counts, without --check-cycles")
+        if not host.writable:
+            host.unchecked.append("writing the stores, and so the arithmetic on other weights")
+
+    async def _check(self, check: Check, host: Host) -> None:
+        compared, sent = self.bus.compared, host.sent
+        check.begin(host, self.job.seed)
+        await (check.steps(host) if check.steps else self.recall(self.job.scenarios[0].request))
+        await self.bus.play()
+        self.tally.values_compared += self.bus.compared - compared
+        self.tally.probes += host.sent - sent
+
+    def _compare(self, board: Scoreboard, request: Request, recalls: Recalls) -> None:
+        earlier = self.tally.probes
+        board.check(request, recalls)
+        ours = expected_cycles(self.driver.config, request.start, recalls.half_steps)
+        self._has_our_timing &= bool((ours == recalls.cycles).all())
+        if self._checking and self.tally.mismatches:
+            probe = (self.tally.first_mismatches[0].probe or 0) - earlier
+            self.outcome.failed_at = self.bus.probe_cycles()[probe]
+            raise _WrongValueError
+
+
+class _ComparingHost(Host):
+    run: Run
+
+    async def compare(self, model: Model, request: Request) -> None:
+        await self.load(model)
+        await self.run.recall(request)
