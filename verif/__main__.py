@@ -1,6 +1,7 @@
 """``python -m verif``: what `make mutate`, `formal`, `coverage` and `soak` run."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +21,7 @@ Jobs = Annotated[int | None, Option(metavar="N", help="Workers. By default, all 
 
 
 @app.command()
-def mutate(only: Only = "", jobs: Jobs = None) -> None:
+def planted_faults(only: Only = "", jobs: Jobs = None) -> None:
     """Plant each fault in a copy of the hardware. The regression must fail on every one."""
     from verif.mutate import mutate
     from verif.planted import mutants
@@ -35,6 +36,32 @@ def mutate(only: Only = "", jobs: Jobs = None) -> None:
             print(f"    {fate.killer or 'error'}: {fate.detail}", flush=True)
     print(f"{killed} of {len(chosen)} planted faults were killed")
     finish(killed == len(chosen))
+
+
+@app.command()
+def random_faults(
+    only: Only = "",
+    count: Annotated[int, Option(min=1, max=9999, help="Faults in each core.")] = 300,
+    seed: int = 0,
+    jobs: Jobs = None,
+    folder: Path = Path("build/random-faults"),
+) -> None:
+    """Have Yosys plant random faults in a core of each kind. `cosim --rtl` must catch them."""
+    from verif.random_faults import CORES, GOAL, Fate, caught_share, fates, plant
+
+    check_seed(seed)
+    found: dict[str, Counter[Fate]] = {}
+    for kind in _matching(CORES, only):
+        found[kind] = Counter()
+        for fault, fate in fates(plant(kind, count, seed, folder), folder, job_count(jobs)):
+            found[kind][fate] += 1
+            if fate != Fate.CAUGHT:
+                print(f"{fault}: {fate.value}", flush=True)
+    found["all"] = sum(found.values(), Counter())
+    rows = [(k, *(n[fate] for fate in Fate), f"{caught_share(n):.1%}") for k, n in found.items()]
+    print_table(("core", *(fate.name.lower() for fate in Fate), "share caught"), rows)
+    print(f"The share is of the caught and the missed; the goal is {GOAL:.0%}")
+    finish(caught_share(found["all"]) >= GOAL)
 
 
 @app.command()

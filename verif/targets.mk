@@ -1,8 +1,10 @@
 # Checks of the checks; see docs/test-plan.md. OPTIONS goes to `python -m verif TARGET`.
 
-.PHONY: mutate formal coverage soak
+.PHONY: mutate planted-faults random-faults formal coverage soak
 
-mutate coverage soak: .venv/installed-dev simulators
+mutate: planted-faults random-faults
+
+planted-faults random-faults coverage soak: .venv/installed-dev simulators
 	@$(ONE_CORE) $(BIN)/python -m verif $@ $(OPTIONS)
 
 formal: .venv/installed-dev

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from assocore.base.errors import AssocoreError
-from verif import mutate
+from verif import mutate, random_faults, survivors
 from verif.planted import ROOT, Mutant, mutants
 
 TIE = mutants()["a tie gives +1"]
@@ -48,3 +48,15 @@ def test_a_harmless_change_survives(monkeypatch):
     first = next(iter(mutate.checks(ROOT)))
     monkeypatch.setattr(mutate, "checks", lambda _: [first])
     assert mutate.judge(replace(TIE, new=f"({TIE.old})")).verdict == "SURVIVED"
+
+
+@pytest.mark.slow
+def test_random_faults_are_caught_and_the_judges_of_survivors_can_say_no(tmp_path):
+    faults = random_faults.plant("hopfield", 6, 0, tmp_path)
+    found = dict(random_faults.fates(faults, tmp_path, jobs=1))
+    caught = [fault for fault in faults if found[fault] == random_faults.Fate.CAUGHT]
+    assert len(caught) >= 3
+    folder = tmp_path / "hopfield"
+    assert survivors.shows_at_random(folder, caught[0].number)
+    assert not survivors.is_hidden(folder, caught[0].number, brief=False)
+    assert survivors.is_hidden(folder, 0, brief=False)

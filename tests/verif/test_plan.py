@@ -13,7 +13,7 @@ CELLS = [row.split("|")[2] for row in ROWS[1].splitlines()]
 def exists(name):
     if name.startswith("make "):
         rules = (ROOT / "Makefile").read_text() + (ROOT / "verif/targets.mk").read_text()
-        return re.search(rf"(?m)^(\w+ )*{name.split()[1]}( \w+)*:", rules)
+        return re.search(rf"(?m)^([\w-]+ )*{name.split()[1]}( [\w-]+)*:", rules)
     file, _, test = name.partition("::")
     path = ROOT / "tests" / file
     return path.is_file() and (not test or f"def {test}(" in path.read_text())

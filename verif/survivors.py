@@ -1,0 +1,73 @@
+"""Whether a fault that passed co-simulation can show at the ports at all.
+
+Both judges compare the faulty core with the sound one, cycle by cycle, in ``miter.v``. Both cores
+power up with zeros in their RAMs.
+"""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from assocore.base.tools import run_tool
+from assocore.fpga.names import DEFAULT_TOP
+from assocore.sim.simulators import find_simulator
+from assocore.sim.verilator import build_direct
+from assocore.spec.config import CoreConfig
+from assocore.spec.limits import MAX_HALF_STEPS
+from assocore.spec.registers import COUNTERS
+from verif.formal.prover import run_abc, write_aig
+
+RANDOM_CYCLES = 2_000_000
+# A brief run ends before a counter, or a recall's count of cycles, fills this many bits.
+BRIEF_BITS, BRIEF_CYCLE_BITS = 12, 15
+_HERE = Path(__file__).parent
+_WATCHED = {"cycles": "framing", **{counter.name.lower(): "registers" for counter in COUNTERS}}
+# The two cores share nearly all their registers. These commands merge them, by induction.
+_MERGE = "strash; scleanup; lcorr; &get; &scorr -C 200; &put; write_aiger merged.aig"
+
+
+def prepare(folder: Path, config: CoreConfig, commands: list[str]) -> None:
+    """``folder`` has the netlists, and ``commands`` are those that planted the faults."""
+    macros = {
+        "CYCLE_BITS": (config.cycles(MAX_HALF_STEPS + 1) + 2).bit_length(),
+        "BRIEF_BITS": BRIEF_BITS,
+        "BRIEF_CYCLE_BITS": BRIEF_CYCLE_BITS,
+    }
+    defines = "".join(f"`define {name} {value}\n" for name, value in macros.items())
+    (folder / "miter.v").write_text(defines + (_HERE / "miter.v").read_text())
+    (folder / "provable.ys").write_text("\n".join(filter(is_provable, commands)) + "\n")
+    joins = [
+        f"connect -nounset -set {n} sound_core.core.{part}.{n}" for n, part in _WATCHED.items()
+    ]
+    write_aig(
+        "read_rtlil sound.il; script provable.ys; rename mem faulty; read_rtlil sound.il; "
+        "rename mem sound; read_verilog -sv miter.v; hierarchy -top miter; proc -noopt; flatten; "
+        f"{'; '.join(joins)}; memory_map; techmap; setundef -undriven -zero; setundef -zero -init",
+        folder,
+    )
+
+
+def is_provable(command: str) -> bool:
+    """The model checker knows only one clock, and so cannot judge a fault on a clock input."""
+    return re.search(r"-port \S*CLK ", command) is None
+
+
+def is_hidden(folder: Path, number: int, brief: bool) -> bool:
+    """Whether it is proved that no lawful host can see the fault, in any run or in a brief one."""
+    choice = "".join(f"cof fault[{bit}] {number >> bit & 1}; " for bit in range(16))
+    with tempfile.TemporaryDirectory() as name:
+        shutil.copy(folder / "bench.aig", name)
+        run_abc([f"read bench.aig; logic; {choice}cof brief {brief:d}; {_MERGE}"], Path(name))
+        # No register and no gate is left, and the output is the constant 0.
+        return bool(re.match(rb"aig \d+ \d+ 0 1 0\n0\n", Path(name, "merged.aig").read_bytes()))
+
+
+def shows_at_random(folder: Path, number: int) -> bool:
+    """Whether a random host sees the fault."""
+    sound, faulty, miter = ((folder / f"{n}.v").read_text() for n in ("sound", "faulty", "miter"))
+    verilog = sound.replace("module mem(", "module sound(")
+    verilog += faulty.replace("module mem(", "module faulty(")
+    verilog += miter.replace("module miter ", f"module {DEFAULT_TOP} ")
+    program, *_ = build_direct(find_simulator("verilator"), verilog, _HERE / "random_host.cpp")
+    return "cycle" in run_tool([program, str(number), str(RANDOM_CYCLES)])
