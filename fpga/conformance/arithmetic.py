@@ -43,6 +43,8 @@ async def ties_and_wide_sums(host: Host) -> None:
     model = edges.blank(host.model)
     if not isinstance(model, ProductModel):
         await _compare(host, edges.powers_of_two(model, host.rng))
+        count = host.times(2 * host.recall_cycles(3), 1, max(model.n, model.p))
+        await _compare(host, edges.lone_changes(model, count))
     scenarios = []
     if host.effort >= 3 * _load_cycles(host) + 24 * host.recall_cycles(2):
         scenarios = corner_scenarios(model, int(host.junk(1)[0]))

@@ -97,12 +97,26 @@ def powers_of_two(model: Recurrent, rng: np.random.Generator) -> Iterator[Trial]
             codes[:count] = balanced(codes[:count], fmt, factors[:count], chosen, 0, rng)
             changes: dict[str, Any] = {"codes": _oriented(codes, summed)}
             if model.y_thresholds is not None:
-                changes |= {f"{s}_thresholds": np.zeros(model.size(s), int) for s in model.layers}
+                changes |= _no_thresholds(model)
                 missing = wanted - (fmt.units(codes) * factors).sum(axis=1)
                 limit = threshold_limit(columns, fmt)
                 changes[f"{target}_thresholds"] = missing.clip(-limit, limit)
             probes = -np.ones((1, model.size(start)), np.int8)
             yield replace(model, **changes), Request(probes, start, 1 + two_way)
+
+
+def lone_changes(model: Recurrent, count: int) -> Iterator[Trial]:
+    """Recalls in which one neuron alone changes, for the last ``count`` neurons of each layer.
+
+    A few hubs pull every neuron to +1, and a probe has a single -1.
+    """
+    codes = np.zeros_like(model.codes)
+    codes[:3], codes[:, :3] = 1, 1
+    for start in model.starts:
+        size = model.size(start)
+        probes = np.ones((min(count, size), size), np.int8)
+        np.fill_diagonal(probes[:, ::-1], -1)
+        yield replace(model, codes=codes, **_no_thresholds(model)), Request(probes, start, 4)
 
 
 def product_edges(
@@ -179,3 +193,8 @@ def _both_sides(
 def _oriented(codes: Codes, start: str) -> Codes:
     """With a row for each neuron that a half-step from ``start`` computes; and back again."""
     return codes if start == "x" else codes.T
+
+
+def _no_thresholds(model: Recurrent) -> dict[str, Any]:
+    layers = () if model.y_thresholds is None else model.layers
+    return {f"{layer}_thresholds": np.zeros(model.size(layer), np.int64) for layer in layers}

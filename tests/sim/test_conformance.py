@@ -113,6 +113,11 @@ FAULTS = {
         {"s_axi_wdata": "s_axi_wdata & ~(to_data << 4)"},
         "DATA reads",
     ),
+    "a change of the last neuron goes unnoticed": (
+        "initial force core.core.engine.target_present[2] = 0;",
+        {},
+        "half_steps|converged|final state",
+    ),
     "a lane's lowest bit is stuck": (
         "initial force core.core.engine.dot.term1_2[0] = 0;",
         {},
