@@ -142,19 +142,6 @@ def can_write_in(folder: Path) -> bool:
     return found.is_dir() and os.access(found, os.W_OK)
 
 
-def check_not_input(output: StrPath | None, inputs: Iterable[StrPath | None]) -> None:
-    """Refuse to write over a file that the same command reads, or into a folder that it reads."""
-    if output is None:
-        return
-    for path in filter(None, inputs):
-        with suppress(OSError):
-            if Path(output).samefile(path):
-                raise AssocoreError(f"{output} is an input; choose another name for the output")
-        with suppress(OSError):
-            if Path(path).is_dir() and Path(os.path.realpath(output)).parent.samefile(path):
-                raise AssocoreError(f"{output} is in the input folder {path}; write it elsewhere")
-
-
 def printable(text: str) -> str:
     """Users' text with control characters spelt out, so that it cannot drive a terminal."""
     if text.isprintable():

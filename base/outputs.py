@@ -41,7 +41,7 @@ def check_output(
     if path is None:
         return
     check_not_input(path, inputs)
-    check_writable(path)
+    _check_writable(path)
     target = Path(path)
     with reporting("read", path):
         if force or not target.exists() or not target.stat().st_size:
@@ -53,7 +53,7 @@ def check_output(
             )
 
 
-def check_writable(path: StrPath) -> None:
+def _check_writable(path: StrPath) -> None:
     """Refuse a place where no file can be put. A link is followed, as the write will follow it."""
     target = Path(os.path.realpath(path))
     if os.path.lexists(target) and not target.is_file():

@@ -3,14 +3,12 @@
 import errno
 import os
 import re
-import resource
 import selectors
-import shutil
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -22,7 +20,6 @@ from assocore.base.signals import signals_held
 DEFAULT_SECONDS = 4 * 3600
 _KEPT_OUTPUT = 1 << 24
 _SPARE_BYTES = 1 << 16
-_LITTLE_MIB, _WASM_GIB = 100, 9
 # It leads a tool's process group, and ends the group once this process is gone, however that went.
 _GUARD = ("/bin/sh", "-c", "read line; kill -KILL 0")
 _PYTHON_STACK = re.compile(r"(?m)^Traceback \(most recent call last\):\n(?:  .*\n)*")
@@ -81,8 +78,7 @@ def run_tool(
     if cwd:
         _check_room(cwd)
     if process.returncode and not stopped:
-        failure = f"{name} {ending(process.returncode)}{last_words(output)}"
-        raise ToolError("\n".join([failure, *_shortages(cwd)]))
+        raise ToolError(f"{name} {ending(process.returncode)}{output_tail(output)}")
     return output
 
 
@@ -111,7 +107,7 @@ def ending(status: int) -> str:
     """How a process with this return code ended."""
     if status >= 0:
         return f"failed with status {status}"
-    advice = ", perhaps for lack of memory" * (-status == signal.SIGKILL)
+    advice = ", perhaps for lack of memory" if -status == signal.SIGKILL else ""
     return f"was ended by signal {-status} ({signal.strsignal(-status)}){advice}"
 
 
@@ -119,7 +115,7 @@ def last_lines(output: str, count: int = 15) -> str:
     return "\n".join(output.strip().splitlines()[-count:])
 
 
-def last_words(output: str) -> str:
+def output_tail(output: str) -> str:
     """The end of a tool's output, if it has any, to follow a message."""
     output = _PYTHON_STACK.sub("", output)
     return f":\n{last_lines(output)}" if output.strip() else ""
@@ -162,17 +158,6 @@ def _check_room(folder: Path) -> None:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-
-
-def _shortages(folder: Path | None) -> Iterator[str]:
-    """Likely causes of a failure, which tools report obscurely or not at all."""
-    # A tool that fails may delete its files, and so leave room again.
-    if folder and (free := shutil.disk_usage(folder).free >> 20) < _LITTLE_MIB:
-        yield f"The disk of {folder} has only {free} MiB free"
-    # Batch systems set this cap, and WebAssembly reserves far more than it uses.
-    cap, _ = resource.getrlimit(resource.RLIMIT_AS)
-    if cap != resource.RLIM_INFINITY and cap < _WASM_GIB << 30:
-        yield f"`ulimit -v` allows {cap / 2**30:.1f} GiB, and Yosys reserves {_WASM_GIB}"
 
 
 def _kill_group(guard: "subprocess.Popen[bytes]") -> None:

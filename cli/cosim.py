@@ -149,15 +149,12 @@ def cosim(
         failures=failures,
     )
     if junit:
-        write_junit(
-            {f"{report.config.describe()} on {report.target.simulator.name}": report}, junit
-        )
-    total = report.total
+        write_junit({f"{report.config.describe()} on {report.target.back_end.name}": report}, junit)
     if json:
         print_json(report.to_json())
     else:
         print(
-            f"{report.config.describe()}, {report.config.lanes} lanes, on {report.target.simulator}"
+            f"{report.config.describe()}, {report.config.lanes} lanes, on {report.target.back_end}"
         )
         print(f"Compared: {', '.join(report.compared)}")
         if not report.job.trace:
@@ -170,10 +167,7 @@ def cosim(
             print(f"Not checked: {'; '.join(report.unchecked)}")
         for line in report.failure():
             print(printable(line))
-        print(
-            f"{'PASS' if report.passed else 'FAIL'}: {total.probes:,} probes, "
-            f"{total.values_compared:,} values compared, {total.mismatches:,} mismatches"
-        )
-    if report.target.simulator.name == "amaranth" and on is None:
+        print(report.verdict)
+    if report.target.back_end.name == "amaranth" and on is None:
         print(NO_VERILOG, file=sys.stderr if json else sys.stdout)
     finish(report.passed)

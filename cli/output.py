@@ -1,34 +1,19 @@
 """Tables and progress. Results go to stdout; progress goes to stderr."""
 
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 from typer import Exit, Option
-
-from assocore.base.errors import AssocoreError
 
 _FIRST_LINE_SECONDS, _LINE_SECONDS = 1, 10
 
 Force = Annotated[
     bool, Option("--force", help="Replace a file that this command could not have written.")
 ]
-
-
-def check_writable(path: Path | None) -> None:
-    """Refuse an output before the work, which may take minutes, and not after it."""
-    if path is None:
-        return
-    if os.access(path, os.F_OK) and not path.is_file():
-        raise AssocoreError(f"cannot write {path}: it is not a regular file")
-    folder = next(filter(os.path.exists, path.absolute().parents))
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise AssocoreError(f"cannot write {path}: {folder} is not a folder that you can write to")
 
 
 def finish(done: bool = True) -> NoReturn:

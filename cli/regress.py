@@ -26,12 +26,12 @@ def regress(
 ) -> None:
     """Co-simulate many formats, shapes and faults: `make sim`."""
     from assocore.base.outputs import JUNIT, check_output
+    from assocore.base.workers import job_count
     from assocore.quant import Format
     from assocore.sim.cases import cases_for
     from assocore.sim.junit import write_junit
     from assocore.sim.regression import plan, regress
     from assocore.sim.simulators import NO_VERILOG, default_simulators, find_simulator
-    from assocore.sim.workers import job_count
     from assocore.spec.limits import check_seed
 
     began = time.perf_counter()

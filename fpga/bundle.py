@@ -26,7 +26,7 @@ _EXACT = {
     "testbench.v": "tb/{}_tb.v",
 }
 _STARTERS = {
-    "datasheet.md": "{}.md",
+    "datasheet.{kind}.md": "{}.md",
     "waiver.vlt": "{}.vlt",
     "clock.xdc": "{}.xdc",
     "fusesoc.core": "{}.core",
@@ -110,7 +110,8 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         templates |= {"labels.h": "{}_labels.h"}
         context |= {"labels": table, "label_words": pack_bits(table.codes > 0)}
     texts = {f"{top}.v": verilog, **images, **banks}
-    texts |= {name.format(top): render(template, context) for template, name in templates.items()}
+    for template, name in templates.items():
+        texts[name.format(top)] = render(template.format(kind=config.kind), context)
     return {name: text.encode() for name, text in texts.items()} | {
         f"{top}.npz": model_bytes(model)
     }

@@ -79,6 +79,15 @@ class Format:
         return 1 << (self.bits - 1)
 
     @property
+    def largest_code(self) -> int:
+        """That of the largest value. The codes up to it are the values from 0 on, rising."""
+        return self.sign_bit - 1
+
+    def with_sign(self, codes: Any, negative: Any) -> Any:
+        """The codes of these magnitudes, or of their negatives where ``negative`` is 1."""
+        return codes + negative * self.sign_bit
+
+    @property
     def bias(self) -> int:
         return (1 << (self.exponent_bits - 1)) - 1
 

@@ -14,7 +14,7 @@ from assocore.readers.cells import SKIPPED, is_value, rough_cells
 from assocore.readers.limits import MAX_NEURONS
 from assocore.readers.options import Shape, size_text
 from assocore.readers.source import Text
-from assocore.readers.table import Row, Table
+from assocore.readers.table import Table, TableRow
 
 # Of two marks, the one that comes first here is the ink.
 _INK = "#\N{FULL BLOCK}\N{BLACK SQUARE}\N{BLACK CIRCLE}@Xx*+Oo"
@@ -111,7 +111,7 @@ def unwrapped(table: Table, size: int) -> Table:
         table.separator.join(cell for row in rows[at : at + run] for cell in table.cells(row))
         for at in range(0, len(rows), run)
     ]
-    return table.with_rows(list(map(Row, [row.line for row in rows[::run]], joined)))
+    return table.with_rows(list(map(TableRow, [row.line for row in rows[::run]], joined)))
 
 
 def check_blocks(path: StrPath, lines: Sequence[int], width: int, shape: Shape | None) -> None:

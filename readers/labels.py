@@ -17,7 +17,7 @@ from assocore.readers.limits import MAX_LABEL_LENGTH, MAX_PATTERNS
 from assocore.readers.options import ReadOptions
 from assocore.readers.samples import Samples
 from assocore.readers.source import Text
-from assocore.readers.table import Row, Table
+from assocore.readers.table import Table, TableRow
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +55,13 @@ def text_labels(source: Text, x: Samples, options: ReadOptions) -> tuple[str, ..
     return in_order_of(x, labels, path, options)
 
 
-def label_rows(source: Text) -> list[Row]:
+def label_rows(source: Text) -> list[TableRow]:
     """Every line that is not blank. A label may look like a comment, and in a list like a gap."""
     gaps = (",", ";") if Path(source.path).suffix.lower() == ".csv" else ()
     lines = enumerate(source.text.split("\n", 4 * MAX_PATTERNS), 1)
-    return [Row(at, text) for at, text in lines if not (_BLANK.fullmatch(text) or text in gaps)]
+    return [
+        TableRow(at, text) for at, text in lines if not (_BLANK.fullmatch(text) or text in gaps)
+    ]
 
 
 def column_labels(table: Table, column: int) -> tuple[str, ...]:
@@ -106,7 +108,7 @@ def in_order_of(
 
 
 def _in_order(
-    path: StrPath, rows: list[Row], separator: str, x: Samples, options: ReadOptions
+    path: StrPath, rows: list[TableRow], separator: str, x: Samples, options: ReadOptions
 ) -> Sequence[str]:
     # A label may start with "#" or be any word, so only rows to spare can be anything else.
     if len(rows) > len(x):
@@ -151,7 +153,7 @@ def _heads(heading: str, labels: Sequence[str], spare: int) -> bool:
     return bool(usual or _SURE_HEADING.fullmatch(heading) or (terse and word and len(labels) > 1))
 
 
-def _column_of_names(path: StrPath, rows: list[Row], separator: str, x: Samples) -> int | None:
+def _column_of_names(path: StrPath, rows: list[TableRow], separator: str, x: Samples) -> int | None:
     """The column in which most rows name a picture of the folder, if there is one."""
     stems = {stem(file.name) for file in x.files}
     sample = rows[-len(stems) :][:_SAMPLE] if stems else []
@@ -172,10 +174,15 @@ def _column_of_names(path: StrPath, rows: list[Row], separator: str, x: Samples)
 
 
 def _by_name(
-    path: StrPath, rows: list[Row], separator: str, names: int, x: Samples, options: ReadOptions
+    path: StrPath,
+    rows: list[TableRow],
+    separator: str,
+    names: int,
+    x: Samples,
+    options: ReadOptions,
 ) -> tuple[str, ...]:
     images, heading, column = by_stem(x.files), [""], int(not names)
-    found: dict[str, tuple[Row, str]] = {}
+    found: dict[str, tuple[TableRow, str]] = {}
     for row in (row for row in rows if not _COMMENT.fullmatch(row.text)):
         cells = split_cells(row.text, separator, place := f"{path}, line {row.line}")
         name = _name(cell := "".join(cells[names : names + 1]))

@@ -21,7 +21,7 @@ from assocore.readers.numbers import (
 from assocore.readers.options import Expected, ReadOptions, Shape
 from assocore.readers.samples import Samples, check_bits, check_size, framed
 from assocore.readers.source import Text
-from assocore.readers.table import Row, Table
+from assocore.readers.table import Table, TableRow
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,7 @@ def _part(table: Table, columns: Sequence[int], width: int, options: ReadOptions
     """The patterns in some columns. One column may hold them as bit strings."""
     if len(columns) == 1 < width:
         pairs = zip(table.rows, full_rows(table), strict=True)
-        cells = [Row(row.line, each[columns[0]]) for row, each in pairs]
+        cells = [TableRow(row.line, each[columns[0]]) for row, each in pairs]
         if _holds_bit_strings(column := table.with_rows(cells), bool(options.levels)):
             column.separator, width = "", len(cells[0].text)
             table, columns = column, range(width)

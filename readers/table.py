@@ -26,7 +26,7 @@ _INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed: 0")
 _MAX_HEADINGS, _LONGEST_ROW = 100, 64 * MAX_NEURONS
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     text: str
 
@@ -51,7 +51,7 @@ class Table:
         self.path, self.text, self.comma = source.path, source.text, comma
         self.names: list[str] = []
         self._longest = len(self.text) if long_rows else _LONGEST_ROW
-        self._split: tuple[Row | None, str, list[str]] = None, "", []
+        self._split: tuple[TableRow | None, str, list[str]] = None, "", []
         self._most_rows, self._limit = most_rows, limit
         # The rows lie between these offsets, and the first is on this line.
         self.start, self.end, self._line = 0, len(self.text), 1
@@ -68,7 +68,7 @@ class Table:
             self.drop_heading()
 
     @cached_property
-    def first(self) -> Row | None:
+    def first(self) -> TableRow | None:
         """The first row, to which ``start`` then points."""
         if (found := next(self._scan(), None)) is None:
             return None
@@ -77,24 +77,24 @@ class Table:
         return row
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[TableRow]:
         # One more may yet turn out to be a heading.
         rows = [row for _, row in islice(self._scan(), self._most_rows + 2)]
         if len(rows) > self._most_rows + 1:
             raise AssocoreError(f"{self.path} has more than {self._limit}, the limit")
         return rows
 
-    def place(self, row: Row) -> str:
+    def place(self, row: TableRow) -> str:
         return f"{self.path}, line {row.line}"
 
-    def cells(self, row: Row) -> list[str]:
+    def cells(self, row: TableRow) -> list[str]:
         # Each doubt about the table looks at its first row again.
         if self._split[:2] != (row, self.separator):
             cells = split_cells(row.text, self.separator, self.place(row))
             self._split = row, self.separator, cells
         return self._split[2]
 
-    def with_rows(self, rows: list[Row]) -> Self:
+    def with_rows(self, rows: list[TableRow]) -> Self:
         table = copy.copy(self)
         table.rows, table.first, table.last, table.end = rows, rows[0], rows[-1].text, table.start
         return table
@@ -144,7 +144,7 @@ class Table:
         names = self.column_names()
         return len(names) > 1 and names[0].lower() in _INDEX_NAMES and all(names[1:])
 
-    def _scan(self) -> Iterator[tuple[int, Row]]:
+    def _scan(self) -> Iterator[tuple[int, TableRow]]:
         start, line = self.start, self._line
         while start < self.end:
             if (stop := self.text.find("\n", start, self.end)) < 0:
@@ -155,5 +155,5 @@ class Table:
                     "row, unless --shape WxH cuts it into patterns"
                 )
             if not SKIPPED.match(text := self.text[start:stop]):
-                yield start, Row(line, text)
+                yield start, TableRow(line, text)
             start, line = stop + 1, line + 1

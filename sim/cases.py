@@ -13,13 +13,14 @@ from assocore.golden.product.precision import exponent_scale
 from assocore.quant import Format
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import Faults
+from assocore.spec.kinds import kind_named
 from assocore.spec.model import Model, ProductModel
 from assocore.spec.recalls import Request
 
 
 @dataclass(frozen=True)
 class Case:
-    """One core: a BAM, a ``hopfield`` network, or with ``hidden`` units a product-unit memory.
+    """One core. ``hidden`` and the two fields after it are for a kind with hidden units.
 
     A ``large`` one is too slow for any simulator but Verilator, and gets more scenarios. One with
     ``conformance`` is held to the whole data sheet as well.
@@ -31,7 +32,7 @@ class Case:
     lanes: int
     faults: bool = False
     thresholds: bool = False
-    hopfield: bool = False
+    kind: str = "bam"
     hidden: int = 0
     exponent_format: str = "e3m2"
     table_bits: int = 5
@@ -40,18 +41,17 @@ class Case:
     conformance: bool = False
 
     def __str__(self) -> str:
-        extras = ["thresholds"] * self.thresholds + ["faults"] * self.faults
-        extras += [self.protection] * (self.protection != "none")
-        if self.hidden:
-            core = f"product {self.exponent_format}/{self.format} {self.n}x{self.hidden}x{self.p}"
-        elif self.hopfield:
-            core = f"hopfield {self.format} {self.n}"
-        else:
-            core = f"bam {self.format} {self.n}x{self.p}"
-        return " ".join([core, f"lanes={self.lanes}", *extras])
+        kind, formats, sizes = kind_named(self.kind), self.format, f"{self.n}x{self.p}"
+        if kind.hidden_units:
+            formats, sizes = f"{self.exponent_format}/{formats}", f"{self.n}x{self.hidden}x{self.p}"
+        elif kind.single_layer:
+            sizes = str(self.n)
+        words = [kind.name, formats, sizes, f"lanes={self.lanes}"]
+        words += [name for name in ("thresholds", "faults") if getattr(self, name)]
+        return " ".join(words if self.protection == "none" else [*words, self.protection])
 
     def model(self, rng: np.random.Generator) -> Model:
-        return (self._product(rng) if self.hidden else self._hebb(rng)).protected(self.protection)
+        return MODEL_MAKERS[kind_named(self.kind).name](self, rng).protected(self.protection)
 
     def build(self, seed: int) -> tuple[CoreConfig, list[Scenario]]:
         rng = np.random.default_rng(seed)
@@ -82,33 +82,39 @@ class Case:
         config = core_config(model, self.lanes, fault_slots=slots, trace=True)
         return config, scenarios
 
-    def _hebb(self, rng: np.random.Generator) -> Model:
-        pairs = max(min(self.n, self.p) // 17, 3)
-        x, y = random_states(pairs, self.n, rng), random_states(pairs, self.p, rng)
-        fmt = Format.parse(self.format)
-        model = train_hopfield_hebb(x, fmt) if self.hopfield else train_hebb(x, y, fmt)
-        if not self.thresholds:
-            return model
-        top = model.format.largest_units
-        thresholds: dict[str, Any] = {
-            f"{layer}_thresholds": rng.integers(-top, top + 1, model.size(layer))
-            for layer in model.layers
-        }
-        return replace(model, **thresholds)
 
-    def _product(self, rng: np.random.Generator) -> Model:
-        """Random codes and a random table: a true cosine's symmetry would hide sign errors."""
-        exponents = Format.parse(self.exponent_format)
-        blank = ProductModel(
-            format=Format.parse(self.format),
-            codes=np.zeros((self.hidden, self.p), np.uint8),
-            exponent_format=exponents,
-            exponent_codes=np.zeros((self.hidden, self.n), np.uint8),
-            exponent_scale=exponent_scale(exponents),
-            cosine=np.random.default_rng(0).integers(-15, 16, 1 << self.table_bits),
-        )
-        return corner_model(blank, "random", rng)
+def _hebb(case: Case, rng: np.random.Generator) -> Model:
+    pairs = max(min(case.n, case.p) // 17, 3)
+    x, y = random_states(pairs, case.n, rng), random_states(pairs, case.p, rng)
+    fmt = Format.parse(case.format)
+    model = (
+        train_hopfield_hebb(x, fmt) if kind_named(case.kind).single_layer else train_hebb(x, y, fmt)
+    )
+    if not case.thresholds:
+        return model
+    top = model.format.largest_units
+    thresholds: dict[str, Any] = {
+        f"{layer}_thresholds": rng.integers(-top, top + 1, model.size(layer))
+        for layer in model.layers
+    }
+    return replace(model, **thresholds)
 
+
+def _product(case: Case, rng: np.random.Generator) -> Model:
+    """Random codes and a random table: a true cosine's symmetry would hide sign errors."""
+    exponents = Format.parse(case.exponent_format)
+    blank = ProductModel(
+        format=Format.parse(case.format),
+        codes=np.zeros((case.hidden, case.p), np.uint8),
+        exponent_format=exponents,
+        exponent_codes=np.zeros((case.hidden, case.n), np.uint8),
+        exponent_scale=exponent_scale(exponents),
+        cosine=np.random.default_rng(0).integers(-15, 16, 1 << case.table_bits),
+    )
+    return corner_model(blank, "random", rng)
+
+
+MODEL_MAKERS = {"bam": _hebb, "hopfield": _hebb, "product": _product}
 
 CASES = (
     Case("e4m1", 512, 512, 128, large=True),
@@ -124,15 +130,27 @@ CASES = (
     Case("e5m2", 37, 45, 64, thresholds=True),
     Case("e3m4", 32, 16, 16),
     Case("e2m1", 21, 38, 64, thresholds=True, protection="secded", conformance=True),
-    Case("e2m1", 7, 7, 8, faults=True, thresholds=True, hopfield=True),
-    Case("e3m2", 37, 37, 64, hopfield=True),
-    Case("e2m0", 11, 11, 32, thresholds=True, hopfield=True, protection="parity", conformance=True),
-    Case("e3m0", 7, 9, 4, faults=True, hidden=5, exponent_format="e2m0"),
-    Case("e4m1", 10, 6, 16, faults=True, hidden=7, exponent_format="e2m4", table_bits=3),
-    Case("e2m2", 30, 30, 32, hidden=16),
-    Case("e2m1", 13, 6, 32, hidden=6, protection="secded", conformance=True),
-    Case("e2m3", 19, 41, 8, hidden=3, exponent_format="e4m1", table_bits=7),
-    Case("e1m4", 70, 35, 256, hidden=9, exponent_format="e3m3"),
+    Case("e2m1", 7, 7, 8, faults=True, thresholds=True, kind="hopfield"),
+    Case("e3m2", 37, 37, 64, kind="hopfield"),
+    Case(
+        "e2m0", 11, 11, 32, thresholds=True, kind="hopfield", protection="parity", conformance=True
+    ),
+    Case("e3m0", 7, 9, 4, faults=True, kind="product", hidden=5, exponent_format="e2m0"),
+    Case(
+        "e4m1",
+        10,
+        6,
+        16,
+        faults=True,
+        kind="product",
+        hidden=7,
+        exponent_format="e2m4",
+        table_bits=3,
+    ),
+    Case("e2m2", 30, 30, 32, kind="product", hidden=16),
+    Case("e2m1", 13, 6, 32, kind="product", hidden=6, protection="secded", conformance=True),
+    Case("e2m3", 19, 41, 8, kind="product", hidden=3, exponent_format="e4m1", table_bits=7),
+    Case("e1m4", 70, 35, 256, kind="product", hidden=9, exponent_format="e3m3"),
 )
 
 
@@ -144,7 +162,7 @@ def cases_for(formats: list[Format] | None) -> list[Case]:
     for name in dict.fromkeys(map(str, formats)):
         chosen += [case for case in CASES if case.format == name] or [
             Case(name, 9, 6, 16, faults=True, thresholds=True),
-            Case(name, 9, 9, 16, faults=True, hopfield=True),
-            Case(name, 9, 6, 16, faults=True, hidden=5),
+            Case(name, 9, 9, 16, faults=True, kind="hopfield"),
+            Case(name, 9, 6, 16, faults=True, kind="product", hidden=5),
         ]
     return chosen

@@ -17,17 +17,17 @@ from assocore.sim.job import Job, Outcome
 from assocore.sim.replay import Replay, around_failure, keep_failure
 from assocore.sim.rtl import Rtl
 from assocore.sim.scoreboard import Tally
-from assocore.sim.simulators import VERILOG_SIMULATORS, default_simulators
+from assocore.sim.simulators import default_simulators
 from assocore.sim.target import Target, back_end, config_for
 from assocore.spec.config import CoreConfig, core_config
-from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.faults import NO_FAULTS, FaultsLike, as_faults
 from assocore.spec.limits import DEFAULT_FAILURES, DEFAULT_HALF_STEPS, DEFAULT_PROBES
-from assocore.spec.model import Model
+from assocore.spec.model import Model, check_model
 from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.recalls import Request
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
     """What one co-simulation compared and found."""
 
@@ -37,6 +37,29 @@ class Report:
     outcome: Outcome
     seconds: float
     replay: Replay | None
+
+    def __repr__(self) -> str:
+        return "\n".join([f"<{self.verdict}, on {self.target.back_end}>", *self.failure()])
+
+    @property
+    def verdict(self) -> str:
+        total = self.total
+        return (
+            f"{'PASS' if self.passed else 'FAIL'}: {total.probes:,} probes, "
+            f"{total.values_compared:,} values compared, {total.mismatches:,} mismatches"
+        )
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each check or scenario that ran."""
+        counts = ("probes", "values_compared", "mismatches")
+        return [
+            {
+                "check": name,
+                "passed": not tally.mismatches,
+                **{n: getattr(tally, n) for n in counts},
+            }
+            for name, tally in self.tallies.items()
+        ]
 
     @property
     def tallies(self) -> dict[str, Tally]:
@@ -65,16 +88,12 @@ class Report:
     @property
     def compared(self) -> list[str]:
         """The kinds of value that were compared."""
-        hidden = ["phases", "activations"] * (self.config.kind == "product")
-        traced = [*hidden, "sums", "states"] * self.job.trace
-        return [
-            *traced,
-            "final states",
-            "converged",
-            "half_steps",
-            *ERROR_FLAGS * self.config.protected,
-            *["cycles"] * bool(self.job.check_cycles),
-        ]
+        names = ["final states", "converged", "half_steps"]
+        if self.job.trace:
+            names[:0] = [field.name for field in self.config.trace_fields[2:]]
+        if self.config.protected:
+            names += ERROR_FLAGS
+        return [*names, "cycles"] if self.job.check_cycles else names
 
     @property
     def unchecked(self) -> list[str]:
@@ -83,13 +102,9 @@ class Report:
         if not (self.job.check_cycles or self.job.effort):
             left.append("exact cycle counts, without --check-cycles")
         if self.job.effort is None:
-            why = (
-                ""
-                if self.target.simulator.name not in VERILOG_SIMULATORS
-                else ", without --conformance"
-            )
+            why = ", without --conformance" if self.target.back_end.runs_verilog else ""
             left.append(f"other weights, resets and the rest of the data sheet{why}")
-        if design and self.target.simulator.name == "verilator":
+        if design and self.target.back_end.name == "verilator":
             left.append("unknown values (X or Z), which only Icarus has")
         if design and design.open_inputs:
             left.append(f"the effect of {', '.join(design.open_inputs)}, which nothing drives")
@@ -116,7 +131,7 @@ class Report:
         if faults and faults.seed != self.job.seed:
             seeds["fault_seed"] = faults.seed
         return {
-            "simulator": self.target.simulator.name,
+            "simulator": self.target.back_end.name,
             **asdict(self.total),
             "compared": self.compared,
             "checks": {name: not tally.mismatches for name, tally in self.tallies.items()},
@@ -127,7 +142,7 @@ class Report:
             **seeds,
             "versions": {
                 **{name: version(name) for name in ("assocore", "amaranth", "cocotb")},
-                self.target.simulator.name: self.target.simulator.version,
+                **self.target.back_end.identity,
             },
         }
 
@@ -139,7 +154,7 @@ def cosim(
     on: str | None = None,
     start: str = "x",
     max_half_steps: int = DEFAULT_HALF_STEPS,
-    faults: Faults = NO_FAULTS,
+    faults: FaultsLike = NO_FAULTS,
     seed: int = 0,
     count: int = DEFAULT_PROBES,
     probe_errors: float | None = None,
@@ -156,13 +171,16 @@ def cosim(
 
     Without ``probes`` there are ``count``: noisy copies of the stored patterns, else random ones.
     ``on`` defaults to the best simulator to be had. ``fault_slots`` builds the fault logic even if
-    there are no faults. A mismatch is kept under ``failures``, with a waveform.
+    there are no faults. Faults that are given as text have the map of ``seed``. A mismatch is kept
+    under ``failures``, with a waveform.
 
     With ``rtl`` the user's Verilog runs in place of our core. Its sums are compared only if it has
     the trace port. ``conformance``, which is the default with ``rtl``, also holds the core to the
     rest of its data sheet. ``check_cycles`` says whether it must count cycles as ours does; by
     default it must go on doing so, if it does on the model's probes.
     """
+    check_model(model)
+    faults = as_faults(faults, seed)
     if probes is None:
         errors = DEFAULT_PROBE_ERRORS if probe_errors is None else probe_errors
         probes, probe_errors = default_probes(model, start, count, errors, seed), None
@@ -179,8 +197,8 @@ def cosim(
         if rtl is None and len(faults.sites) > fault_slots:
             raise AssocoreError(f"{len(faults.sites)} fault sites need as many --fault-slots")
     target = Target(back_end(on) if on else default_simulators(1)[0], config, rtl)
-    simulator = target.simulator.name
-    if conformance and simulator not in VERILOG_SIMULATORS:
+    conformance = rtl is not None if conformance is None else conformance
+    if conformance and not target.back_end.runs_verilog:
         raise AssocoreError("the conformance test needs Verilator or Icarus")
     job = Job(
         [Scenario(THE_MODEL, model, request)],
@@ -190,9 +208,7 @@ def cosim(
         preloaded=rtl is not None and rtl.preloaded,
         waves_from=None if waves is None else waves_from,
         seed=seed,
-        effort=EFFORT[simulator]
-        if (rtl is not None if conformance is None else conformance)
-        else None,
+        effort=EFFORT[target.back_end.name] if conformance else None,
     )
     return compare(target, job, failures, None if waves is None else Path(waves))
 
@@ -209,7 +225,7 @@ def compare(
     outcome = target.run(job, None if job.effort else waves)
     seconds = time.perf_counter() - began
     config, replay = outcome.config or target.config, None
-    if target.is_board:
+    if not target.back_end.simulated:
         target = replace(target, config=config)
     failed = any(tally.mismatches for tally in outcome.tallies.values())
     if job.effort and waves is not None:
@@ -217,6 +233,6 @@ def compare(
             around_failure(job, outcome, config) if failed else replace(job, effort=None), waves
         )
     if failed and failures is not None:
-        record = waves is None and not target.is_board
+        record = waves is None and target.back_end.simulated
         replay = keep_failure(target, job, outcome, Path(failures), record)
     return Report(target, job, config, outcome, seconds, replay)

@@ -16,11 +16,12 @@ from numpy.typing import ArrayLike
 
 from assocore.base.cache import cache_root
 from assocore.base.signals import signals_held
-from assocore.base.tools import ToolError, ending, last_words, time_limit, too_slow
-from assocore.fpga.driver import CoreError, frames_of
+from assocore.base.tools import ToolError, ending, output_tail, time_limit, too_slow
+from assocore.fpga.driver import CoreError, complete, frames_of
 from assocore.fpga.verilog import core_verilog
 from assocore.quant.packing import Words
 from assocore.sim.flops import Flop, exposed, find_flops
+from assocore.sim.job import Job, Outcome, Run
 from assocore.sim.simulators import Simulator
 from assocore.sim.verilator import build_direct
 from assocore.spec.config import CoreConfig
@@ -97,7 +98,7 @@ class DirectBus:
             if not (chunk := os.read(self._answers, min(missing, 1 << 20))):
                 output = self._process.communicate()[1].decode(errors="replace")
                 how = ending(self._process.returncode)
-                raise ToolError(f"the Verilated core {how}{last_words(output)}")
+                raise ToolError(f"the Verilated core {how}{output_tail(output)}")
             octets += chunk
         return np.frombuffer(octets, np.uint32)
 
@@ -138,3 +139,8 @@ def _program(
     """Remembered, since asking the tools for their versions takes as long as many recalls."""
     verilog = exposed(core_verilog(config)) if flops else core_verilog(config)
     return verilog, build_direct(simulator, verilog)
+
+
+def run_direct(simulator: Simulator, config: CoreConfig, job: Job) -> Outcome:
+    with open_direct(simulator, config) as bus:
+        return complete(Run(bus, job).to_the_end())

@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import check_choice
 from assocore.golden import recall as golden
+from assocore.sim.answers import Answers
 from assocore.spec.config import core_config
-from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.faults import NO_FAULTS, FaultsLike
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls, Request
@@ -22,17 +23,18 @@ def recall(
     on: str = "golden",
     start: str = "x",
     max_half_steps: int = DEFAULT_HALF_STEPS,
-    faults: Faults = NO_FAULTS,
+    faults: FaultsLike = NO_FAULTS,
     trace: bool = False,
     lanes: int | None = None,
-) -> Recalls:
+) -> Answers:
     """Recall each row of ``probes``, given to layer ``start``, on one of ``BACK_ENDS``.
 
     Every back end gives the same result for any ``lanes``; hardware adds its cycle counts.
     ``on="serial:PORT"`` uses a board, which has the lanes of its bitstream and gives no trace.
     """
     request = Request.checked(model, probes, start, max_half_steps, faults)
-    return recall_each(model, [request], on=on, trace=trace, lanes=lanes)[0]
+    (recalls,) = recall_each(model, [request], on=on, trace=trace, lanes=lanes)
+    return Answers(**vars(recalls), model=model, request=request)
 
 
 def recall_each(
@@ -60,5 +62,5 @@ def recall_each(
 
 
 def check_back_end(on: str) -> None:
-    if not on.startswith("serial:"):
+    if not str(on).startswith("serial:"):
         check_choice("the back end", on, [*BACK_ENDS, "serial:PORT"])

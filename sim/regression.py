@@ -5,18 +5,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from assocore.base.workers import map_unordered
 from assocore.fpga.conformance.checks import EFFORT, THE_MODEL
 from assocore.sim.cases import Case
 from assocore.sim.cosim import Report, compare
 from assocore.sim.job import Job
 from assocore.sim.simulators import Simulator
 from assocore.sim.target import Target
-from assocore.sim.workers import map_unordered
 
-Run = tuple[Case, Simulator]
+PlannedRun = tuple[Case, Simulator]
 
 
-def plan(cases: Sequence[Case], simulators: Sequence[Simulator]) -> list[Run]:
+def plan(cases: Sequence[Case], simulators: Sequence[Simulator]) -> list[PlannedRun]:
     """What to run, the slowest builds first. Large cases are for Verilator only."""
     return [
         (case, simulator)
@@ -27,13 +27,13 @@ def plan(cases: Sequence[Case], simulators: Sequence[Simulator]) -> list[Run]:
 
 
 def regress(
-    runs: Sequence[Run], seed: int, jobs: int, failures: Path
-) -> Iterator[tuple[Run, Report]]:
+    runs: Sequence[PlannedRun], seed: int, jobs: int, failures: Path
+) -> Iterator[tuple[PlannedRun, Report]]:
     """Each run's report, as it comes, from ``jobs`` processes."""
     return map_unordered(partial(_run, seed, failures), runs, jobs)
 
 
-def _run(seed: int, failures: Path, run: Run) -> tuple[Run, Report]:
+def _run(seed: int, failures: Path, run: PlannedRun) -> tuple[PlannedRun, Report]:
     case, simulator = run
     config, scenarios = case.build(seed)
     effort = EFFORT.get(simulator.name) if case.conformance else None

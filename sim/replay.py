@@ -67,19 +67,25 @@ def keep_failure(
     faults, config = request.faults, target.config
     probes = "".join(f"{state_string(probe)}\n" for probe in request.probes)
     # A board has no waveform, so its failure is replayed on a simulator.
-    options = [] if target.is_board else ["--on", target.simulator.name]
+    options = ["--on", target.back_end.name] if target.back_end.simulated else []
     options += ["--from", request.start, "--seed", str(faults.seed if faults else job.seed)]
     options += ["--max-half-steps", str(request.max_half_steps)]
     options += [word for fault in faults.options() for word in ("--fault", fault)]
     if target.rtl:
-        options += target.rtl.options() + ["--no-conformance"] * (not whole)
-        options += {True: ["--check-cycles"], False: ["--no-check-cycles"], None: []}[
-            job.check_cycles
-        ]
-        options += ["--preloaded"] * job.preloaded
+        options += target.rtl.options()
+        switches = {
+            "--no-conformance": not whole,
+            "--check-cycles": job.check_cycles,
+            "--no-check-cycles": job.check_cycles is False,
+            "--preloaded": job.preloaded,
+        }
+        options += [switch for switch, on in switches.items() if on]
     else:
-        options += ["--lanes", str(config.lanes)] + ["--conformance"] * whole
-        options += ["--with-faults", "--fault-slots", str(config.fault_slots)] * config.faults
+        options += ["--lanes", str(config.lanes)]
+        if whole:
+            options.append("--conformance")
+        if config.faults:
+            options += ["--with-faults", "--fault-slots", str(config.fault_slots)]
     sites = "".join(f"{line}\n" for line in (",".join(SITE_COLUMNS), *faults.sites))
     upsets = json.dumps(
         {str(store): np.asarray(at).tolist() for store, at in faults.upsets.items()}
@@ -101,7 +107,7 @@ def keep_failure(
     except AssocoreError as error:
         log.warning("The failure could not be kept: %s", error)
         return None
-    options += ["--waves", str(vcd)] + ["--waves-from", str(probe)] * (not whole)
+    options += ["--waves", str(vcd)] + ([] if whole else ["--waves-from", str(probe)])
     command = shlex.join(["assocore", "cosim", *files, *options])
     return Replay(command, vcd if waves and vcd.exists() else None)
 

@@ -12,7 +12,7 @@ from cocotb_tools import config as cocotb_config
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import replacing, reporting
-from assocore.base.tools import ToolError, last_words, run_tool
+from assocore.base.tools import ToolError, output_tail, run_tool
 from assocore.sim import icarus, verilator
 from assocore.sim.data_files import lay_out, likely_data, needed_data
 from assocore.sim.design import HARNESS, Design
@@ -64,7 +64,7 @@ def _simulate(
         )
     except ToolError as error:
         return error
-    return ToolError(f"{simulator.name} ended before the bench did{last_words(output)}")
+    return ToolError(f"{simulator.name} ended before the bench did{output_tail(output)}")
 
 
 def _outcome(

@@ -10,11 +10,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from assocore.base.cache import cache_entry, cached
 from assocore.base.errors import check_choice
 from assocore.base.tools import ToolError, run_tool
 from assocore.sim.compiler import cxx, find_compiler
+
+if TYPE_CHECKING:
+    from assocore.sim.job import Job, Outcome
+    from assocore.sim.target import Target
 
 log = logging.getLogger(__name__)
 
@@ -67,8 +72,32 @@ class Simulator:
     version: str
     program: Path = Path()
 
+    simulated = True
+
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
+
+    @property
+    def runs_verilog(self) -> bool:
+        return self.name in VERILOG_SIMULATORS
+
+    @property
+    def identity(self) -> dict[str, str]:
+        return {self.name: self.version}
+
+    def run(self, target: "Target", job: "Job", waves: Path | None) -> "Outcome":
+        # Imported here, since each takes a while and a run needs only one.
+        if not self.runs_verilog:
+            from assocore.sim.pysim import run_amaranth
+
+            return run_amaranth(target.config, job, waves)
+        if self.name == "verilator" and not (target.rtl or job.compare or job.trace or waves):
+            from assocore.sim.direct import run_direct
+
+            return run_direct(self, target.config, job)
+        from assocore.sim.runner import run_verilog
+
+        return run_verilog(self, target.design, job, waves)
 
 
 def find_simulator(name: str) -> Simulator:

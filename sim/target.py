@@ -3,61 +3,62 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import complete
 from assocore.sim.design import Design
-from assocore.sim.job import Job, Outcome, Run
+from assocore.sim.job import Job, Outcome
 from assocore.sim.rtl import Rtl
-from assocore.sim.simulators import VERILOG_SIMULATORS, Simulator, find_simulator
+from assocore.sim.simulators import find_simulator
 from assocore.spec.config import CoreConfig, core_config
 from assocore.spec.faults import Faults
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS
 from assocore.spec.model import Model
 
 
+class BackEnd(Protocol):
+    """A simulator or a board."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def simulated(self) -> bool:
+        """Whether it builds the core that it is asked for, and can give a trace and a waveform."""
+
+    @property
+    def runs_verilog(self) -> bool: ...
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """What a report records of it, among the versions of the tools."""
+
+    def run(self, target: "Target", job: Job, waves: Path | None) -> Outcome: ...
+
+
 @dataclass(frozen=True)
 class Target:
     """With ``rtl`` or a board, only the model in ``config`` matters: the core says the rest."""
 
-    simulator: Simulator
+    back_end: BackEnd
     config: CoreConfig
     rtl: Rtl | None = None
 
     def __post_init__(self) -> None:
-        if self.rtl and self.simulator.name not in VERILOG_SIMULATORS:
-            raise AssocoreError(f"{self.simulator.name} cannot run Verilog")
-
-    @property
-    def is_board(self) -> bool:
-        return self.simulator.name == "serial"
+        if self.rtl and not self.back_end.runs_verilog:
+            raise AssocoreError(f"{self.back_end.name} cannot run Verilog")
 
     @property
     def has_trace(self) -> bool:
         design = self.user_design
-        return design.trace if design else self.config.trace and not self.is_board
+        return design.trace if design else self.config.trace and self.back_end.simulated
 
     def run(self, job: Job, waves: Path | None = None) -> Outcome:
-        # Imported here, since each takes a while and a run needs only one.
-        if self.is_board:
-            from assocore.sim.board import run_board
+        return self.back_end.run(self, job, waves)
 
-            return run_board(self.simulator.version, job, waves)
-        if self.simulator.name == "amaranth":
-            from assocore.sim.pysim import run_amaranth
-
-            return run_amaranth(self.config, job, waves)
-        if self.simulator.name == "verilator" and not (
-            self.rtl or job.compare or job.trace or waves
-        ):
-            from assocore.sim.direct import open_direct
-
-            with open_direct(self.simulator, self.config) as bus:
-                return complete(Run(bus, job).to_the_end())
-        from assocore.sim.runner import run_verilog
-
-        design = self.user_design or Design.generated(self.config)
-        return run_verilog(self.simulator, design, job, waves)
+    @property
+    def design(self) -> Design:
+        return self.user_design or Design.generated(self.config)
 
     @cached_property
     def user_design(self) -> Design | None:
@@ -66,13 +67,18 @@ class Target:
             return None
         from assocore.sim.user_design import user_design
 
-        return user_design(self.rtl, self.config, self.simulator.name)
+        return user_design(self.rtl, self.config, self.back_end.name)
 
 
-def back_end(on: str) -> Simulator:
-    """A simulator by name; or for ``serial:PORT`` a board, with the port in place of a version."""
-    name, _, port = on.partition(":")
-    return Simulator(name, port) if name == "serial" and port else find_simulator(on)
+def back_end(on: str) -> BackEnd:
+    """A simulator by name, or for ``serial:PORT`` a board."""
+    name, _, port = str(on).partition(":")
+    if name != "serial" or not port:
+        return find_simulator(on)
+    # Imported here, since most runs need no serial port.
+    from assocore.sim.board import SerialBoard
+
+    return SerialBoard(port)
 
 
 def config_for(model: Model, lanes: int | None, faults: Faults, trace: bool) -> CoreConfig:

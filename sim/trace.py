@@ -9,7 +9,7 @@ import numpy as np
 from assocore.base.errors import AssocoreError
 from assocore.fpga.driver import CoreError
 from assocore.quant.packing import Words, unpack, word_count
-from assocore.spec.config import CoreConfig, ProductConfig, TraceField
+from assocore.spec.config import CoreConfig, TraceField
 from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW
 from assocore.spec.limits import MAX_LANES
 from assocore.spec.model import Integers
@@ -18,6 +18,7 @@ from assocore.spec.states import from_flags, other_layer
 
 # For each of the port's fields in order, a row of words a beat.
 Beats = list[Words]
+_LAYER = ("sums", "states")
 
 
 def traced_config(config: CoreConfig, widths: Mapping[str, int]) -> CoreConfig:
@@ -65,16 +66,18 @@ def beat_counts(config: CoreConfig, start: str, half_steps: Integers) -> Integer
 
 def _layers(config: CoreConfig, start: str) -> tuple[str, str]:
     """The layers that the odd and the even half-steps compute."""
-    return (other_layer(start), start) if "x" in config.result_layers else ("y", "y")
+    return (other_layer(start), start) if config.memory.bidirectional else ("y", "y")
 
 
-def _runs(config: CoreConfig, layer: str) -> list[tuple[int, int, Integers, tuple[str, str]]]:
+def _runs(config: CoreConfig, layer: str) -> list[tuple[int, int, Integers, tuple[str, ...]]]:
     """A half-step as runs of beats: the layer's number and size, first neurons, and fields."""
     counts = {field.name: field.count for field in config.trace_fields}
-    runs = [(LAYER_ROW[layer], config.size(layer), ("sums", "states"))]
-    if isinstance(config, ProductConfig):
-        runs.insert(0, (HIDDEN_ROW, config.hidden, ("phases", "activations")))
-    return [(row, size, np.arange(0, size, counts[names[0]]), names) for row, size, names in runs]
+    runs = [(HIDDEN_ROW, *config.hidden_trace), (LAYER_ROW[layer], config.size(layer), _LAYER)]
+    return [
+        (row, size, np.arange(0, size, counts[names[0]]), names)
+        for row, size, names in runs
+        if size
+    ]
 
 
 def decode_trace(

@@ -48,9 +48,9 @@ def build(simulator: Simulator, design: Design, waves: bool) -> list[str]:
         design.top,
         design.files,
         cocotb_config.share_dir / "lib" / "verilator" / "verilator.cpp",
-        [*_UNDER_COCOTB, *["--trace"] * waves, *design.compiled],
+        [*_UNDER_COCOTB, *(["--trace"] if waves else []), *design.compiled],
         [f"-DVM_TRACE={waves:d}"],
-        _COCOTB_RUNTIME + ["verilated_vcd_c"] * waves,
+        [*_COCOTB_RUNTIME, "verilated_vcd_c"] if waves else _COCOTB_RUNTIME,
         libraries,
     )
 

@@ -95,6 +95,14 @@ class _Memory(ABC):
     def neuron_rows(self) -> dict[int, int]:
         """The neurons that add to a sum, and so can be dead: their count in each row of sites."""
 
+    @property
+    def formats(self) -> dict[str, Format]:
+        """The format of each matrix of codes, by the name of its field."""
+        return {"codes": self.format}
+
+    def thresholds(self, layer: str) -> Integers | None:
+        return getattr(self, f"{layer}_thresholds", None)
+
     def stored(self) -> Stored:
         """What each store of a core holds."""
         return {Store.WEIGHTS: (self.codes, self.format.bits)}
@@ -181,9 +189,6 @@ class _Recurrent(_Memory):
     @property
     def neuron_rows(self) -> dict[int, int]:
         return {LAYER_ROW[layer]: self.size(layer) for layer in self.layers}
-
-    def thresholds(self, layer: str) -> Integers | None:
-        return getattr(self, f"{layer}_thresholds", None)
 
     def stored(self) -> Stored:
         if self.y_thresholds is None:
@@ -296,6 +301,10 @@ class ProductModel(_Memory):
     @property
     def neuron_rows(self) -> dict[int, int]:
         return {HIDDEN_ROW: self.hidden}
+
+    @property
+    def formats(self) -> dict[str, Format]:
+        return super().formats | {"exponent_codes": self.exponent_format}
 
     def stored(self) -> Stored:
         exponents = self.exponent_codes, self.exponent_format.bits

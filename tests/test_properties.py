@@ -14,6 +14,7 @@ from assocore.golden.recall import recall
 from assocore.quant import ROUNDINGS, Format
 from assocore.readers.matrices import read_matrix
 from assocore.sim.cases import Case
+from assocore.spec.kinds import KINDS
 from assocore.spec.model_file import load_model, save_model
 from assocore.spec.patterns import read_patterns
 from assocore.spec.protection import PROTECTIONS
@@ -32,12 +33,13 @@ REALS = st.sampled_from([np.float16, np.float32, np.float64]).flatmap(
 @st.composite
 def models(draw):
     """Any kind, with random codes."""
-    kind, n, p, seed = draw(
-        st.tuples(st.integers(0, 2), *[st.integers(1, 9)] * 2, st.integers(0, 99))
+    kind = draw(st.sampled_from(list(KINDS.values())))
+    n, p, seed = draw(st.tuples(*[st.integers(1, 9)] * 2, st.integers(0, 99)))
+    case = Case(str(draw(FORMATS)), n, n if kind.single_layer else p, lanes=1, kind=kind.name)
+    case = replace(case, hidden=p, thresholds=kind.thresholds and draw(st.booleans()))
+    return corner_model(
+        case.model(np.random.default_rng(seed)), "random", np.random.default_rng(seed)
     )
-    case = Case(str(draw(FORMATS)), n, n if kind == 1 else p, lanes=1, hopfield=kind == 1)
-    case = replace(case, hidden=p * (kind == 2), thresholds=kind < 2 and draw(st.booleans()))
-    return corner_model(case.build(seed)[1][0].model, "random", np.random.default_rng(seed))
 
 
 @seeded

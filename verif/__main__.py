@@ -9,9 +9,9 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from assocore.base.errors import AssocoreError
+from assocore.base.workers import job_count, map_unordered
 from assocore.cli.output import finish, print_table
 from assocore.sim.scoreboard import Tally
-from assocore.sim.workers import job_count, map_unordered
 from assocore.spec.limits import check_seed
 
 app = Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -26,8 +26,10 @@ PREFIXES = {"s_axi": "ctl", "s_axis": "ask", "m_axis": "answer"}
 # The benches need probes of two words, and a last tile that is not full.
 CORES = {
     "bam": Case("e2m1", 35, 6, 4, faults=True, thresholds=True),
-    "hopfield": Case("e1m0", 33, 33, 32, thresholds=True, hopfield=True, protection="secded"),
-    "product": Case("e2m1", 35, 33, 8, hidden=3, exponent_format="e2m2", protection="parity"),
+    "hopfield": Case("e1m0", 33, 33, 32, thresholds=True, kind="hopfield", protection="secded"),
+    "product": Case(
+        "e2m1", 35, 33, 8, kind="product", hidden=3, exponent_format="e2m2", protection="parity"
+    ),
 }
 _QUICK_BUILD = " OPT_FAST=-O0 OPT_GLOBAL=-O0 VM_PARALLEL_BUILDS=0"
 

@@ -14,14 +14,16 @@ from pathlib import Path
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import write_atomically
+from assocore.base.workers import map_unordered
 from assocore.sim.cases import Case
-from assocore.sim.workers import map_unordered
 from verif.bus_system import CORES, BusSystem
 
 GOAL = 0.95
 _CORES = CORES | {
     "banked": Case("e2m1", 35, 21, 32, thresholds=True, protection="secded"),
-    "faulty": Case("e1m1", 35, 33, 8, faults=True, hidden=5, exponent_format="e2m0"),
+    "faulty": Case(
+        "e1m1", 35, 33, 8, faults=True, kind="product", hidden=5, exponent_format="e2m0"
+    ),
 }
 _OPTIONS = ["--coverage-line", "--coverage-toggle", "--coverage-max-width", "4096"]
 # It resets each core and waits, which shows what any bench at all would cover.

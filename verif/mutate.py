@@ -10,12 +10,12 @@ import pytest
 
 from assocore.base.errors import AssocoreError
 from assocore.base.tools import ToolError, last_lines
+from assocore.base.workers import map_unordered
 from assocore.sim.cases import CASES, Case
 from assocore.sim.cosim import compare
 from assocore.sim.job import Job
 from assocore.sim.simulators import find_simulator
 from assocore.sim.target import Target
-from assocore.sim.workers import map_unordered
 from verif.bus_system import BENCHES, BusSystem
 from verif.planted import ROOT, Mutant, call_with
 from verif.scratch import scratch_cache

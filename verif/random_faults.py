@@ -16,12 +16,12 @@ import numpy as np
 
 from assocore.base.errors import AssocoreError
 from assocore.base.tools import ToolError
+from assocore.base.workers import map_unordered
 from assocore.fpga.bundle import BundleOptions, bundle_files
 from assocore.fpga.flow import run_yowasp
 from assocore.sim.cases import Case
 from assocore.sim.cosim import cosim
 from assocore.sim.rtl import Rtl
-from assocore.sim.workers import map_unordered
 from assocore.spec.config import core_config
 from assocore.spec.model_file import load_model
 from verif import survivors
@@ -30,8 +30,8 @@ GOAL = 0.98
 # Each has two banks and ragged edges at the lanes that the export chooses, which are these.
 CORES = {
     "bam": Case("e2m1", 35, 18, 32, thresholds=True),
-    "hopfield": Case("e3m1", 22, 22, 32, hopfield=True),
-    "product": Case("e2m2", 18, 11, 32, hidden=6),
+    "hopfield": Case("e3m1", 22, 22, 32, kind="hopfield"),
+    "product": Case("e2m2", 18, 11, 32, kind="product", hidden=6),
 }
 
 

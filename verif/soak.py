@@ -14,6 +14,7 @@ from unittest import mock
 import numpy as np
 
 from assocore.base.cache import cache_root
+from assocore.base.workers import map_unordered
 from assocore.fpga.conformance.corners import Scenario, corner_model
 from assocore.golden.probes import random_states
 from assocore.sim.cases import Case
@@ -22,7 +23,6 @@ from assocore.sim.job import Job
 from assocore.sim.scoreboard import Tally
 from assocore.sim.simulators import find_simulator
 from assocore.sim.target import Target
-from assocore.sim.workers import map_unordered
 from assocore.spec.config import CoreConfig
 from assocore.spec.faults import FAULT_KINDS, Faults
 from assocore.spec.protection import PROTECTIONS
@@ -92,7 +92,7 @@ def _random_case(rng: np.random.Generator) -> Case:
         n if kind == "hopfield" else p,
         lanes=lanes,
         faults=faults,
-        hopfield=bool(kind == "hopfield"),
+        kind=str(kind),
         protection=str(rng.choice(PROTECTIONS)),
     )
     if kind != "product":

@@ -30,7 +30,7 @@ def balanced(
     values, weights = before.copy(), np.broadcast_to(np.asarray(factors, np.int64), codes.shape)
     order = np.roll(np.arange(codes.shape[1]), -first)
     order = order[np.count_nonzero(weights, axis=0)[order] > 0].tolist()
-    digits = -(-fmt.largest_units.bit_length() // (fmt.mantissa_bits + 2)) + 1
+    digits = -(-fmt.largest_units.bit_length() // (fmt.significand_bits + 1)) + 1
     fine = order[: min(digits, (len(order) + 1) // 2)]
     values[:, fine] = 0
     missing = np.asarray(targets, np.int64) - np.einsum("ij,ij->i", values, weights)

@@ -47,7 +47,7 @@ CHECKS = (
     Check("reading the stores back", stores.stored_model),
     Check("the cursor", stores.cursor),
     Check(THE_MODEL, None),
-    Check("the model, from y", arithmetic.other_direction, lambda c: "x" in c.result_layers),
+    Check("the model, from y", arithmetic.other_direction, lambda c: "y" in c.memory.starts),
     Check("ties and wide sums", arithmetic.ties_and_wide_sums, writes=True),
     Check("sums on the edge of zero", arithmetic.sums_on_the_edge, writes=True),
     Check("stalled streams", streams.stalled_streams),

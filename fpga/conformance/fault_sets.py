@@ -5,9 +5,16 @@ from itertools import product
 
 import numpy as np
 
-from assocore.spec.faults import BIT_KINDS, HIDDEN_ROW, LAYER_ROW, Faults, Site, Store
+from assocore.spec.faults import (
+    BIT_KINDS,
+    FAULT_KINDS,
+    NO_FAULTS,
+    Faults,
+    Site,
+    Store,
+)
 from assocore.spec.layout import TILE
-from assocore.spec.model import HopfieldModel, Model, ProductModel
+from assocore.spec.model import Model
 from assocore.spec.stores import store_contents, tilings
 
 _RATES = {"flip": 0.05, "stuck0": 0.1, "stuck1": 0.05, "open": 0.2, "noise": 0.2, "dead": 0.3}
@@ -33,23 +40,24 @@ def fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, F
     def site(kind: str, store: Store) -> Site:
         rows, columns = contents[store].fields.shape
         columns = min(model.n, model.p) if store == Store.THRESHOLDS else columns
-        values = {"open": range(1), "noise": range(-64, 64)}.get(kind, range(contents[store].bits))
+        values = {None: range(1), "gain": range(-64, 64), "bit": range(contents[store].bits)}
         place = int(rng.integers(rows)), int(rng.integers(columns))
-        return Site(kind, store, *place, int(rng.choice(values)))
+        return Site(kind, store, *place, int(rng.choice(values[FAULT_KINDS[kind].site_value])))
 
     second = max(contents)
-    sites = [site(kind, Store.WEIGHTS) for kind in ("flip", "stuck0", "stuck1", "open", "noise")]
+    sites = [
+        site(name, Store.WEIGHTS) for name, kind in FAULT_KINDS.items() if kind.hits != "neuron"
+    ]
     sites.append(site("flip", second))
-    if isinstance(model, ProductModel):
-        sites += [site("noise", second), Site("dead", Store.NEURONS, HIDDEN_ROW, model.hidden - 1)]
-    else:
-        sites += [
-            Site("dead", Store.NEURONS, LAYER_ROW[layer], model.size(layer) - 1)
-            for layer in reversed(model.layers)
-        ]
-    if isinstance(model, HopfieldModel):
-        sites.append(Site("stuck1", Store.WEIGHTS, 0, 0, model.format.bits - 2))
-    sets = {kind: Faults.parse([f"{kind}={rate}"]) for kind, rate in _RATES.items()}
+    if second == Store.EXPONENTS:
+        sites.append(site("noise", second))
+    for row, count in reversed(model.neuron_rows.items()):
+        sites.append(Site("dead", Store.NEURONS, row, count - 1))
+    if model.memory.single_layer:
+        # On the diagonal, the highest bit of the magnitude.
+        top = model.format.largest_code.bit_length() - 1
+        sites.append(Site("stuck1", Store.WEIGHTS, 0, 0, top))
+    sets = {kind: NO_FAULTS.with_rates({kind: _RATES[kind]}) for kind in FAULT_KINDS}
     if model.protection != "none":
         # Check bits; and a rate at which words with one error and with two are both common.
         sites[0] = Site("flip", Store.WEIGHTS, 0, 1, model.format.bits)
@@ -61,9 +69,7 @@ def fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, F
     meeting += [Site("open", Store.WEIGHTS, row, 0), Site("noise", Store.WEIGHTS, row, 0, 7)]
     sets["sites that meet"] = Faults(noise=0.25, sites=tuple(meeting))
     sets["sites"] = Faults(sites=tuple(sites))
-    sets["all faults"] = replace(
-        Faults.parse(f"{k}={r}" for k, r in _RATES.items()), sites=tuple(sites)
-    )
+    sets["all faults"] = Faults(sites=tuple(sites)).with_rates(_RATES)
     return {
         name: replace(faults, seed=(seed + number) % 2**64)
         for number, (name, faults) in enumerate(sets.items())
@@ -77,7 +83,9 @@ def slot_sets(model: Model, rng: np.random.Generator) -> dict[str, Faults]:
         thresholds = store == Store.THRESHOLDS
         rows, columns = (1, model.p) if thresholds else contents.fields.shape
         places = list(product(range(min(rows, TILE)), range(min(columns, TILE))))
-        for turn, family in product(range(len(places)), ["bit", "noise"][: 2 - thresholds]):
+        for turn, family in product(
+            range(len(places)), ["bit"] if thresholds else ["bit", "noise"]
+        ):
             sites = []
             for slot in range(FAULT_SLOTS):
                 place = places[(turn + slot) % len(places)]
@@ -91,9 +99,6 @@ def slot_sets(model: Model, rng: np.random.Generator) -> dict[str, Faults]:
             sites = [Site("open", store, *place) for place in places[:FAULT_SLOTS]]
             sets[f"open sites of {store}"] = Faults(sites=tuple(sites))
     # The neurons that a first half-step from x adds up.
-    if isinstance(model, ProductModel):
-        row, count = HIDDEN_ROW, model.hidden
-    else:
-        row, count = LAYER_ROW[model.layers[0]], model.n
+    row, count = next(iter(model.neuron_rows.items()))
     sites = [Site("dead", Store.NEURONS, row, slot % count) for slot in range(FAULT_SLOTS)]
     return sets | {"dead sites": Faults(sites=tuple(sites))}

@@ -123,8 +123,7 @@ def _about(subject: Subject, plan: Plan) -> dict[str, Any]:
         raise AssocoreError("register upsets need the RTL: add --on verilator")
     if subject.on != "golden":
         config_for(model, subject.lanes, Faults(sites=subject.sites), trace=False)
-        simulator = back_end(subject.on)
-        tools |= {"amaranth": version("amaranth"), simulator.name: simulator.version}
+        tools |= {"amaranth": version("amaranth"), **back_end(subject.on).identity}
     own = {name: getattr(subject, name) for name in ("on", "lanes", "start", "max_half_steps")}
     return {
         "model": core_config(model).describe(),

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
-from assocore.sim.workers import Workers, job_count
+from assocore.base.workers import Workers, job_count
 from assocore.spec.progress import Progress
 from assocore.studies.core.cluster import Cluster
 from assocore.studies.core.folder import StudyFolder, Writing

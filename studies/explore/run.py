@@ -90,7 +90,7 @@ def explore(
     tools = _versions(need, synth)
     if simulate:
         simulator = back_end(on) if on else default_simulators(1)[0]
-        if simulator.name.startswith("serial"):
+        if not simulator.simulated:
             raise AssocoreError("a board holds one core; co-simulate on it with `assocore cosim`")
     settings = {"command": "explore", **workload.settings(), "seed": seed}
 

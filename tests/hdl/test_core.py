@@ -41,13 +41,14 @@ def test_a_random_small_core_matches_the_golden_model(kind, seed):
         lanes=1 << pick(0, 3 if faults else 6),
         faults=faults,
         thresholds=kind != "product" and seed % 2 == 1,
-        hidden=pick(1, 9) * (kind == "product"),
+        kind=kind,
+        hidden=pick(1, 9),
         exponent_format=f"e{pick(1, 4)}m{pick(0, 4)}",
         table_bits=pick(1, 7),
         protection={5: "parity", 7: "secded"}.get(seed, "none"),
     )
     if kind == "hopfield":
-        case = replace(case, p=case.n, hopfield=True)
+        case = replace(case, p=case.n)
     config, scenarios = case.build(seed)
     if faults:
         scenarios = [s for s in scenarios if s.name.startswith(("all faults", "widest"))]
@@ -128,7 +129,7 @@ def test_a_half_step_of_512_by_512_keeps_every_lane_busy(lanes, faults):
 
 @pytest.mark.parametrize("hidden", [16, 303])
 def test_a_product_core_takes_a_cycle_a_hidden_unit(hidden):
-    config, (scenario, *_) = Case("e2m2", 30, 30, 32, hidden=hidden).build(0)
+    config, (scenario, *_) = Case("e2m2", 30, 30, 32, kind="product", hidden=hidden).build(0)
     recalls = recall(scenario.model, scenario.request.probes[:2], on="icarus", lanes=32)
     assert recalls.cycles.tolist() == [config.cycles()] * 2
     assert config.cycles() <= hidden + 32

@@ -12,8 +12,8 @@ from support import assocore
 
 from assocore.base.errors import AssocoreError
 from assocore.base.tools import ToolError, run_tool
+from assocore.base.workers import map_unordered
 from assocore.quant import Format
-from assocore.sim.workers import map_unordered
 
 pytestmark = pytest.mark.timeout(120)
 
@@ -70,7 +70,7 @@ def test_a_stopped_run_leaves_nothing_behind(machine, command, tools, send, numb
 def test_ctrl_c_cannot_reach_a_worker_that_is_still_starting(machine):
     (machine.folder / "sitecustomize.py").write_text(
         "import os, signal, sys\n"
-        "if 'assocore.sim.workers' in sys.orig_argv:\n"
+        "if 'assocore.base.workers' in sys.orig_argv:\n"
         "    os.kill(os.getpid(), signal.SIGINT)\n"
     )
     machine.icarus("exit 0")

@@ -173,7 +173,7 @@ def test_a_bad_list_of_upsets_is_bad_input(text, message):
 def test_a_board_is_replayed_with_its_own_lanes_and_fault_logic(monkeypatch):
     built = core_config(textbook(), 4, fault_slots=8)
     outcome = Outcome(built, {"the model": Tally(1, 1, 1, [Mismatch(0, "converged", 1, 0)])})
-    monkeypatch.setattr(board, "run_board", lambda *_: outcome)
+    monkeypatch.setattr(board.SerialBoard, "run", lambda *_: outcome)
     command = cosim(textbook(), on="serial:board").replay.command
     assert "--lanes 4 --with-faults --fault-slots 8" in command
 

@@ -155,7 +155,7 @@ def test_dask_survives_a_killed_worker_and_resumes_after_a_lost_scheduler(
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "from assocore.sim.workers import map_unordered\n"
+        "from assocore.base.workers import map_unordered\n"
         "print(sum(map_unordered(abs, [-1, -2, -3], jobs=2)))\n"
     )
     assert subprocess.check_output([sys.executable, script], text=True) == "6\n"

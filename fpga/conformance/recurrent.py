@@ -1,0 +1,156 @@
+"""Sums on the edge of zero, for a BAM and a Hopfield network."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from assocore.fpga.conformance.balance import balanced
+from assocore.fpga.conformance.corners import corner_model
+from assocore.fpga.conformance.edges import (
+    Trial,
+    compare_all,
+    complementary,
+    extreme_rows,
+    load_cycles,
+)
+from assocore.fpga.conformance.host import Host
+from assocore.fpga.conformance.stores import read_back
+from assocore.golden.probes import random_states
+from assocore.quant import Codes
+from assocore.spec.layout import TILE
+from assocore.spec.model import (
+    BamModel,
+    HopfieldModel,
+    threshold_limit,
+)
+from assocore.spec.recalls import Request
+from assocore.spec.states import States, other_layer
+
+Recurrent = BamModel | HopfieldModel
+# Small cores get further rounds of random weights, until each adder has met about this many sums.
+_SUMS, _MOST_ROUNDS = 400, 24
+
+
+async def check_edges(host: Host, model: Recurrent) -> None:
+    rng = host.rng
+    for codes in complementary(model.format, model.codes.shape, rng):
+        model = replace(model, codes=codes)
+        await compare_all(host, _edges(model, 2, rng))
+        read_back(host)
+    await compare_all(host, _extremes(model, rng))
+    for _ in range(_rounds(host, 4 * len(model.starts), sum(map(model.size, model.layers)))):
+        model = replace(model, codes=corner_model(model, "random", rng).codes)
+        await compare_all(host, _edges(model, 2, rng))
+
+
+def ties(host: Host, model: Recurrent) -> Iterator[Trial]:
+    yield from _powers_of_two(model, host.rng)
+    yield from _lone_changes(model, host.times(2 * host.recall_cycles(3), 1, max(model.n, model.p)))
+
+
+def _edges(model: Recurrent, places: int, rng: np.random.Generator) -> Iterator[Trial]:
+    """One half-step from each layer, on both sides of the edge.
+
+    Thresholds put a sum there, or else a few of its weights are changed. That is done in several
+    ``places``, so that every weight has its own value in one of them.
+    """
+    for start in model.starts:
+        for place in range(places):
+            size = model.size(start)
+            first = place * size // places // TILE * TILE if size > 2 * TILE else place % size
+            yield from _both_sides(model, start, random_states(1, size, rng), first, rng)
+
+
+def _extremes(model: Recurrent, rng: np.random.Generator) -> Iterator[Trial]:
+    """The same for zeros and the largest codes, and for partial sums that fill the adders."""
+    fmt = model.format
+    for start in model.starts:
+        probe = random_states(1, model.size(start), rng)
+        for rows in extreme_rows(fmt, probe[0], rng):
+            codes = _oriented(model.codes, start).copy()
+            codes[: len(rows)] = rows[: len(codes)]
+            extreme = replace(model, codes=_oriented(codes, start))
+            yield from _both_sides(extreme, start, probe, 0, rng)
+
+
+def _powers_of_two(model: Recurrent, rng: np.random.Generator) -> Iterator[Trial]:
+    """Sums that have a single bit set, up to the widest, in neurons that a tie would leave at -1.
+
+    Only a BAM's second half-step has such neurons. Rows come with their negatives, so that its
+    first half-step is all ties, and gives the second a layer of +1.
+    """
+    fmt, two_way = model.format, model.memory.bidirectional
+    for start in model.starts:
+        target, summed = (start, other_layer(start)) if two_way else ("y", "x")
+        rows, columns = model.size(target), model.size(summed)
+        powers = 1 << np.arange(threshold_limit(columns, fmt).bit_length())
+        half = max(min(TILE, rows // 2), 1)
+        sums = np.repeat(np.outer(powers, [1, -1]), half)
+        sums = sums if half == TILE else np.r_[sums, -sums]
+        step = max(rows // (2 * half), 1) * 2 * half
+        for first in range(0, len(sums), step):
+            wanted = np.zeros(rows, np.int64)
+            chosen = sums[first : first + min(step, rows)]
+            wanted[: len(chosen)] = chosen
+            factors = np.ones((1, columns), np.int64) if two_way else np.eye(rows, dtype=int) - 1
+            codes = np.zeros((rows, columns), fmt.dtype)
+            count = len(chosen)
+            codes[:count] = balanced(codes[:count], fmt, factors[:count], chosen, 0, rng)
+            changes: dict[str, Any] = {"codes": _oriented(codes, summed)}
+            if model.y_thresholds is not None:
+                changes |= _no_thresholds(model)
+                missing = wanted - (fmt.units(codes) * factors).sum(axis=1)
+                limit = threshold_limit(columns, fmt)
+                changes[f"{target}_thresholds"] = missing.clip(-limit, limit)
+            probes = -np.ones((1, model.size(start)), np.int8)
+            yield replace(model, **changes), Request(probes, start, 1 + two_way)
+
+
+def _lone_changes(model: Recurrent, count: int) -> Iterator[Trial]:
+    """Recalls in which one neuron alone changes, for the last ``count`` neurons of each layer.
+
+    A few hubs pull every neuron to +1, and a probe has a single -1.
+    """
+    codes = np.zeros_like(model.codes)
+    codes[:3], codes[:, :3] = 1, 1
+    for start in model.starts:
+        size = model.size(start)
+        probes = np.ones((min(count, size), size), np.int8)
+        np.fill_diagonal(probes[:, ::-1], -1)
+        yield replace(model, codes=codes, **_no_thresholds(model)), Request(probes, start, 4)
+
+
+def _both_sides(
+    model: Recurrent, start: str, probe: States, first: int, rng: np.random.Generator
+) -> Iterator[Trial]:
+    fmt, codes, target = model.format, _oriented(model.codes, start), other_layer(start)
+    factors, kept = probe, np.ones(len(codes), np.int64)
+    if model.memory.single_layer:
+        factors, kept = probe * (1 - np.eye(model.n, dtype=np.int8)), probe[0].astype(np.int64)
+    # Half the neurons are on each side at a time, so that the state has both values.
+    tied = rng.integers(2, size=len(codes))
+    for sums in (-kept * tied, -kept * (1 - tied)):
+        if model.y_thresholds is None:
+            codes = balanced(_oriented(model.codes, start), fmt, factors, sums, first, rng)
+            edged = replace(model, codes=_oriented(codes, start))
+        else:
+            thresholds: Any = {f"{target}_thresholds": sums - (fmt.units(codes) * factors).sum(1)}
+            edged = replace(model, **thresholds)
+        yield edged, Request(probe, start, 1)
+
+
+def _oriented(codes: Codes, start: str) -> Codes:
+    """With a row for each neuron that a half-step from ``start`` computes; and back again."""
+    return codes if start == "x" else codes.T
+
+
+def _rounds(host: Host, recalls: int, neurons: int) -> int:
+    wanted = min(_SUMS * host.config.outs // (4 * neurons), _MOST_ROUNDS)
+    return host.times(2 * load_cycles(host) + recalls * host.recall_cycles(), 0, wanted)
+
+
+def _no_thresholds(model: Recurrent) -> dict[str, Any]:
+    layers = () if model.y_thresholds is None else model.layers
+    return {f"{layer}_thresholds": np.zeros(model.size(layer), np.int64) for layer in layers}
