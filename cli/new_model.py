@@ -10,7 +10,6 @@ from typer import Option
 from assocore.base.errors import AssocoreError
 from assocore.base.files import printable
 from assocore.cli.output import finish, print_json
-from assocore.spec.kinds import kind_named
 
 if TYPE_CHECKING:
     from assocore.quant.scale import Scale
@@ -50,7 +49,7 @@ def announce(
 
     rule, core = rule_of(model), core_config(model)
     figures = {name: model.training[name] for name in rule.figures} if rule else {}
-    if kind_named(model.kind).hidden_units:
+    if model.memory.hidden_units:
         units: Any = model
         figures |= {"hidden": units.hidden, "exponent_format": str(units.exponent_format)}
     if json:
@@ -78,7 +77,7 @@ def announce(
 
 
 def _results(model: "Model", report: "TrainingReport", figures: dict[str, Any]) -> list[str]:
-    lines = [f"It holds {report.held:,} of {report.pairs:,} {kind_named(model.kind).noun}s"]
+    lines = [f"It holds {report.held:,} of {report.pairs:,} {model.memory.noun}s"]
     what = "Exact recall" if model.labels is None else "The right label"
     if figures:
         lines.append(_pdc(figures))

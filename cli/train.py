@@ -156,7 +156,7 @@ def _add(
     from assocore.studies.training import report
 
     old = load_model(model_file)
-    if kind_named(old.kind).single_layer and not y_file:
+    if old.memory.single_layer and not y_file:
         read_options["labels"] = read_options["labels"] or False
     data = read_dataset(x_file, y_file, model=old, **read_options)
     in_place = output.exists() and output.samefile(model_file)

@@ -5,7 +5,6 @@ from typing import Any
 
 from assocore.base.files import printable
 from assocore.golden.recall import stored_pair
-from assocore.spec.kinds import kind_named
 from assocore.spec.labels import LabelTable
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls
@@ -39,7 +38,7 @@ class RecallOutcome:
 
     def phrases(self) -> list[str]:
         """The same in words, which are safe to print."""
-        noun = kind_named(self.model.kind).noun
+        noun = self.model.memory.noun
         found = []
         if self.pair is not None:
             name = f" ({printable(self.name)})" if self.name else ""

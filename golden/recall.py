@@ -13,7 +13,6 @@ from assocore.golden.memory import GoldenModel
 from assocore.golden.product_units import ProductUnits
 from assocore.golden.success import stored, stored_pairs, succeeded
 from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
-from assocore.spec.kinds import kind_named
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls, Request
@@ -31,7 +30,7 @@ _BATCH_STATES, _FEWEST_PROBES = 1 << 19, 1024
 
 
 def memory(model: Model, faults: Faults = NO_FAULTS) -> GoldenModel:
-    return MEMORIES[kind_named(model.kind).name](model, faults)
+    return MEMORIES[model.kind](model, faults)
 
 
 def recall(

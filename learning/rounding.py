@@ -1,6 +1,6 @@
 """From a real matrix and its thresholds to a model, rounded once."""
 
-from typing import Any, get_args
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,16 +11,13 @@ from assocore.quant.format import check_finite, real_array
 from assocore.quant.scale import Scale
 from assocore.spec.kinds import Kind
 from assocore.spec.limits import check_seed
-from assocore.spec.model import BamModel, HopfieldModel, Integers, Model, threshold_limit
+from assocore.spec.model import MODELS, BamModel, HopfieldModel, Integers, Model, threshold_limit
 
 MatrixModel = BamModel | HopfieldModel
 
-_MODELS = {model.kind: model for model in get_args(Model)}
-
 
 def matrix_model(kind: Kind, **fields: Any) -> MatrixModel:
-    model: MatrixModel = _MODELS[kind.name](**fields)
-    return model
+    return cast(MatrixModel, MODELS[kind.name](**fields))
 
 
 def rounded_model(
@@ -76,7 +73,9 @@ def whole_thresholds(values: ArrayLike, fan_in: int, fmt: Format, scale: float) 
 def real_values(model: Model) -> tuple[NDArray[Any], NDArray[Any] | None]:
     """The weights and thresholds of a model, as ``rounded_model`` takes them."""
     weights = model.format.decode(model.codes) * model.scale
-    layers = [getattr(model, f"{layer}_thresholds", None) for layer in "yx"]
+    layers = [
+        cast(MatrixModel, model).thresholds(layer) for layer in "yx" if model.memory.thresholds
+    ]
     if not (found := [values for values in layers if values is not None]):
         return weights, None
     return weights, np.hstack(found) * model.scale * model.format.unit

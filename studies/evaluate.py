@@ -13,7 +13,6 @@ from assocore.golden.probes import with_errors
 from assocore.golden.success import Expected, Labels, succeeded
 from assocore.sim.recall import recall
 from assocore.spec.faults import FaultsLike, as_faults
-from assocore.spec.kinds import kind_named
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import DEFAULT_HALF_STEPS, check_seed
 from assocore.spec.model import Model, as_pairs
@@ -106,7 +105,7 @@ def evaluate(
 
 
 def _expected(model: Model, x: States, y: Any) -> Expected:
-    if y is None and not kind_named(model.kind).single_layer:
+    if y is None and not model.memory.single_layer:
         raise AssocoreError("give y: for each row of x, the label or the pattern that is right")
     # Labels have no rows. For one probe, several numbers are one pattern.
     if hasattr(y, "__len__") and not any(map(np.ndim, y)) and not len(x) == 1 < len(y):

@@ -11,7 +11,6 @@ from assocore.golden.probes import DEFAULT_PROBE_ERRORS, random_states, with_err
 from assocore.golden.recall import recall
 from assocore.golden.success import stored
 from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
-from assocore.spec.kinds import kind_named
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
@@ -78,7 +77,7 @@ def report(
         probe_errors = model.training.get("probe_errors", DEFAULT_PROBE_ERRORS)
     rng = np.random.default_rng([_STREAM, seed])
     lost = np.flatnonzero(~holds(model)).tolist()
-    exact = kind_named(model.kind).bidirectional and model.labels is None
+    exact = model.memory.bidirectional and model.labels is None
     return TrainingReport(
         pairs=len(x),
         held=len(x) - len(lost),

@@ -105,10 +105,11 @@ class FlipSearch:
     def run(self) -> float | None:
         model = built(self.source, self.protection)
         measurer = Measurer(model, count=_PROBES_PER_MAP, seed=self.seed)
+        drawn = [measurer.probes(number, self.probe_errors) for number in range(self.maps)]
 
         def passes(rate: float) -> bool:
-            faults = partial(measurer.mapped, Faults(flip=rate))
-            maps = measurer.under_maps(self.probe_errors, range(self.maps), faults)
+            faults = (measurer.mapped(Faults(flip=rate), number) for number in range(self.maps))
+            maps = measurer.run(self.probe_errors, zip(drawn, faults, strict=True))
             return (
                 Rate.of((it.correct.sum() for it in maps), _PROBES_PER_MAP).success >= self.target
             )

@@ -32,6 +32,7 @@ ITERATIONS, TARGET = 6000, 0.99
 UNITS, ALL_UNITS = 303, unit_count(BITS)
 PROBES = PATTERNS * unit_count(BITS)
 COMPACT = CompactRule.name
+SETS, QUICK_SETS = 10, 2
 
 Result = dict[str, Any]
 Value = TypeVar("Value")
@@ -52,7 +53,7 @@ class PatternSet:
 
 
 def libraries(seed: int, quick: bool) -> list[PatternSet]:
-    return [PatternSet(seed, number) for number in range(2 if quick else 10)]
+    return [PatternSet(seed, number) for number in range(QUICK_SETS if quick else SETS)]
 
 
 def setting(seed: int, quick: bool) -> str:

@@ -112,7 +112,7 @@ class Grid:
         self._check_ranges()
         self._check_combinations()
 
-    @property
+    @cached_property
     def memory(self) -> Kind:
         return kind_named(self.kind)
 
@@ -170,7 +170,7 @@ class Grid:
         noisy = self.wrong_bits(point.n, point.p, point.probe_errors)
         return point.pairs * (self.copies if noisy else 1)
 
-    @property
+    @cached_property
     def fault_settings(self) -> list[FaultSetting]:
         return list(map(FaultSetting.of, self.faults))
 

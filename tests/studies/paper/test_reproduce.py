@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from assocore.base.errors import AssocoreError
-from assocore.studies.paper import grids, wang
+from assocore.studies.paper import grids, wang, wang_runs
 from assocore.studies.paper.reproduce import FIGURES, reproduce
 
 
@@ -20,6 +20,7 @@ def study(tmp_path_factory):
     sizes = {"principal": (303, 435), "greedy": (303,), "compact": (16,)}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(wang, "_SIZES", sizes | dict.fromkeys(wang.BASELINES, (435,)))
+        patch.setattr(wang_runs, "QUICK_SETS", 1)
         for name, (first, *_) in grids.GRIDS.items():
             patch.setitem(grids.GRIDS, name, (replace(first, sets=250),))
         return folder, reproduce(folder, quick=True, jobs=1)
@@ -59,7 +60,8 @@ def test_every_stress_lowers_pdc(study):
     assert all(pdc[0] > 0.99 and pdc[-1] < pdc[0] for pdc in curves.values())
 
 
-def test_workers_and_other_figures_change_no_result(study, tmp_path):
+def test_workers_and_other_figures_change_no_result(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(wang_runs, "QUICK_SETS", 1)
     reproduce(tmp_path, ["tolerance"], quick=True, jobs=2)
     assert (tmp_path / "tolerance.csv").read_bytes() == (study[0] / "tolerance.csv").read_bytes()
 
