@@ -1,5 +1,6 @@
 # make sim    co-simulate the cores; SIM=icarus and FORMATS=e4m1,e2m1 narrow it
 # make test   lint, type-check, run the tests, then `make sim`
+# make test-slow  the tests that need synthesis or a browser, and the proofs
 # make explore  find the cheapest design for the glyphs; the report is in build/explore
 # make bench  time every command and function; BENCHES="growth sweep" narrows it
 # make bench-fpga  place and route the cores of docs/fpga.md
@@ -12,11 +13,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ONE_CORE := OPENBLAS_NUM_THREADS=1
+PYTEST := $(ONE_CORE) $(BIN)/python -m pytest -n auto --dist worksteal -rfEs
 PACKAGES := base cli fpga golden hdl learning quant readers sim spec studies
 BENCHES ?= growth arithmetic files learning product_training cosim sweep explore
 BROWSERS := chromium chromium-browser google-chrome
 
-.PHONY: sim test lint pytest explore bench bench-fpga cost-model simulators browser clean
+.PHONY: sim test test-slow lint pytest explore bench bench-fpga cost-model simulators browser clean
 .NOTPARALLEL:
 
 sim: .venv/installed simulators
@@ -30,11 +32,15 @@ lint: .venv/installed-dev
 	$(BIN)/python -m ruff format --check .
 	@mkdir -p build/view/assocore
 	@for name in $(PACKAGES); do ln -sfn ../../../$$name build/view/assocore/$$name; done
+	@ln -sf ../../../api/__init__.py build/view/assocore/
 	$(BIN)/python -m mypy
 	PYTHONPATH=build/view $(BIN)/lint-imports
 
-pytest: .venv/installed-dev simulators browser
-	$(ONE_CORE) $(BIN)/python -m pytest -n auto --dist worksteal -rfEs --junitxml build/pytest.xml
+pytest: .venv/installed-dev simulators
+	$(PYTEST) -m "not slow" --junitxml build/pytest.xml
+
+test-slow: .venv/installed-dev simulators browser
+	$(PYTEST) -m slow --junitxml build/pytest-slow.xml
 
 # Afresh each time, since a folder keeps the models that an older checkout trained.
 explore: .venv/installed simulators

@@ -56,7 +56,8 @@ def test_the_wheel_has_every_file_of_the_packages_and_the_licence(installed):
     folders = [path.parent.name for path in ROOT.glob("*/py.typed")]
     names = subprocess.check_output(["git", "ls-files", *folders], cwd=ROOT, text=True).splitlines()
     assert "fpga/cost.json" in names
-    assert [name for name in names if not (packages / "assocore" / name).exists()] == []
+    homes = [packages / "assocore" / name.removeprefix("api/") for name in names]
+    assert [home for home in homes if not home.exists()] == []
     assert list(packages.glob("assocore-*.dist-info/licenses/LICENSE"))
 
 
@@ -72,6 +73,19 @@ def test_the_readme_shows_what_its_commands_print(installed, tmp_path):
         )
         printed = subprocess.check_output(line, cwd=tmp_path, env=away, text=True)
         assert BY_MACHINE.sub("", printed) == BY_MACHINE.sub("", shown)
+
+
+def test_the_readmes_python_runs_and_type_checks_from_the_import_alone(installed, tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert re.findall(r"(?m)^(?:from|import) .*", program) == ["import assocore"]
+    (tmp_path / "flow.py").write_text(program)
+    run(installed / "python", "flow.py", cwd=tmp_path, PYTHONPATH="")
+    assert (tmp_path / "rtl/assocore_core.v").exists()
+    (tmp_path / "wrong.py").write_text("import assocore\nassocore.trian\nassocore.load_model(3)\n")
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", installed / "python"]
+    output = run(*mypy, "flow.py", "wrong.py", cwd=tmp_path, fails=True, PYTHONPATH="")
+    assert re.findall(r"(?m)^(\w+.py:\d+): error", output) == ["wrong.py:2", "wrong.py:3"]
 
 
 @pytest.mark.parametrize("kind", MODELS)

@@ -10,4 +10,4 @@ planted-faults random-faults coverage soak: .venv/installed-dev simulators
 formal: .venv/installed-dev
 	@$(BIN)/python -m verif $@ $(OPTIONS)
 
-test: formal
+test-slow: formal

@@ -24,5 +24,5 @@ jobs:
         with:
           name: reports
           path: |
-            build/pytest.xml
+            build/pytest*.xml
             build/sim
