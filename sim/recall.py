@@ -48,7 +48,9 @@ def recall_each(
     """Several requests, each with its own faults. Hardware is started and loaded once for all."""
     check_back_end(on)
     if on == "golden" or not requests:
-        core_config(model, lanes)
+        if lanes is not None:
+            # The golden model has no lanes, but refuses what hardware would.
+            core_config(model, lanes)
         return [golden.recall(model, **vars(request), trace=trace) for request in requests]
     # Imported here, so that a golden recall starts quickly.
     from assocore.fpga.conformance.corners import Scenario

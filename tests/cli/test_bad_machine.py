@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import pytest
 from capped import WITH_TOOLS, capped, contents, refused
-from support import assocore, textbook
+from in_process import assocore
+from support import textbook
 
 from assocore.base.errors import AssocoreError
 from assocore.fpga.manifest import write_bundle

@@ -46,6 +46,7 @@ def test_the_prices_are_those_that_the_other_runs_give(bench):
 
 
 @pytest.mark.parametrize("kind", ["bam", "hopfield", "product"])
+@pytest.mark.slow
 def test_the_committed_runs_are_of_the_hardware_as_it_is(bench, kind):
     """If this fails, delete bench/cost_runs.csv and run `make cost-model`."""
     runs, _ = bench
@@ -62,6 +63,7 @@ def test_the_committed_runs_are_of_the_hardware_as_it_is(bench, kind):
 
 
 @pytest.mark.parametrize("target", ["ecp5-85f", "ice40-up5k", "xc7"])
+@pytest.mark.slow
 def test_banks_of_any_shape_take_the_ram_that_yosys_gives_them(target):
     random, device = np.random.default_rng(5), DEVICES[target]
     depths = [2, 16, 32, 33, 512, 513, 1023, 1024, 16384, *2 ** random.uniform(1, 14, 11)]

@@ -35,6 +35,7 @@ def run(tmp_path, model, *options, status=0):
 
 
 @pytest.mark.parametrize("faults", [False, True])
+@pytest.mark.slow
 def test_a_small_store_is_block_ram(faults):
     config = BamConfig(n=64, p=64, format=Format(2, 1), lanes=16, faults=faults)
     netlist = flow.synthesise(
@@ -44,6 +45,7 @@ def test_a_small_store_is_block_ram(faults):
     assert flow.cell_counts(netlist)["DP16KD"] == 2
 
 
+@pytest.mark.slow
 def test_figures_come_from_routing_and_then_from_the_cache(tmp_path):
     first = run(tmp_path, hebb(64, 64), "--lanes", 16, "--json")
     figures = json.loads(first.stdout)
@@ -56,6 +58,7 @@ def test_figures_come_from_routing_and_then_from_the_cache(tmp_path):
     assert "Three half-steps" in run(tmp_path, hebb(64, 64), "--lanes", 16).stdout
 
 
+@pytest.mark.slow
 def test_xilinx_is_counted_but_not_routed(tmp_path):
     figures = json.loads(
         run(tmp_path, hebb(64, 64), "--target", "xc7", "--lanes", 16, "--json").stdout
@@ -66,6 +69,7 @@ def test_xilinx_is_counted_but_not_routed(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["bam", "product"])
+@pytest.mark.slow
 def test_the_synthesised_netlist_passes_the_golden_vectors(tmp_path, kind):
     if kind == "bam":
         rng = np.random.default_rng(0)
@@ -95,6 +99,7 @@ def test_the_synthesised_netlist_passes_the_golden_vectors(tmp_path, kind):
     assert "PASS" in run_tool([iverilog.with_name("vvp"), "tb.vvp"], cwd=tmp_path)
 
 
+@pytest.mark.slow
 def test_the_papers_memory_makes_an_icebreaker_bitstream(tmp_path):
     figures = json.loads(run(tmp_path, hebb(512, 512), "--board", "icebreaker", "--json").stdout)
     assert figures["fmax_mhz"] >= figures["clock_mhz"] == 24
@@ -108,6 +113,7 @@ def test_a_bitstreams_default_name_is_guarded_too(tmp_path):
     assert (tmp_path / "m-ulx3s.bit").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_ulx3s_bitstream(tmp_path):
     # The second run replaces the first one's bitstream.
     for _ in range(2):
@@ -122,6 +128,7 @@ def test_a_ulx3s_bitstream(tmp_path):
         (hebb(64, 64, "e4m1"), ["--target", "ice40-up5k", "--lanes", 128], "logic cells ("),
     ],
 )
+@pytest.mark.slow
 def test_a_design_that_cannot_fit_names_the_resource(tmp_path, model, options, resource):
     done = run(tmp_path, model, *options, "--json", status=1)
     assert resource in done.stderr
