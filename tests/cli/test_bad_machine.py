@@ -33,8 +33,8 @@ def elsewhere(tmp_path_factory):
         ("train x.txt y.txt --rule hebb --force -o", "out.npz"),
         ("import weights.csv --force -o", "out.npz"),
         ("recall model.npz probes.txt --force --picture", "out.png"),
-        (f"{COSIM} amaranth --junit", "out.xml"),
-        (f"{COSIM} amaranth --waves", "out.vcd"),
+        (f"{COSIM} amaranth --force --junit", "out.xml"),
+        (f"{COSIM} amaranth --force --waves", "out.vcd"),
     ],
 )
 def test_a_full_disk_keeps_the_earlier_file(workspace, command, output):

@@ -3,7 +3,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import assocore, textbook
+from in_process import assocore
+from support import textbook
 
 from assocore.quant import Format
 from assocore.sim.cases import CASES, cases_for
@@ -76,7 +77,7 @@ def test_the_regression_gives_the_same_for_any_number_of_workers():
 
 @pytest.mark.parametrize("product", [False, True])
 def test_the_regression_covers_mantissas_0_to_4_and_every_fault_on_both_simulators(product):
-    cases = [case for case in CASES if bool(case.hidden) == product and not case.large]
+    cases = [case for case in CASES if (case.kind == "product") == product and not case.large]
     assert {Format.parse(case.format).mantissa_bits for case in cases} == set(range(5))
     _, scenarios = next(case for case in cases if case.faults).build(0)
     covered = {
