@@ -21,8 +21,8 @@ from assocore.base.errors import check_range
 from assocore.base.signals import exit_quietly, signal_main_thread, signals_held
 from assocore.base.tools import ToolError, ending
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 
 MAX_JOBS = 1024
 _GRACE_SECONDS = 2
@@ -47,7 +47,9 @@ class Workers:
         self._jobs = jobs
         self._processes: dict[Any, subprocess.Popen[bytes]] = {}
 
-    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    def map(
+        self, function: Callable[[_Task], _Result], tasks: Iterable[_Task]
+    ) -> Iterator[_Result]:
         """Each task's result, as it comes. Tasks are drawn in order, as workers come free."""
         waiting = iter(tasks)
         first = list(islice(waiting, self._jobs))
@@ -64,7 +66,7 @@ class Workers:
             while busy:
                 ready: list[Any] = wait(busy)
                 for pipe in ready:
-                    result: Result = self._take(pipe)
+                    result: _Result = self._take(pipe)
                     if following := list(islice(waiting, 1)):
                         _give(pipe, (function, *following))
                     else:
@@ -116,8 +118,8 @@ class Workers:
 
 
 def map_unordered(
-    function: Callable[[Task], Result], tasks: Iterable[Task], jobs: int
-) -> Iterator[Result]:
+    function: Callable[[_Task], _Result], tasks: Iterable[_Task], jobs: int
+) -> Iterator[_Result]:
     """``Workers.map``, on workers that serve this one call."""
     workers = Workers(jobs)
     try:

@@ -30,7 +30,7 @@ _WORD_LATENCY = ceil_div(WORD_ROUNDS, _WORD_STRIDE)
 DRAW_LATENCY = ceil_div(TILE_ROUNDS, _TILE_STRIDE) + _WORD_LATENCY
 
 
-class Draws:
+class DrawLogic:
     """The words and draws of the tile at ``row`` and ``column``, built as they are asked for.
 
     Unless ``active`` the hash rests, which saves power and speeds up simulation.

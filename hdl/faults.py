@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from assocore.hdl.draws import DRAW_LATENCY, Draws
+from assocore.hdl.draws import DRAW_LATENCY, DrawLogic
 from assocore.hdl.pipeline import delay, register, select, widen, wire
 from assocore.spec import registers as regs
 from assocore.spec.draws import LEVEL_BITS, bit_draw
@@ -93,14 +93,17 @@ class TileFaults(_TileSites):
         gains = ("open", "wide", "spread") if self._weights else ()
         active = self._active(m, *BIT_KINDS, *gains)
         place = self._store, self.tile_row, self.tile_column
-        draws, named = Draws(m, self.settings, *place, active=active, name="tile"), self._named(m)
+        draws, named = (
+            DrawLogic(m, self.settings, *place, active=active, name="tile"),
+            self._named(m),
+        )
         flip, stuck0, stuck1 = self._bit_masks(m, draws, named)
         m.d.comb += self.word.eq(register(m, (self.stored ^ flip) & ~stuck0 | stuck1, "faulty"))
         if self._weights:
             self._gains(m, draws, named)
         return m
 
-    def _bit_masks(self, m: Module, draws: Draws, named: list[tuple[Any, Any]]) -> list[Signal]:
+    def _bit_masks(self, m: Module, draws: DrawLogic, named: list[tuple[Any, Any]]) -> list[Signal]:
         places, bits = self._code.places, self._code.bits
         named_bits = []
         for index, (slot, sites) in enumerate(named):
@@ -118,7 +121,7 @@ class TileFaults(_TileSites):
             masks.append(register(m, _with_named(random, named_bits, kind), f"{kind}_mask"))
         return masks
 
-    def _gains(self, m: Module, draws: Draws, named: list[tuple[Any, Any]]) -> None:
+    def _gains(self, m: Module, draws: DrawLogic, named: list[tuple[Any, Any]]) -> None:
         sites, spread = range(self._sites), self.settings.spread
         opened = _with_named(draws.below(sites, self.settings.open, "open"), named, "open")
         opened = register(m, opened, "opened")
@@ -155,7 +158,7 @@ class DeadNeurons(_TileSites):
         for neuron in range(self._sites):
             column = Cat(Const(neuron, log2(self._sites)), self.tile_column)
             place = self._store, self.tile_row, column
-            draws = Draws(m, self.settings, *place, active=active, name=f"neuron{neuron}")
+            draws = DrawLogic(m, self.settings, *place, active=active, name=f"neuron{neuron}")
             flags.append(draws.word(0)[-LEVEL_BITS:] < self.settings.dead)
         random = Cat(flags)
         m.d.comb += self.dead.eq(register(m, _with_named(random, self._named(m), "dead"), "found"))

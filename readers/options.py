@@ -72,7 +72,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Expected:
+class ExpectedSizes:
     """What a model, or the other file of a pair, says of the patterns in a file.
 
     ``widths`` are the numbers of values that a pattern may have, the layer's own first. ``shape``

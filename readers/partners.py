@@ -12,7 +12,7 @@ from assocore.readers.columns import find
 from assocore.readers.drawings import is_drawing
 from assocore.readers.folders import by_stem, check_paired, listed_order
 from assocore.readers.labels import array_labels, in_order_of, label_rows, text_labels
-from assocore.readers.options import Expected, ReadOptions
+from assocore.readers.options import ExpectedSizes, ReadOptions
 from assocore.readers.pattern_files import check_dimensions, read_samples, samples_of
 from assocore.readers.samples import Samples, are_bits
 from assocore.readers.source import Array, Text, read_source
@@ -25,7 +25,7 @@ _WHOLE = re.compile(r"[+-]?[0-9]+(\.0*)?|[0-9]\.[0-9]+e\+[0-9]+")
 
 
 def with_partners(
-    x: Samples, path: StrPath, options: ReadOptions, labels: bool | None, expected: Expected
+    x: Samples, path: StrPath, options: ReadOptions, labels: bool | None, expected: ExpectedSizes
 ) -> Samples:
     """``x`` with the ``y`` or the ``labels`` at ``path``. By default the content says which."""
     of_y = replace(options, columns=options.y_columns, y_columns=None, label_column=None)

@@ -16,14 +16,14 @@ from assocore.readers.folders import IMAGE_SUFFIXES, list_files
 from assocore.readers.labels import array_labels
 from assocore.readers.limits import MAX_NEURONS, MAX_PATTERNS
 from assocore.readers.matrices import finite_values, real_values
-from assocore.readers.options import Expected, ReadOptions, Shape, size_text
+from assocore.readers.options import ExpectedSizes, ReadOptions, Shape, size_text
 from assocore.readers.pattern_text import text_samples
 from assocore.readers.samples import Samples, check_bits, check_size, framed
 from assocore.readers.source import Array, Text, read_source
 
 
 def read_samples(
-    path: StrPath, options: ReadOptions, expected: Expected, besides: StrPath | None = None
+    path: StrPath, options: ReadOptions, expected: ExpectedSizes, besides: StrPath | None = None
 ) -> Samples:
     """Without ``options.levels``, numbers must be bits. A folder's file ``besides`` is left out."""
     if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir raises where access is denied
@@ -32,7 +32,7 @@ def read_samples(
     return samples_of(source, options, expected)
 
 
-def samples_of(source: Text | Array, options: ReadOptions, expected: Expected) -> Samples:
+def samples_of(source: Text | Array, options: ReadOptions, expected: ExpectedSizes) -> Samples:
     if isinstance(source, Text):
         return text_samples(source, options, expected)
     if source.kind != "image":
@@ -42,7 +42,7 @@ def samples_of(source: Text | Array, options: ReadOptions, expected: Expected) -
 
 
 def check_dimensions(
-    path: StrPath, options: ReadOptions, expected: Expected, dimensions: tuple[int, ...]
+    path: StrPath, options: ReadOptions, expected: ExpectedSizes, dimensions: tuple[int, ...]
 ) -> None:
     """Refuse an array that can hold no patterns, before it is read."""
     whole = not (options.shape or options.selects_columns or expected.count)
@@ -55,7 +55,7 @@ def check_dimensions(
         )
 
 
-def _array_samples(array: Array, options: ReadOptions, expected: Expected) -> Samples:
+def _array_samples(array: Array, options: ReadOptions, expected: ExpectedSizes) -> Samples:
     path, shape = array.path, options.shape
     values = np.atleast_2d(finite_values(array) if options.levels else real_values(array))
     if values.ndim == 4 and 1 in values.shape[1:]:
@@ -100,13 +100,13 @@ def _counts_last(array: Array, dimensions: tuple[int, ...], shape: Shape | None)
     return False
 
 
-def _pictures(samples: Samples, options: ReadOptions, expected: Expected) -> Samples:
+def _pictures(samples: Samples, options: ReadOptions, expected: ExpectedSizes) -> Samples:
     """Patterns that bring their own shape, which the options must not contradict."""
     assert samples.shape
     if options.selects_columns:
         raise AssocoreError(f"{samples.path} holds images, which have no columns to choose")
     check_size(samples.path, len(samples), samples.values.shape[1], expected)
-    if options.shape not in (None, samples.shape) and expected == Expected():
+    if options.shape not in (None, samples.shape) and expected == ExpectedSizes():
         raise AssocoreError(
             f"{samples.path} holds images of {size_text(samples.shape)}, not of --shape"
         )
@@ -114,7 +114,7 @@ def _pictures(samples: Samples, options: ReadOptions, expected: Expected) -> Sam
 
 
 def _folder_samples(
-    folder: StrPath, files: list[Path], options: ReadOptions, expected: Expected
+    folder: StrPath, files: list[Path], options: ReadOptions, expected: ExpectedSizes
 ) -> Samples:
     """A pattern a file. Among images every file must be one, so that none is dropped unseen."""
     if any(file.suffix.lower() in IMAGE_SUFFIXES for file in files):
@@ -141,7 +141,7 @@ def _folder_samples(
     return _pictures(samples, options, expected)
 
 
-def _one_picture(file: Path, options: ReadOptions, expected: Expected) -> Samples:
+def _one_picture(file: Path, options: ReadOptions, expected: ExpectedSizes) -> Samples:
     found = read_samples(file, options, replace(expected, count=None))
     if len(found) > 1:
         guess = size_text(found.values.shape).replace(" ", "")

@@ -18,7 +18,7 @@ from assocore.readers.numbers import (
     full_rows,
     read_numbers,
 )
-from assocore.readers.options import Expected, ReadOptions, Shape
+from assocore.readers.options import ExpectedSizes, ReadOptions, Shape
 from assocore.readers.samples import Samples, check_bits, check_size, framed
 from assocore.readers.source import Text
 from assocore.readers.table import Table, TableRow
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 _TEXT_COLUMN = "; if that column holds labels, give --label-column, or leave it out with --columns"
 
 
-def text_samples(source: Text, options: ReadOptions, expected: Expected) -> Samples:
+def text_samples(source: Text, options: ReadOptions, expected: ExpectedSizes) -> Samples:
     path, shape = source.path, options.shape
     if drawings.is_drawing(source.text):
         if not (shape := shape or expected.shape):
@@ -109,7 +109,7 @@ def _with_partners(rows: Samples, table: Table, columns: Columns, options: ReadO
     return rows
 
 
-def _framed(rows: Samples, shape: Shape | None, expected: Expected, settled: bool) -> Samples:
+def _framed(rows: Samples, shape: Shape | None, expected: ExpectedSizes, settled: bool) -> Samples:
     count, width = rows.values.shape
     if not (shape or settled) and expected.shape and width == expected.shape[1]:
         shape = expected.shape

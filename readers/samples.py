@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from assocore.base.errors import AssocoreError, check_range
 from assocore.base.files import StrPath, printable
 from assocore.readers.limits import MAX_NEURONS, MAX_PATTERNS
-from assocore.readers.options import Expected, Shape, size_text
+from assocore.readers.options import ExpectedSizes, Shape, size_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Samples:
         return tuple(f"{self.path}, row {row + 1}" for row in range(len(self)))
 
 
-def framed(rows: Samples, shape: Shape | None, expected: Expected) -> Samples:
+def framed(rows: Samples, shape: Shape | None, expected: ExpectedSizes) -> Samples:
     """The rows' values, in reading order, as patterns of ``shape``. No row may straddle two."""
     count, width = rows.values.shape
     if shape and count == expected.count and width != math.prod(shape):
@@ -67,7 +67,7 @@ def framed(rows: Samples, shape: Shape | None, expected: Expected) -> Samples:
 
 
 def check_size(
-    path: StrPath, count: int, width: int, expected: Expected, line: int | None = None
+    path: StrPath, count: int, width: int, expected: ExpectedSizes, line: int | None = None
 ) -> None:
     """``line`` is that of the first pattern, in a text."""
     if count > MAX_PATTERNS and line:

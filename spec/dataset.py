@@ -8,7 +8,7 @@ from assocore.base.arguments import check_keywords
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
 from assocore.readers.folders import stem
-from assocore.readers.options import Expected, ReadOptions
+from assocore.readers.options import ExpectedSizes, ReadOptions
 from assocore.readers.partners import with_partners
 from assocore.readers.pattern_files import read_samples
 from assocore.readers.samples import Samples, are_bits
@@ -111,14 +111,14 @@ def _read(
     labels: bool | None,
     model: Model | None,
 ) -> Samples:
-    of_x, expected = for_layer(model, "x", options) if model else (options, Expected())
+    of_x, expected = for_layer(model, "x", options) if model else (options, ExpectedSizes())
     if y_path is None:
         return read_samples(x_path, of_x, expected)
     of_x = replace(of_x, y_columns=None, label_column=None)
     x = read_samples(x_path, of_x, expected, besides=y_path)
     if x.labels is not None:
         raise AssocoreError(f"the subfolders of {x_path} are its labels; leave out {y_path}")
-    expected = Expected()
+    expected = ExpectedSizes()
     if model and not labels:
         options, expected = for_layer(model, "y", replace(options, levels=None))
     return with_partners(x, y_path, options, labels, expected)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from assocore.base.arguments import check_keywords
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
-from assocore.readers.options import Expected, ReadOptions, Shape, size_text
+from assocore.readers.options import ExpectedSizes, ReadOptions, Shape, size_text
 from assocore.readers.pattern_files import read_samples
 from assocore.readers.samples import Samples, are_bits, check_bits
 from assocore.spec.model import Model
@@ -47,7 +47,7 @@ def read_patterns(path: StrPath, width: int | None = None, **options: Any) -> St
     """
     check_keywords(read_patterns, options, ReadOptions)
     given = ReadOptions.parse(**options)
-    expected = Expected(() if width is None else (width // (given.levels or 1),))
+    expected = ExpectedSizes(() if width is None else (width // (given.levels or 1),))
     return as_patterns(read_samples(path, given, expected), given.levels).states
 
 
@@ -62,7 +62,7 @@ def load_probes(path: StrPath, model: Model, start: str, options: ReadOptions) -
     return as_probes(read_samples(path, reading, expected), model, start, options.levels)
 
 
-def for_layer(model: Model, layer: str, options: ReadOptions) -> tuple[ReadOptions, Expected]:
+def for_layer(model: Model, layer: str, options: ReadOptions) -> tuple[ReadOptions, ExpectedSizes]:
     """How to read patterns for a layer: as its neurons or, if it has steps, as real values."""
     code, neurons = Thermometer.of(model, layer), model.size(layer)
     levels = options.levels if options.levels is not None or not code else len(code.steps)
@@ -80,7 +80,7 @@ def for_layer(model: Model, layer: str, options: ReadOptions) -> tuple[ReadOptio
             raise AssocoreError(f"--shape must have {sizes} pixels in all, not {size_text(given)}")
         # It is the shape in which to draw the other layer.
         given = None
-    expected = Expected(widths, shape and (shape[0], shape[1] // bits))
+    expected = ExpectedSizes(widths, shape and (shape[0], shape[1] // bits))
     return replace(options, shape=given, levels=levels), expected
 
 

@@ -28,12 +28,12 @@ from assocore.spec.model import (
 from assocore.spec.recalls import Request
 from assocore.spec.states import States, other_layer
 
-Recurrent = BamModel | HopfieldModel
+RecurrentModel = BamModel | HopfieldModel
 # Small cores get further rounds of random weights, until each adder has met about this many sums.
 _SUMS, _MOST_ROUNDS = 400, 24
 
 
-async def check_edges(host: Host, model: Recurrent) -> None:
+async def check_edges(host: Host, model: RecurrentModel) -> None:
     rng = host.rng
     for codes in complementary(model.format, model.codes.shape, rng):
         model = replace(model, codes=codes)
@@ -45,12 +45,12 @@ async def check_edges(host: Host, model: Recurrent) -> None:
         await compare_all(host, _edges(model, 2, rng))
 
 
-def ties(host: Host, model: Recurrent) -> Iterator[Trial]:
+def ties(host: Host, model: RecurrentModel) -> Iterator[Trial]:
     yield from _powers_of_two(model, host.rng)
     yield from _lone_changes(model, host.times(2 * host.recall_cycles(3), 1, max(model.n, model.p)))
 
 
-def _edges(model: Recurrent, places: int, rng: np.random.Generator) -> Iterator[Trial]:
+def _edges(model: RecurrentModel, places: int, rng: np.random.Generator) -> Iterator[Trial]:
     """One half-step from each layer, on both sides of the edge.
 
     Thresholds put a sum there, or else a few of its weights are changed. That is done in several
@@ -63,7 +63,7 @@ def _edges(model: Recurrent, places: int, rng: np.random.Generator) -> Iterator[
             yield from _both_sides(model, start, random_states(1, size, rng), first, rng)
 
 
-def _extremes(model: Recurrent, rng: np.random.Generator) -> Iterator[Trial]:
+def _extremes(model: RecurrentModel, rng: np.random.Generator) -> Iterator[Trial]:
     """The same for zeros and the largest codes, and for partial sums that fill the adders."""
     fmt = model.format
     for start in model.starts:
@@ -75,7 +75,7 @@ def _extremes(model: Recurrent, rng: np.random.Generator) -> Iterator[Trial]:
             yield from _both_sides(extreme, start, probe, 0, rng)
 
 
-def _powers_of_two(model: Recurrent, rng: np.random.Generator) -> Iterator[Trial]:
+def _powers_of_two(model: RecurrentModel, rng: np.random.Generator) -> Iterator[Trial]:
     """Sums that have a single bit set, up to the widest, in neurons that a tie would leave at -1.
 
     Only a BAM's second half-step has such neurons. Rows come with their negatives, so that its
@@ -108,7 +108,7 @@ def _powers_of_two(model: Recurrent, rng: np.random.Generator) -> Iterator[Trial
             yield replace(model, **changes), Request(probes, start, 1 + two_way)
 
 
-def _lone_changes(model: Recurrent, count: int) -> Iterator[Trial]:
+def _lone_changes(model: RecurrentModel, count: int) -> Iterator[Trial]:
     """Recalls in which one neuron alone changes, for the last ``count`` neurons of each layer.
 
     A few hubs pull every neuron to +1, and a probe has a single -1.
@@ -123,7 +123,7 @@ def _lone_changes(model: Recurrent, count: int) -> Iterator[Trial]:
 
 
 def _both_sides(
-    model: Recurrent, start: str, probe: States, first: int, rng: np.random.Generator
+    model: RecurrentModel, start: str, probe: States, first: int, rng: np.random.Generator
 ) -> Iterator[Trial]:
     fmt, codes, target = model.format, _oriented(model.codes, start), other_layer(start)
     factors, kept = probe, np.ones(len(codes), np.int64)
@@ -151,6 +151,6 @@ def _rounds(host: Host, recalls: int, neurons: int) -> int:
     return host.times(2 * load_cycles(host) + recalls * host.recall_cycles(), 0, wanted)
 
 
-def _no_thresholds(model: Recurrent) -> dict[str, Any]:
+def _no_thresholds(model: RecurrentModel) -> dict[str, Any]:
     layers = () if model.y_thresholds is None else model.layers
     return {f"{layer}_thresholds": np.zeros(model.size(layer), np.int64) for layer in layers}
