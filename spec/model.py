@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any, ClassVar, Self, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +18,10 @@ from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW, Store
 from assocore.spec.kinds import KINDS, Kind
 from assocore.spec.limits import MAX_COSINE_BITS, MAX_NEURONS, MAX_TABLE_BITS, check_neurons
 from assocore.spec.protection import PROTECTIONS
-from assocore.spec.states import States, as_states
+from assocore.spec.states import States, as_states, state_string
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Integers = NDArray[np.int64]
 # By store, a matrix of unsigned fields and their width.
@@ -106,6 +109,29 @@ class _Memory(ABC):
     def stored(self) -> Stored:
         """What each store of a core holds."""
         return {Store.WEIGHTS: (self.codes, self.format.bits)}
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each stored pair: its states as bit strings, and its label if it has one."""
+        if self.x is None or self.y is None:
+            return []
+        return [
+            {"pair": at, "x": state_string(x), "y": state_string(y)}
+            | ({"label": self.labels[at]} if self.labels else {})
+            for at, (x, y) in enumerate(zip(self.x, self.y, strict=True))
+        ]
+
+    def plot(self) -> "Figure":
+        """The matrix of weights."""
+        from assocore.base.figures import new_figure
+
+        figure, (axes,) = new_figure(1, repr(self)[1:-1])
+        weights = self.format.decode(self.codes) * self.scale
+        top = float(np.abs(weights).max()) or 1.0
+        image = axes.imshow(weights, "RdBu_r", vmin=-top, vmax=top, aspect="auto")
+        figure.colorbar(image, label="weight")
+        axes.set(xlabel="column", ylabel="row")
+        axes.grid(visible=False)
+        return figure
 
     def size(self, layer: str) -> int:
         check_choice("the layer", layer, "xy")

@@ -40,6 +40,14 @@ def test_a_name_serves_as_well_as_its_object():
     assert one == other
 
 
+def test_a_model_gives_its_pairs_as_rows_and_draws_its_weights():
+    model = train([[1, 0, 1], [0, 1, 1]], labels=["a", "b"], rule="hebb")
+    assert [(row["x"], row["label"]) for row in model.rows()] == [("101", "a"), ("011", "b")]
+    imported = import_weights([[0.5, -1.0, 3.0]], scale=1)
+    assert imported.rows() == []
+    assert imported.plot().axes[0].images[0].get_array().tolist() == [[0.5, -1.0, 3.0]]
+
+
 def test_a_function_is_a_rule():
     # With more than 127 pairs, a product of bytes would overflow.
     x = np.repeat(X, 100, axis=0)
