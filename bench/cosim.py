@@ -1,6 +1,6 @@
 """Measure simulation: its speed beside per-cycle cocotb and bare C++.
 
-    OPENBLAS_NUM_THREADS=1 python bench/cosim.py [speed] [direct] [product]
+    OPENBLAS_NUM_THREADS=1 python bench/cosim.py [speed] [direct] [product] [conformance]
 
 The file is also the per-cycle bench: the simulator imports it as a cocotb test module.
 """
@@ -285,5 +285,23 @@ def product(folder):
     add_row("26 glyphs, 26 units", [Task.of(*glyphs, 13)], hidden=26)
 
 
+def conformance(folder):
+    """The whole command, on exported cores that are already built."""
+    header("model", "simulator", "probes", "values", "wall s", "CPU s")
+    glyphs = [EXAMPLES / f"{case}.csv" for case in ("upper", "lower")]
+    command(folder, "train", *glyphs, "--probe-errors", 0.05, "-o", "glyphs.npz")
+    x, y = random_states(3, 32, 1), random_states(3, 32, 2)
+    save_model(train_hebb(x, y, Format.parse("e2m1")), folder / "small.npz")
+    for top, label in (("small", "32 x 32"), ("glyphs", "the README's, 256 x 256")):
+        top_name = f"{top}_core"
+        command(folder, "verilog", f"{top}.npz", "-o", top, "--top", top_name)
+        for on in ("verilator", "icarus"):
+            arguments = ("cosim", f"{top}.npz", "--rtl", f"{top}/{top_name}.v", "--top", top_name)
+            command(folder, *arguments, "--on", on, "--no-conformance", "--count", 1)
+            output, wall, cpu, _ = command(folder, *arguments, "--on", on, "--json")
+            counts = (f"{json.loads(output)[key]:,}" for key in ("probes", "values_compared"))
+            row(label, on, *counts, f"{wall:.1f}", f"{cpu:.1f}")
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, speed, direct, product)
+    run_parts(__doc__, speed, direct, product, conformance)
