@@ -12,6 +12,8 @@ from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_HALF_STEPS
 
 # Counting further would take longer than all the other checks.
 _MOST_COUNTED = 4100
+# Whatever the effort, a small core has time to count past eight bits.
+_COUNTING_CYCLES = 12_000
 
 
 async def stalled_streams(host: Host) -> None:
@@ -113,7 +115,8 @@ async def counters(host: Host) -> None:
         (host.frames(request), host.recall_cycles()),
         (bad, host.recall_cycles() - host.config.cycles(1)),
     ):
-        bits, sent = host.times(cycles, 4, _MOST_COUNTED).bit_length(), 0
+        least = min(max(_COUNTING_CYCLES // cycles, 4), 256)
+        bits, sent = host.times(cycles, least, _MOST_COUNTED).bit_length(), 0
         for count in sorted({(1 << bit) - less for bit in range(1, bits) for less in (0, 1)}):
             host.send(frames[np.arange(sent, count) % 4])
             host.expect_counts()
