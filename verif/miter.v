@@ -16,7 +16,10 @@ module miter (
   // zero. If `brief`, the host also resets the cores before a count passes BRIEF_BITS.
   wire full = &recalls[`BRIEF_BITS-1:0] || &unconverged[`BRIEF_BITS-1:0]
       || &bad_frames[`BRIEF_BITS-1:0] || &cycles[`BRIEF_CYCLE_BITS-1:0];
-  wire aresetn = host_resetn && !(&cycles[`CYCLE_BITS-1:0]) && !(brief && full);
+  // A run begins with a reset, since a fault on a register's output costs it its initial value.
+  reg [1:0] begun = 0;
+  always @(posedge aclk) begun <= {begun[0], 1'b1};
+  wire aresetn = begun[1] && host_resetn && !(&cycles[`CYCLE_BITS-1:0]) && !(brief && full);
 
   reg [7:0] aw_held = 0, ar_held = 0;
   reg [36:0] w_held = 0;
@@ -63,5 +66,5 @@ module miter (
     ar_held <= sound_ready[2] ? 0 : ar;
     probe_held <= sound_ready[3] ? 0 : probe;
   end
-  assign differ = sound_shown != faulty_shown;
+  assign differ = begun[1] && sound_shown != faulty_shown;
 endmodule

@@ -88,6 +88,8 @@ def plant(kind: str, count: int, seed: int, parent: Path) -> list[Fault]:
     survivors.prepare(folder, core_config(model), commands)
     if _failure(folder, 0) or survivors.shows_at_random(folder, 0):
         raise AssocoreError(f"the {kind} core fails with no fault chosen: {_failure(folder, 0)}")
+    if not survivors.is_hidden(folder, 0, brief=False):
+        raise AssocoreError(f"the {kind} core with no fault chosen cannot be proved sound")
     return [Fault(kind, number, command) for number, command in enumerate(commands, 1)]
 
 

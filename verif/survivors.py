@@ -23,8 +23,8 @@ RANDOM_CYCLES = 2_000_000
 BRIEF_BITS, BRIEF_CYCLE_BITS = 12, 15
 _HERE = Path(__file__).parent
 _WATCHED = {"cycles": "framing", **{counter.name.lower(): "registers" for counter in COUNTERS}}
-# The two cores share nearly all their registers. These commands merge them, by induction.
-_MERGE = "strash; scleanup; lcorr; &get; &scorr -C 200; &put; write_aiger merged.aig"
+# The two cores share nearly all their registers. After the first reset, induction merges them.
+_MERGE = "strash; cycle -F 2; scleanup; lcorr; &get; &scorr -C 200; &put; write_aiger merged.aig"
 
 
 def prepare(folder: Path, config: CoreConfig, commands: list[str]) -> None:

@@ -54,6 +54,7 @@ class Host:
         self.loaded, self.writable = preloaded, writable
         self.rng = np.random.default_rng(0)
         self.counts: Counter[regs.Register] = Counter()
+        self.longest_recall = 0
         self.sent, self._pace = 0, RANDOM
         self.unchecked: list[str] = []
         self._golden: tuple[Model, Faults, Any] | None = None
@@ -171,7 +172,8 @@ class Host:
         config, golden = self.config, self.golden(request, model)
         padding = -request.probes.shape[1] % 32
         junk = random_states(len(golden), padding, self.rng)
-        self.script.be_patient(config.cycles(int(golden.half_steps.max()), request.start))
+        self.longest_recall = max(self.longest_recall, steps := int(golden.half_steps.max()))
+        self.script.be_patient(config.cycles(steps, request.start))
         counts: dict[regs.Register, Any] = {
             regs.RECALLS: np.ones(len(golden), np.int64),
             regs.UNCONVERGED: ~golden.converged,

@@ -48,6 +48,8 @@ async def check_edges(host: Host, model: RecurrentModel) -> None:
 def ties(host: Host, model: RecurrentModel) -> Iterator[Trial]:
     yield from _powers_of_two(model, host.rng)
     yield from _lone_changes(model, host.times(2 * host.recall_cycles(3), 1, max(model.n, model.p)))
+    if len(model.starts) > 1:
+        yield _long_chain(model, host.times(host.recall_cycles(), 3, model.n + model.p))
 
 
 def _edges(model: RecurrentModel, places: int, rng: np.random.Generator) -> Iterator[Trial]:
@@ -120,6 +122,23 @@ def _lone_changes(model: RecurrentModel, count: int) -> Iterator[Trial]:
         probes = np.ones((min(count, size), size), np.int8)
         np.fill_diagonal(probes[:, ::-1], -1)
         yield replace(model, codes=codes, **_no_thresholds(model)), Request(probes, start, 4)
+
+
+def _long_chain(model: RecurrentModel, limit: int) -> Trial:
+    """A BAM always settles. This one passes a -1 along a chain, by one neuron in each half-step.
+
+    A neuron follows the one before it: by a threshold that breaks the tie, or by a heavier weight.
+    """
+    biased = model.y_thresholds is not None
+    links = np.arange(min(2 * model.n - 1, 2 * model.p))
+    codes, changes = np.zeros_like(model.codes), _no_thresholds(model)
+    codes[links // 2, (links + 1) // 2] = (
+        1 if biased else (model.format.largest_code - links).clip(0)
+    )
+    chain = replace(model, codes=codes, **{name: zeros - 1 for name, zeros in changes.items()})
+    probe = np.ones((1, model.n), np.int8)
+    probe[0, 0] = -1
+    return chain, Request(probe, "x", limit)
 
 
 def _both_sides(

@@ -82,8 +82,6 @@ async def step_limit(host: Host) -> None:
     golden = host.golden(request)
     longest = replace(request, probes=request.probes[[golden.half_steps.argmax()]])
     steps = int(host.golden(replace(longest, max_half_steps=most)).half_steps[0])
-    if steps > 1:
-        host.unchecked.append(f"long recalls, beyond about {steps:,} half-steps")
     for limit in sorted({1, 2, max(steps - 1, 1), steps}):
         await host.recall(replace(longest, max_half_steps=limit))
     # A recall that ends by itself, but not at once, meets the limits that it must not heed.
@@ -115,7 +113,7 @@ async def counters(host: Host) -> None:
         (host.frames(request), host.recall_cycles()),
         (bad, host.recall_cycles() - host.config.cycles(1)),
     ):
-        least = min(max(_COUNTING_CYCLES // cycles, 4), 256)
+        least = min(max(_COUNTING_CYCLES * 32 // max(host.config.lanes, 32) // cycles, 4), 256)
         bits, sent = host.times(cycles, least, _MOST_COUNTED).bit_length(), 0
         for count in sorted({(1 << bit) - less for bit in range(1, bits) for less in (0, 1)}):
             host.send(frames[np.arange(sent, count) % 4])

@@ -15,15 +15,15 @@ from assocore.golden.recall import recall
 from assocore.spec.config import core_config
 
 
-def trials(model, check):
-    """At the least effort, as for a large core on Icarus."""
+def trials(model, check, effort=1):
+    """By default at the least effort, as for a large core on Icarus."""
     found, script = [], Script(io.BytesIO())
 
     class Listener(Host):
         async def compare(self, model, request):
             found.append((model, request))
 
-    complete(check(Listener(script, Driver(script, model, core_config(model)), 1, True, True)))
+    complete(check(Listener(script, Driver(script, model, core_config(model)), effort, True, True)))
     return found
 
 
@@ -95,3 +95,13 @@ def test_each_single_bit_is_a_sum_that_a_tie_would_get_wrong(model):
             sums |= set(recall(edged, **vars(request), trace=True).trace[-1].sums.ravel().tolist())
     widest = (model.n - 1) * model.format.largest_units
     assert sums >= {1 << bit for bit in range(widest.bit_length())}
+
+
+@pytest.mark.parametrize(
+    ("model", "least"),
+    [(bam(20, 18, thresholds=True), 36), (bam(20, 18, "e2m3"), 31)],
+    ids=["thresholds", "none"],
+)
+def test_a_bam_gets_a_long_recall(model, least):
+    found = trials(model, ties_and_wide_sums, effort=10_000)
+    assert max(recall(m, **vars(request)).half_steps.max() for m, request in found) >= least

@@ -59,4 +59,3 @@ def test_random_faults_are_caught_and_the_judges_of_survivors_can_say_no(tmp_pat
     folder = tmp_path / "hopfield"
     assert survivors.shows_at_random(folder, caught[0].number)
     assert not survivors.is_hidden(folder, caught[0].number, brief=False)
-    assert survivors.is_hidden(folder, 0, brief=False)
