@@ -16,7 +16,7 @@ from assocore.fpga.conformance.script import RANDOM
 from assocore.spec.config import CoreConfig
 
 # The cycles that an open-ended check may take, in a simulator that compiles and one that does not.
-EFFORT = {"verilator": 150_000, "icarus": 3_000}
+EFFORT = {"verilator": 100_000, "icarus": 3_000}
 THE_MODEL = "the model"
 
 

@@ -152,7 +152,7 @@ def _both_sides(
     tied = rng.integers(2, size=len(codes))
     for sums in (-kept * tied, -kept * (1 - tied)):
         if model.y_thresholds is None:
-            codes = balanced(_oriented(model.codes, start), fmt, factors, sums, first, rng)
+            codes = balanced(codes, fmt, factors, sums, first, rng)
             edged = replace(model, codes=_oriented(codes, start))
         else:
             thresholds: Any = {f"{target}_thresholds": sums - (fmt.units(codes) * factors).sum(1)}
