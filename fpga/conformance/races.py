@@ -15,6 +15,8 @@ from assocore.spec.recalls import Request
 # The recalls that STATUS is read during last this long in all, so that a slow bus meets one.
 _POLLING_CYCLES = 500
 _ATTEMPTS = 4
+# The field of a model that each store of codes holds.
+_CODES = {Store.WEIGHTS: "codes", Store.EXPONENTS: "exponent_codes"}
 
 
 async def busy(host: Host) -> None:
@@ -43,15 +45,20 @@ async def accesses_during_recalls(host: Host) -> None:
             script.drain(streams=False)
             host.expect(regs.STATUS, 0)
     await host.driver.prepare(request := host.request(1))
-    # The probe ends in each cycle of a tile's writes, and of its reads.
-    span = ACCESS_CYCLES * (host.config.stores[Store.WEIGHTS].tile_words + 1)
-    words = host.config.state_words("x")
-    for delay in host.rng.permutation(span)[
-        : host.times(4 * (host.recall_cycles() + span), 2, span)
-    ]:
-        frames, changed, tile = _unfelt_change(host, request)
+    for store in filter(_CODES.__contains__, host.config.stores):
+        await _race_with_tiles(host, request, store)
+    host.expect_counts()
+
+
+async def _race_with_tiles(host: Host, request: Request, store: Store) -> None:
+    """The probe ends in each cycle of a tile's writes, and of its reads."""
+    script, words = host.script, host.config.state_words("x")
+    span = ACCESS_CYCLES * (host.config.stores[store].tile_words + 1)
+    count = host.times(4 * (host.recall_cycles() + span), 2, span)
+    for delay in host.rng.permutation(span)[:count]:
+        frames, changed, tile = _unfelt_change(host, request, store)
         for writing in (True, False):
-            host.seek(Store.WEIGHTS, tile)
+            host.seek(store, tile)
             with script.overlapping():
                 script.pace(holding("probes"))
                 host.send(frames)
@@ -61,24 +68,23 @@ async def accesses_during_recalls(host: Host) -> None:
                 if writing:
                     await host.driver.update(changed)
                 else:
-                    script.get(regs.DATA.address, host.tile_words(Store.WEIGHTS, [tile]))
+                    script.get(regs.DATA.address, host.tile_words(store, [tile]))
                 script.wait(max(delay - words, 0))
                 script.pace(BACK_TO_BACK)
-    host.expect_counts()
 
 
-def _unfelt_change(host: Host, request: Request) -> tuple[Frames, Model, int]:
+def _unfelt_change(host: Host, request: Request, store: Store) -> tuple[Frames, Model, int]:
     """Frames; a model that differs in one tile, if one is found that gives the same; that tile.
 
     The write may then come before the recall or after it, and still shows if it is lost.
     """
     frames, model = host.frames(request), host.model
     for _ in range(_ATTEMPTS):
-        row, column = (int(host.rng.integers(size)) for size in model.codes.shape)
-        tile, _ = host.config.stores[Store.WEIGHTS].locate(row, column)
-        codes = model.codes.copy()
+        codes = getattr(model, _CODES[store]).copy()
+        row, column = (int(host.rng.integers(size)) for size in codes.shape)
+        tile, _ = host.config.stores[store].locate(row, column)
         codes[row, column] ^= 1
-        changed = replace(model, codes=codes)
+        changed = replace(model, **{_CODES[store]: codes})
         if host.writable and (host.frames(request, changed).results == frames.results).all():
             return frames, changed, tile
     return frames, model, tile

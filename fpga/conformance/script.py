@@ -64,6 +64,7 @@ class Pace:
 
     With ``junk``, lines change at random while their VALID is low. With ``wait_for_valid``, READY
     rises only after VALID. With ``pipelined``, a request need not wait for earlier responses.
+    With ``hold_last``, the last word of a result is not taken.
     """
 
     aw: int = OFTEN
@@ -76,10 +77,11 @@ class Pace:
     junk: bool = True
     wait_for_valid: bool = False
     pipelined: bool = True
+    hold_last: bool = False
 
     @property
     def word(self) -> int:
-        places = (*range(0, 28, 4), 28, 29, 30)
+        places = (*range(0, 28, 4), 28, 29, 30, 31)
         return sum(int(field) << at for field, at in zip(astuple(self), places, strict=True))
 
 

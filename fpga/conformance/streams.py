@@ -33,6 +33,12 @@ async def stalled_streams(host: Host) -> None:
     host.send(host.frames(host.request(3)))
     script.wait(host.recall_cycles() + 3 * STAGE_CYCLES)
     script.pace(RANDOM)
+    # The next recall runs while a result's last word is on offer, and its own result must wait.
+    for delay in range(host.times(8 * host.recall_cycles(), 1, 8)):
+        host.pace(replace(BACK_TO_BACK, hold_last=True))
+        host.send(host.frames(host.request(2)))
+        script.wait(2 * host.recall_cycles() + 16 + delay)
+        script.pace(BACK_TO_BACK)
     host.expect_counts()
 
 
