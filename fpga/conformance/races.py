@@ -54,8 +54,8 @@ async def _race_with_tiles(host: Host, request: Request, store: Store) -> None:
     """The probe ends in each cycle of a tile's writes, and of its reads."""
     script, words = host.script, host.config.state_words("x")
     span = ACCESS_CYCLES * (host.config.stores[store].tile_words + 1)
-    count = host.times(4 * (host.recall_cycles() + span), 2, span)
-    for delay in host.rng.permutation(span)[:count]:
+    count = host.times(4 * (host.recall_cycles() + span), 2, 3 * span)
+    for delay in np.resize(host.rng.permutation(span), count):
         frames, changed, tile = _unfelt_change(host, request, store)
         for writing in (True, False):
             host.seek(store, tile)

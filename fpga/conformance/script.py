@@ -150,7 +150,7 @@ class Script:
         self._lines(np.tile(heads, len(probes)), np.hstack([results, probes]).ravel())
 
     def pace(self, pace: Pace) -> None:
-        """It takes effect at once, so also for transfers that are still queued."""
+        """It takes a cycle, and holds also for transfers that are still queued."""
         self.add(Operation.PACE, pace.word)
 
     def drain(self, streams: bool = True) -> None:

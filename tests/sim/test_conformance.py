@@ -5,7 +5,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from bundles import bam, export, hopfield, ports, product, wrap
+from bundles import bam, edit, export, hopfield, ports, product, wrap
 from support import ROOT
 
 from assocore.sim import transcript
@@ -256,6 +256,16 @@ def test_the_designs_own_checks_and_endings_fail_the_run(on, bundle, tmp_path, m
         at = report.steps.index("the model")
         assert verdicts == [*[[]] * at, ["failure"], *[["skipped"]] * (len(cases) - at - 1)]
         assert re.search(message, cases[at][0].get("message"))
+
+
+def test_a_recall_that_starts_in_the_cycle_of_a_write_fails(tmp_path):
+    """It takes Verilator's effort to try every cycle. This core's probes have one word."""
+    model = product(18, 11, 6)
+    edit(
+        export(model, tmp_path) / "mem.v", "assign streams__hold =", "assign streams__hold = 0; //"
+    )
+    report = cosim(model, on="verilator", rtl=Rtl((tmp_path / "mem.v",), "mem"), failures=None)
+    assert report.failure()[0].startswith("accesses during recalls")
 
 
 def test_a_core_that_release_0_1_exported_passes(tmp_path):
