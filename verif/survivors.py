@@ -45,6 +45,7 @@ def prepare(folder: Path, config: CoreConfig, commands: list[str]) -> None:
         "rename mem sound; read_verilog -sv miter.v; hierarchy -top miter; proc -noopt; flatten; "
         f"{'; '.join(joins)}; memory_map; techmap; setundef -undriven -zero; setundef -zero -init",
         folder,
+        "-symbols",
     )
 
 

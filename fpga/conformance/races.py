@@ -55,7 +55,7 @@ async def _race_with_tiles(host: Host, request: Request, store: Store) -> None:
     script, words = host.script, host.config.state_words("x")
     span = ACCESS_CYCLES * (host.config.stores[store].tile_words + 1)
     count = host.times(4 * (host.recall_cycles() + span), 2, 3 * span)
-    for delay in np.resize(host.rng.permutation(span), count):
+    for delay in np.resize(host.rng.permutation(span), count).tolist():
         frames, changed, tile = _unfelt_change(host, request, store)
         for writing in (True, False):
             host.seek(store, tile)
