@@ -16,7 +16,8 @@ from assocore.fpga.verilog import core_verilog
 from assocore.golden.product.precision import cosine_table
 from assocore.golden.train import RULES
 from assocore.quant import Format
-from assocore.spec.config import BamConfig, CoreConfig, HopfieldConfig, ProductConfig
+from assocore.spec.config import BamConfig, HopfieldConfig, ProductConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.protection import PROTECTIONS
 from assocore.studies.report.tables import csv_text
 

@@ -10,7 +10,7 @@ from amaranth.lib.cdc import FFSynchronizer
 
 from assocore.base.errors import check_choice
 from assocore.hdl.bridge import SerialCore
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.link import BAUD
 
 

@@ -12,7 +12,8 @@ from assocore.fpga.verilog import bank_image, core_verilog, with_preload
 from assocore.hdl.pins import pins
 from assocore.quant.packing import hex_image, pack_bits
 from assocore.spec import registers as regs
-from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed
 from assocore.spec.model import Model

@@ -12,7 +12,7 @@ from assocore.base.errors import AssocoreError
 from assocore.fpga.cost_ram import place
 from assocore.fpga.cost_terms import memories, terms
 from assocore.fpga.devices import DEFAULT_DEVICE, device_named
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 PRICES = Path(__file__).with_suffix(".json")
 # How far off an estimate of LUTs may be. A core counts as fitting only with this much to spare.

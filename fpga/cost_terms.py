@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from assocore.fpga.cost_ram import Memory, Placement, live_banks
 from assocore.quant import Format
-from assocore.spec.config import CoreConfig, ProductConfig, RecurrentConfig
+from assocore.spec.config import ProductConfig, RecurrentConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
 from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
 

@@ -10,11 +10,13 @@ from assocore.base.errors import AssocoreError
 from assocore.fpga.tile_writes import changed_writes, upset_writes
 from assocore.quant.packing import Words, pack_bits, unpack_bits
 from assocore.spec import registers as regs
-from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.base_model import Integers
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import NO_FAULTS, Faults, Store
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import DEFAULT_HALF_STEPS
-from assocore.spec.model import Integers, Model
+from assocore.spec.model import Model
 from assocore.spec.protection import ERROR_FLAGS, PROTECTIONS
 from assocore.spec.recalls import Recalls, Request
 from assocore.spec.states import from_flags

@@ -11,7 +11,8 @@ from assocore.fpga import flow
 from assocore.fpga.devices import DEFAULT_DEVICE, Device, device_named
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.verilog import core_verilog, without_ram_contents
-from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.model import Model
 
 if TYPE_CHECKING:

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from assocore.quant.packing import Words, pack, pack_bits
 from assocore.spec import registers as regs
+from assocore.spec.base_model import Integers
 from assocore.spec.faults import Store
 from assocore.spec.layout import Tiling
-from assocore.spec.model import Integers, Model
+from assocore.spec.model import Model
 from assocore.spec.stores import store_contents
 
 Writes = Iterator[tuple[regs.Register, Words]]

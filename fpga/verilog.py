@@ -11,7 +11,7 @@ from typing import Any
 from assocore.base.cache import cache_entry, cached, digest
 from assocore.base.tools import run_tool
 from assocore.fpga.names import DEFAULT_TOP, check_top
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
 
 # Amaranth's own export leaves `always @*` blocks, which Icarus never starts under -g2012. A full

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.spec.model import Integers
+from assocore.spec.base_model import Integers
 
 # Rows go through in blocks, so that their magnitudes stay in the processor's cache.
 _BLOCK_WEIGHTS = 1 << 16

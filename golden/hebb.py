@@ -7,8 +7,8 @@ from assocore.base.errors import AssocoreError
 from assocore.learning.rounding import MatrixModel, rounded_model
 from assocore.quant import Format
 from assocore.quant.scale import Scale
+from assocore.spec.base_model import Integers, as_pairs
 from assocore.spec.kinds import BAM, HOPFIELD
-from assocore.spec.model import Integers, as_pairs
 
 _BLOCK_PAIRS = 4096
 

@@ -15,8 +15,8 @@ from assocore.learning.arguments import chosen_format
 from assocore.learning.rounding import MatrixModel, as_matrix, rounded_model
 from assocore.quant import Format
 from assocore.quant.scale import Scale
+from assocore.spec.base_model import as_pairs
 from assocore.spec.kinds import KINDS, choose_kind
-from assocore.spec.model import as_pairs
 from assocore.spec.states import States, as_states
 
 log = logging.getLogger(__name__)

@@ -8,8 +8,9 @@ import numpy as np
 from assocore.golden.exact import ExactMatrix
 from assocore.golden.faults import alive, flagged, read_weights
 from assocore.golden.memory import Gains, GoldenModel, one_step
+from assocore.spec.base_model import Integers
 from assocore.spec.faults import GAIN_SHIFT, HIDDEN_ROW, NO_FAULTS, Faults, Store
-from assocore.spec.model import Integers, ProductModel
+from assocore.spec.model import ProductModel
 from assocore.spec.recalls import HalfStep, Recalls
 from assocore.spec.states import States, from_flags
 from assocore.spec.stores import store_contents

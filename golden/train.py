@@ -15,10 +15,11 @@ from assocore.learning.request import TrainingRequest
 from assocore.learning.rules import RULES, Rule, RuleFunction, find_rule, rule_of
 from assocore.quant import Format
 from assocore.quant.scale import Scale
+from assocore.spec.base_model import as_pairs
 from assocore.spec.faults import NO_FAULTS, FaultsLike, as_faults
 from assocore.spec.kinds import choose_kind
 from assocore.spec.labels import LabelTable
-from assocore.spec.model import Model, as_pairs
+from assocore.spec.model import Model
 from assocore.spec.progress import Progress
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.states import States, as_states

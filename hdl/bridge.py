@@ -10,7 +10,7 @@ from assocore.hdl.core import Core
 from assocore.hdl.packets import PacketReceiver, PacketSender
 from assocore.hdl.uart import UartReceiver, UartTransmitter
 from assocore.spec import link
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 
 class SerialCore(wiring.Component):

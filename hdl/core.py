@@ -13,7 +13,7 @@ from assocore.hdl.framing import Framing
 from assocore.hdl.hopfield import HopfieldEngine
 from assocore.hdl.product import ProductEngine
 from assocore.hdl.registers import Registers
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 ENGINES: dict[str, Any] = {"bam": BamEngine, "hopfield": HopfieldEngine, "product": ProductEngine}
 

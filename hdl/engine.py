@@ -13,7 +13,7 @@ from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.states import StateRam, read_port, write_port
 from assocore.hdl.store import TileStore, host_port
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import GAIN_SHIFT
 
 # `start` and `done` are pulses. `from_y` holds in between, and the outcome until the next start.

@@ -11,7 +11,7 @@ from assocore.hdl.engine import RECALL
 from assocore.hdl.pipeline import index_bits, wire
 from assocore.hdl.protection import ERRORS
 from assocore.hdl.states import read_port, write_port
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import LAYER_ROW
 from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.registers import COUNTERS, result_status

@@ -7,7 +7,7 @@ from amaranth import ClockDomain, ClockSignal, Elaboratable, Module, ResetSignal
 from amaranth.lib.wiring import In
 
 from assocore.hdl.core import Core, core_signature
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 
 @dataclass(frozen=True)

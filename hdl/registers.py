@@ -15,7 +15,7 @@ from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.store import host_port
 from assocore.spec import registers as regs
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 
 class Registers(wiring.Component):

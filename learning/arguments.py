@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError
 from assocore.quant import Format
+from assocore.spec.base_model import as_pairs
 from assocore.spec.kinds import Kind
 from assocore.spec.labels import label_codes
-from assocore.spec.model import as_pairs
 from assocore.spec.states import States, as_states
 
 

@@ -9,9 +9,10 @@ from assocore.base.errors import AssocoreError
 from assocore.quant import Format, quantise
 from assocore.quant.format import check_finite, real_array
 from assocore.quant.scale import Scale
+from assocore.spec.base_model import Integers
 from assocore.spec.kinds import Kind
 from assocore.spec.limits import check_seed
-from assocore.spec.model import MODELS, BamModel, HopfieldModel, Integers, Model, threshold_limit
+from assocore.spec.model import MODELS, BamModel, HopfieldModel, Model, threshold_limit
 
 MatrixModel = BamModel | HopfieldModel
 

@@ -11,7 +11,8 @@ from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.product.precision import exponent_scale
 from assocore.quant import Format
-from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Faults
 from assocore.spec.kinds import kind_named
 from assocore.spec.model import Model, ProductModel

@@ -19,7 +19,8 @@ from assocore.sim.rtl import Rtl
 from assocore.sim.scoreboard import Tally
 from assocore.sim.simulators import default_simulators
 from assocore.sim.target import Target, back_end, config_for
-from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import NO_FAULTS, FaultsLike, as_faults
 from assocore.spec.limits import DEFAULT_FAILURES, DEFAULT_HALF_STEPS, DEFAULT_PROBES
 from assocore.spec.model import Model, check_model

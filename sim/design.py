@@ -11,7 +11,7 @@ from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.render import render
 from assocore.fpga.verilog import core_verilog
 from assocore.sim.transcript import MARK
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 HARNESS = "assocore_harness"
 

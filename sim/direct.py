@@ -24,7 +24,7 @@ from assocore.sim.flops import Flop, exposed, find_flops
 from assocore.sim.job import Job, Outcome, Run
 from assocore.sim.simulators import Simulator
 from assocore.sim.verilator import build_direct
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 _WRITE, _READ, _EXCHANGE, _LIST, _SAVE, _RESTORE, _UPSET = range(7)
 _FAILURES = {1: "the core stopped answering", 2: "a register access got an error response"}

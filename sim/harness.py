@@ -12,8 +12,8 @@ from assocore.fpga.driver import CoreError
 from assocore.quant.packing import Words
 from assocore.sim.trace import Beats
 from assocore.sim.transcript import announce
-from assocore.spec.config import CoreConfig
-from assocore.spec.model import Integers
+from assocore.spec.base_model import Integers
+from assocore.spec.core import CoreConfig
 
 _DIGITS = b"0123456789abcdef"
 _UNKNOWN = 16

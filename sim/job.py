@@ -8,8 +8,9 @@ from assocore.fpga.conformance.corners import Scenario
 from assocore.fpga.driver import Bus, CoreError, Driver
 from assocore.sim.scoreboard import Mismatch, Scoreboard, Tally
 from assocore.sim.trace import Beats, beat_counts, decode_trace
-from assocore.spec.config import CoreConfig
-from assocore.spec.model import Integers, Model
+from assocore.spec.base_model import Integers
+from assocore.spec.core import CoreConfig
+from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls, Request
 
 # Probes go through in batches of about this many states a half-step, which bounds the logs.

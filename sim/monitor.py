@@ -12,7 +12,8 @@ from assocore.fpga.driver import decode_results, stack_frames
 from assocore.quant.packing import unpack_bits
 from assocore.sim.scoreboard import Scoreboard
 from assocore.sim.trace import beat_counts, beats_from_integers, decode_trace, traced_config
-from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.limits import MAX_HALF_STEPS
 from assocore.spec.model import Model

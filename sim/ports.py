@@ -14,7 +14,7 @@ from assocore.base.errors import AssocoreError
 from assocore.hdl.pins import pins
 from assocore.sim.design import write_files
 from assocore.sim.trace import traced_config
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 # The host drives or checks these if they are there, and gives the other optional inputs zeros.
 _BYTE_FLAGS = {

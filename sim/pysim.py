@@ -13,8 +13,8 @@ from assocore.hdl.core import Core
 from assocore.quant.packing import Words
 from assocore.sim.job import Job, Outcome, Run
 from assocore.sim.trace import Beats, beats_from_integers
-from assocore.spec.config import CoreConfig
-from assocore.spec.model import Integers
+from assocore.spec.base_model import Integers
+from assocore.spec.core import CoreConfig
 
 _PATIENCE = 10_000
 

@@ -15,7 +15,7 @@ from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath, read_text, write_atomically
 from assocore.sim.job import Job, Outcome
 from assocore.sim.target import Target
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
 from assocore.spec.model_file import save_model
 from assocore.spec.sites_file import SITE_COLUMNS

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from assocore.fpga.driver import expected_cycles
 from assocore.golden.recall import memory
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.model import Model
 from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.recalls import Recalls, Request

@@ -10,7 +10,8 @@ from assocore.sim.design import Design
 from assocore.sim.job import Job, Outcome
 from assocore.sim.rtl import Rtl
 from assocore.sim.simulators import find_simulator
-from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Faults
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS
 from assocore.spec.model import Model

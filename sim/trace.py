@@ -9,10 +9,10 @@ import numpy as np
 from assocore.base.errors import AssocoreError
 from assocore.fpga.driver import CoreError
 from assocore.quant.packing import Words, unpack, word_count
-from assocore.spec.config import CoreConfig, TraceField
+from assocore.spec.base_model import Integers
+from assocore.spec.core import CoreConfig, TraceField
 from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW
 from assocore.spec.limits import MAX_LANES
-from assocore.spec.model import Integers
 from assocore.spec.recalls import HalfStep
 from assocore.spec.states import from_flags, other_layer
 

@@ -13,7 +13,7 @@ from assocore.sim.data_files import quoted_names
 from assocore.sim.design import HARNESS, Design, Tie
 from assocore.sim.ports import Modules, checked_ports, extra_connections
 from assocore.sim.rtl import Project, Rtl
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 _INCLUDE = re.compile(rb'`include\s*"([^"]+)"')
 _INCLUDE_BY_MACRO = re.compile(rb"`include\s*`")

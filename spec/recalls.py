@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_range
+from assocore.spec.base_model import Integers
 from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
 from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_HALF_STEPS
-from assocore.spec.model import Integers, Model, check_model
+from assocore.spec.model import Model, check_model
 from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.states import States, as_states, state_string
 from assocore.spec.stores import check_sites, check_upsets

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.draws import LEVEL_BITS
 from assocore.spec.faults import FAULT_KINDS, GAIN_BITS, Store
 from assocore.spec.kinds import KINDS

@@ -12,10 +12,11 @@ from assocore.base.errors import AssocoreError
 from assocore.golden.probes import with_errors
 from assocore.golden.success import Expected, Labels, succeeded
 from assocore.sim.recall import recall
+from assocore.spec.base_model import as_pairs
 from assocore.spec.faults import FaultsLike, as_faults
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import DEFAULT_HALF_STEPS, check_seed
-from assocore.spec.model import Model, as_pairs
+from assocore.spec.model import Model
 from assocore.spec.states import States, as_states
 from assocore.studies.core.baseline import match_nearest
 from assocore.studies.core.rate import Rate

@@ -17,7 +17,7 @@ from assocore.fpga.manifest import write_bundle
 from assocore.hdl.pins import pins
 from assocore.sim.cases import Case
 from assocore.sim.simulators import use_simulator
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 _TESTS = Path(__file__).resolve().parents[1] / "tests"
 BENCHES = sorted(path.stem for path in _TESTS.glob("sim/axi_*_bench.py"))

@@ -23,7 +23,7 @@ from assocore.sim.job import Job
 from assocore.sim.scoreboard import Tally
 from assocore.sim.simulators import find_simulator
 from assocore.sim.target import Target
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import FAULT_KINDS, Faults
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.recalls import Request

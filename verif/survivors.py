@@ -13,7 +13,7 @@ from assocore.base.tools import run_tool
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.sim.simulators import find_simulator
 from assocore.sim.verilator import build_direct
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.limits import MAX_HALF_STEPS
 from assocore.spec.registers import COUNTERS
 from verif.formal.prover import run_abc, write_aig

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocore.quant import Codes, Format
-from assocore.spec.model import Integers
+from assocore.spec.base_model import Integers
 
 _ATTEMPTS = 24
 

@@ -13,7 +13,7 @@ import numpy as np
 from assocore.fpga.conformance import arithmetic, bus, races, stores, streams
 from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.script import RANDOM
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 
 # The cycles that an open-ended check may take, in a simulator that compiles and one that does not.
 EFFORT = {"verilator": 100_000, "icarus": 3_000}

@@ -13,9 +13,7 @@ import numpy as np
 from assocore.fpga.conformance.host import Host
 from assocore.quant import Codes, Format
 from assocore.spec.layout import TILE
-from assocore.spec.model import (
-    Model,
-)
+from assocore.spec.model import Model
 from assocore.spec.recalls import Request
 
 Trial = tuple[Model, Request]

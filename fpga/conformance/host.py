@@ -14,8 +14,9 @@ from assocore.golden.probes import default_probes, random_states
 from assocore.golden.recall import memory
 from assocore.quant.packing import Words, pack, pack_bits
 from assocore.spec import registers as regs
+from assocore.spec.base_model import Integers
 from assocore.spec.faults import Faults, Store
-from assocore.spec.model import Integers, Model
+from assocore.spec.model import Model
 from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.recalls import Recalls, Request
 from assocore.spec.stores import store_contents

@@ -18,10 +18,8 @@ from assocore.fpga.conformance.edges import (
 from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.stores import read_back
 from assocore.golden.recall import recall
-from assocore.spec.model import (
-    Integers,
-    ProductModel,
-)
+from assocore.spec.base_model import Integers
+from assocore.spec.model import ProductModel
 from assocore.spec.recalls import Request
 
 

@@ -9,8 +9,8 @@ from assocore.fpga.conformance.host import ACCESS_CYCLES, Host
 from assocore.fpga.conformance.script import Polling
 from assocore.fpga.tile_writes import cursor_at, tile_writes
 from assocore.spec import registers as regs
+from assocore.spec.base_model import Integers
 from assocore.spec.faults import Store
-from assocore.spec.model import Integers
 
 # What an idle scrubber takes for a tile, with room to spare.
 _SCRUB_CYCLES = 32

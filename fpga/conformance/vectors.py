@@ -6,7 +6,7 @@ from assocore.fpga.conformance.checks import EFFORT, THE_MODEL, checks_for
 from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.script import RANDOM, Operation, Script
 from assocore.fpga.driver import Driver, complete
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 

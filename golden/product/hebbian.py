@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from assocore.base.errors import check_range
 from assocore.golden.hebb import hebb
 from assocore.golden.product.pdc import Task
+from assocore.spec.base_model import Integers
 from assocore.spec.limits import MAX_NEURONS
-from assocore.spec.model import Integers
 from assocore.spec.states import States
 
 # A row a hidden unit: the two inputs that it multiplies.

@@ -14,8 +14,9 @@ from assocore.golden.conflicts import Rows, first_equal
 from assocore.golden.probes import generator, with_errors
 from assocore.golden.recall import recall
 from assocore.golden.success import succeeded
+from assocore.spec.base_model import as_pairs
 from assocore.spec.faults import NO_FAULTS, FaultsLike, as_faults
-from assocore.spec.model import ProductModel, as_pairs
+from assocore.spec.model import ProductModel
 from assocore.spec.states import States
 
 SAMPLE = 20_000

@@ -9,8 +9,9 @@ from assocore.base.errors import check_choice, check_range
 from assocore.golden.product.network import Network, Reals, wrap
 from assocore.quant import ROUNDINGS, Codes, Format, fit_scale, quantise
 from assocore.quant.scale import Scale, check_scale
+from assocore.spec.base_model import Integers
 from assocore.spec.limits import MAX_COSINE_BITS, MAX_TABLE_BITS
-from assocore.spec.model import Integers, ProductModel, max_hidden
+from assocore.spec.model import ProductModel, max_hidden
 
 DEFAULT_FORMAT = Format(2, 3)
 DEFAULT_EXPONENT_FORMAT = Format(3, 3)

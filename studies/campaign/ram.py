@@ -8,8 +8,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from assocore.spec.base_model import Integers
 from assocore.spec.faults import Store
-from assocore.spec.model import Integers, Model
+from assocore.spec.model import Model
 from assocore.spec.stores import tilings
 
 

@@ -16,9 +16,9 @@ from assocore.golden.recall import recall
 from assocore.sim.direct import DirectBus, open_direct
 from assocore.sim.flops import Flop
 from assocore.sim.simulators import find_simulator
+from assocore.spec.base_model import Integers
 from assocore.spec.config import core_config
 from assocore.spec.faults import Store
-from assocore.spec.model import Integers
 from assocore.spec.recalls import Recalls
 from assocore.spec.states import States
 from assocore.studies.campaign.measure import Stage, measure

@@ -8,7 +8,8 @@ import numpy as np
 
 from assocore.learning.rounding import matrix_model
 from assocore.quant import Format
-from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
 from assocore.spec.kinds import Kind
 from assocore.studies.explore.workload import Workload

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from assocore.base.files import printable
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.model import Model
 from assocore.studies.explore.baseline import Baseline
 from assocore.studies.explore.design import DesignPoint, memory_bits, weight_count

@@ -8,7 +8,7 @@ from assocore.fpga import cost
 from assocore.fpga.devices import device_named
 from assocore.fpga.flow import DoesNotFit
 from assocore.fpga.synth import synth
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from assocore.spec.layout import TILE, log2
 from assocore.spec.limits import MAX_LANES
 from assocore.spec.model import Model

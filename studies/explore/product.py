@@ -9,7 +9,8 @@ from assocore.golden.product.network import Network
 from assocore.golden.product.precision import Precision
 from assocore.golden.product.train import MAX_WEIGHTS
 from assocore.quant import Format
-from assocore.spec.config import CoreConfig, core_config
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.kinds import Kind
 from assocore.spec.layout import TILE
 from assocore.spec.model import ProductModel

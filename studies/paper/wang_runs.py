@@ -24,7 +24,8 @@ from assocore.golden.product.paper import PaperRule
 from assocore.golden.product.pdc import SAMPLE, Task, count_pdc
 from assocore.golden.product.precision import Precision
 from assocore.golden.success import succeeded
-from assocore.spec.model import Integers, ProductModel
+from assocore.spec.base_model import Integers
+from assocore.spec.model import ProductModel
 from assocore.spec.states import from_flags
 
 BITS, PATTERNS, WRONG_BITS = 30, 16, 2

@@ -10,7 +10,7 @@ from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 
 from assocore.hdl import core as cores
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from verif.formal.prover import Bench, elaborated
 
 _MOST_CYCLES_AN_ACCESS = 15

@@ -6,7 +6,7 @@ from amaranth import Signal
 from amaranth.lib import wiring
 
 from assocore.hdl.core import ENGINES
-from assocore.spec.config import CoreConfig
+from assocore.spec.core import CoreConfig
 from verif.formal.prover import Bench, elaborated
 
 

@@ -1,0 +1,194 @@
+"""What the cores of all kinds have in common: lanes, stores, options and the trace port."""
+
+import zlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar
+
+from assocore.base.errors import AssocoreError, check_choice, check_range
+from assocore.quant import Format
+from assocore.quant.packing import word_count
+from assocore.spec.faults import GAIN_BITS, GAIN_SHIFT, Store
+from assocore.spec.kinds import KINDS, Kind
+from assocore.spec.layout import TILE, StoreLayout
+from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS, MAX_LANES, check_neurons
+from assocore.spec.protection import PROTECTIONS
+
+_LANES = [1 << power for power in range(MAX_LANES.bit_length())]
+# More than a scrubber takes for a tile, and may have to wait for a host's read, at any lanes.
+_SCRUB_SLACK = 32
+
+
+@dataclass(frozen=True)
+class TraceField:
+    """``count`` values of ``bits`` each on the trace port, the first in the lowest bits."""
+
+    name: str
+    bits: int
+    count: int = 1
+    signed: bool = False
+
+    @property
+    def width(self) -> int:
+        return self.bits * self.count
+
+
+TRACE_PLACE = (TraceField("layer", 2), TraceField("neuron", 13))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoreConfig(ABC):
+    """What every core has. It reads ``lanes`` weights a cycle, as ``outs`` rows of ``ins``.
+
+    ``faults`` adds the fault multiplexers, with room for ``fault_slots`` explicit sites.
+    """
+
+    kind: ClassVar[str]
+
+    n: int
+    p: int
+    format: Format
+    lanes: int = 16
+    faults: bool = False
+    fault_slots: int = DEFAULT_FAULT_SLOTS
+    trace: bool = False
+    protection: str = "none"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "format", Format.of(self.format))
+        check_neurons(self.n)
+        check_neurons(self.p)
+        if not isinstance(self.lanes, Integral) or self.lanes not in _LANES:
+            raise AssocoreError(
+                f"lanes must be a power of two from 1 to {MAX_LANES}, not {self.lanes!r}"
+            )
+        check_range("the number of fault sites in hardware", self.fault_slots, 1, MAX_FAULT_SLOTS)
+        check_choice("the protection", self.protection, PROTECTIONS)
+
+    @classmethod
+    @abstractmethod
+    def settings_for(cls, model: Any) -> dict[str, Any]:
+        """The kind's own fields for that model."""
+
+    @staticmethod
+    def useful_lanes(n: int, p: int) -> int:
+        """By default a core has about this many lanes, within limits."""
+        return min(n, p)
+
+    @property
+    def memory(self) -> Kind:
+        """The description of its kind."""
+        return KINDS[self.kind]
+
+    @property
+    def slots(self) -> int:
+        """The room for explicit sites that is built: none without fault logic."""
+        return self.fault_slots if self.faults else 0
+
+    @property
+    def gain_shift(self) -> int:
+        """With fault logic, sums count in sixteenths of the format's unit."""
+        return GAIN_SHIFT if self.faults else 0
+
+    @property
+    def protected(self) -> bool:
+        return self.protection != "none"
+
+    @property
+    def check_cycles(self) -> int:
+        """What checking the weights adds to each pass over them."""
+        return self.stores[Store.WEIGHTS].code.latency
+
+    @property
+    def scrub_period(self) -> int:
+        """The most cycles between two visits of the scrubber to a word, however busy the core is.
+
+        At worst its read of each tile, and its repair of each, waits for a whole pass of a recall.
+        """
+        accesses = max(s.tiles * (1 + (s.code.kind == "secded")) for s in self.stores.values())
+        return accesses * (self._longest_pass + _SCRUB_SLACK)
+
+    @property
+    def ins(self) -> int:
+        return max(self.lanes // TILE, min(self.lanes, TILE))
+
+    @property
+    def outs(self) -> int:
+        return self.lanes // self.ins
+
+    def size(self, layer: str) -> int:
+        return self.n if layer == "x" else self.p
+
+    def state_words(self, layer: str) -> int:
+        return word_count(self.size(layer))
+
+    @property
+    def result_layers(self) -> str:
+        """Those whose states a result frame has."""
+        return self.memory.layers
+
+    @property
+    def result_words(self) -> int:
+        """The length of a result frame: states, the cycle count and the status word."""
+        return sum(map(self.state_words, self.result_layers)) + 2
+
+    @property
+    def gain_bound(self) -> int:
+        """The most that a weight is multiplied by."""
+        return 1 << (GAIN_BITS - 1) if self.faults else 1
+
+    @property
+    def fingerprint(self) -> int:
+        """A 32-bit digest of all that a model must match. The lanes and options are not in it."""
+        stores = [(int(s.store), s.rows, s.columns, s.bits) for s in self.stores.values()]
+        baked = (*self._baked(), self.protection) if self.protected else self._baked()
+        return zlib.crc32(repr((self.kind, str(self.format), stores, baked)).encode())
+
+    @property
+    @abstractmethod
+    def stores(self) -> dict[Store, StoreLayout]: ...
+
+    @property
+    @abstractmethod
+    def sum_bits(self) -> int:
+        """A signed width that no sum overflows, whatever the stores hold."""
+
+    @property
+    @abstractmethod
+    def trace_fields(self) -> tuple[TraceField, ...]:
+        """The trace port, after its valid bit."""
+
+    @property
+    def hidden_trace(self) -> tuple[int, tuple[str, ...]]:
+        """The units that the trace shows before each layer, and the fields that they fill."""
+        return 0, ()
+
+    @property
+    @abstractmethod
+    def update_bits(self) -> int:
+        """The states that the engine writes at once."""
+
+    @abstractmethod
+    def cycles(self, half_steps: int, start: str = "x") -> int:
+        """The clock cycles that the core counts for a recall from layer ``start``."""
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def _longest_pass(self) -> int:
+        """The most cycles in a row in which a recall reads a store."""
+
+    def _baked(self) -> tuple[Any, ...]:
+        return ()
+
+    def _layout(self, store: Store, *shape: int, transposable: bool = False) -> StoreLayout:
+        rows, columns, bits, high, wide = shape
+        return StoreLayout(
+            store, rows, columns, bits, high, wide, transposable, protection=self.protection
+        )
+
+    def _described(self, text: str) -> str:
+        return f"{text}, under {self.protection}" if self.protected else text
