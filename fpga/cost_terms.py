@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from assocore.fpga.cost_ram import Memory, Placement, live_banks
 from assocore.quant import Format
+from assocore.quant.tiles import TILE
 from assocore.spec.config import ProductConfig, RecurrentConfig
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
-from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
+from assocore.spec.layout import StoreLayout, ceil_div, log2
 
 Terms = Counter[str]
 
@@ -155,7 +156,7 @@ def _dot_products(fmt: Format, rows: int, inputs: int, *, wrap: int = 0, factor:
     ]
     significand = fmt.significand_bits + (factor or 1).bit_length()
     # Stage s of a shifter moves by 2^s, and its result is that much wider.
-    stages = [min(significand + (2 << at) - 1, sum_bits(1)) for at in range(fmt.shift_bits)]
+    stages = [min(significand + (2 << at) - 1, sum_bits(1)) for at in range(fmt.decoder_stages)]
     return Counter(
         {
             "negated bits": negated * significand,
@@ -165,7 +166,7 @@ def _dot_products(fmt: Format, rows: int, inputs: int, *, wrap: int = 0, factor:
             "subnormal bits": lanes * fmt.significand_bits,
             "term bits": lanes * sum_bits(1),
             "shifter bits": lanes * sum(stages),
-            "shifter inputs": lanes * significand * (fmt.shift_bits - 1),
+            "shifter inputs": lanes * significand * (fmt.decoder_stages - 1),
             "adding chains": sum(count for count, bits in adders if bits > _SHORTEST_CHAIN),
             "adder bits": sum(count * bits for count, bits in adders),
         }

@@ -9,9 +9,10 @@ from assocore.golden.conflicts import Rows, distinct_rows
 from assocore.golden.exact import ExactMatrix
 from assocore.golden.faults import alive, read_store, read_weights
 from assocore.golden.memory import GoldenModel
+from assocore.quant.tiles import TILE
 from assocore.spec.base_model import Integers
 from assocore.spec.faults import LAYER_ROW, NO_FAULTS, UNIT_GAIN, Faults, Store
-from assocore.spec.layout import TILE, ceil_div
+from assocore.spec.layout import ceil_div
 from assocore.spec.model import BamModel, HopfieldModel
 from assocore.spec.recalls import HalfStep
 from assocore.spec.states import States, other_layer

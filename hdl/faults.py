@@ -8,10 +8,11 @@ from amaranth.lib.wiring import In, Out
 
 from assocore.hdl.draws import DRAW_LATENCY, DrawLogic
 from assocore.hdl.pipeline import delay, register, select, widen, wire
+from assocore.quant.tiles import TILE
 from assocore.spec import registers as regs
 from assocore.spec.draws import LEVEL_BITS, bit_draw
 from assocore.spec.faults import BIT_KINDS, GAIN_BITS, UNIT_GAIN, Store
-from assocore.spec.layout import TILE, StoreLayout, log2
+from assocore.spec.layout import StoreLayout, log2
 
 SLOT = data.StructLayout(regs.SITE_PLACE.widths | regs.SITE_ADD.widths)
 

@@ -9,9 +9,10 @@ from assocore.hdl.dot import DotProducts
 from assocore.hdl.engine import Engine
 from assocore.hdl.faults import DeadNeurons
 from assocore.hdl.pipeline import AddressGenerator, in_range, register, select, stages, widen, wire
+from assocore.quant.tiles import TILE
 from assocore.spec.config import RecurrentConfig
 from assocore.spec.faults import LAYER_ROW, Store
-from assocore.spec.layout import TILE, log2
+from assocore.spec.layout import log2
 
 
 @dataclass(frozen=True)

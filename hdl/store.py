@@ -14,8 +14,9 @@ from assocore.hdl.faults import TileFaults, fault_settings
 from assocore.hdl.pipeline import delay, index_bits, register, select, split, stages, widen, wire
 from assocore.hdl.protection import ERRORS, Checker
 from assocore.hdl.scrubber import Scrubber, scrub_port
+from assocore.quant.tiles import TILE
 from assocore.spec.faults import GAIN_BITS, Store
-from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
+from assocore.spec.layout import StoreLayout, ceil_div, log2
 
 
 def host_read_latency(layout: StoreLayout) -> int:

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError
-from assocore.quant import Format, quantise
-from assocore.quant.format import check_finite, real_array
+from assocore.quant import Format, round_matrix
+from assocore.quant.format import real_array
+from assocore.quant.rounding import check_finite
 from assocore.quant.scale import Scale
 from assocore.spec.base_model import Integers
 from assocore.spec.kinds import Kind
@@ -40,7 +41,7 @@ def rounded_model(
         check_finite(matrix)
         matrix = matrix.copy()
         np.fill_diagonal(matrix, 0)
-    codes, fitted = quantise(matrix, fmt, scale, rounding, seed)
+    codes, fitted, shifts = round_matrix(matrix, fmt, scale, rounding, seed)
     if thresholds is not None:
         (p, n), values = matrix.shape, real_array(thresholds).ravel()
         check_finite(values)
@@ -53,7 +54,9 @@ def rounded_model(
             fields["x_thresholds"] = whole_thresholds(of_x, p, fmt, fitted)
     chosen = "auto" if scale == "auto" else fitted
     training = {"rule": rule, "scale": chosen, "rounding": rounding, "seed": int(seed)}
-    return matrix_model(kind, format=fmt, codes=codes, scale=fitted, training=training, **fields)
+    return matrix_model(
+        kind, format=fmt, codes=codes, shifts=shifts, scale=fitted, training=training, **fields
+    )
 
 
 def as_matrix(weights: ArrayLike) -> NDArray[Any]:
@@ -73,7 +76,7 @@ def whole_thresholds(values: ArrayLike, fan_in: int, fmt: Format, scale: float) 
 
 def real_values(model: Model) -> tuple[NDArray[Any], NDArray[Any] | None]:
     """The weights and thresholds of a model, as ``rounded_model`` takes them."""
-    weights = model.format.decode(model.codes) * model.scale
+    weights = model.weights()
     layers = [
         cast(MatrixModel, model).thresholds(layer) for layer in "yx" if model.memory.thresholds
     ]

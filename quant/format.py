@@ -1,7 +1,7 @@
-"""The eXmY minifloat formats, in which every code is a finite number."""
+"""The formats of a weight, from one bit to block floating point. Every code is a finite number."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Self
 
@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
+from assocore.quant.rounding import round_by_adding, round_magnitudes, round_to_sign
+from assocore.quant.tiles import TILE, Shifts, shift_of_each, tile_grid
 
 Codes = NDArray[np.unsignedinteger[Any]]
 
@@ -16,30 +18,60 @@ ROUNDINGS = ("nearest-even", "toward-zero", "ties-away", "stochastic")
 
 # Values go through in blocks, so that the temporaries stay in the processor's cache.
 _BLOCK_BYTES = 1 << 19
+# Sums of wider weights, under noise, could overflow 64 bits. This is the width of e5m10.
+_MAX_MAGNITUDE_BITS = 41
+# How many of the highest magnitudes are infinity or NaN in OCP FP8 and in binary16.
+_NOT_FINITE = {(4, 3): 1, (5, 2): 1 << 2, (5, 10): 1 << 10}
+_OTHER_NAMES = {"ternary": "e1m0"} | {f"int{bits}": f"e1m{bits - 2}" for bits in range(3, 13)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Format:
     """A sign bit (top), ``exponent_bits`` and ``mantissa_bits``, with subnormals.
+
+    With neither, the format is binary: the sign alone, of a magnitude of 1. With ``shift_bits``,
+    the weights of each 4 x 4 tile are their codes' values times 2 to the power of the tile's shift.
+    A ``finite`` format rounds only to the codes that OCP FP8 and binary16 call finite.
 
     >>> e2m1 = Format.parse("e2m1")
     >>> e2m1.decode(e2m1.encode([0.74, 2.5, -1000])).tolist()
     [0.5, 2.0, -6.0]
+    >>> Format.parse("int3"), Format.parse("e1m1s3").bits_per_weight
+    (Format.parse('e1m1'), 3.1875)
     """
 
     exponent_bits: int
     mantissa_bits: int
+    shift_bits: int = 0
+    finite: bool = False
 
     def __post_init__(self) -> None:
-        check_range("exponent bits", self.exponent_bits, 1, 5)
+        if (self.exponent_bits, self.mantissa_bits, self.shift_bits) != (0, 0, 0):
+            check_range("exponent bits", self.exponent_bits, 1, 5)
         check_range("mantissa bits", self.mantissa_bits, 0, 10)
+        check_range("shift bits", self.shift_bits, 0, 4)
+        if self.finite and (self.exponent_bits, self.mantissa_bits) not in _NOT_FINITE:
+            raise AssocoreError(f"{self} is not a format; only e4m3, e5m2 and e5m10 take an f")
+        if (width := self.largest_units.bit_length()) > _MAX_MAGNITUDE_BITS:
+            raise AssocoreError(
+                f"{self} has weights of {width} bits, and exact sums allow {_MAX_MAGNITUDE_BITS}; "
+                "take fewer exponent, mantissa or shift bits"
+            )
 
     @classmethod
     def parse(cls, name: str) -> Self:
-        match = re.fullmatch(r"e([0-9]{1,3})m([0-9]{1,3})", name.strip().lower())
-        if not match:
-            raise AssocoreError(f"{name!r} is not a format; write eXmY, such as e4m1")
-        return cls(int(match[1]), int(match[2]))
+        text = name.strip().lower()
+        if text == "binary":
+            return cls(0, 0)
+        pattern = r"e([0-9]{1,3})m([0-9]{1,3})(f?)(?:s([0-9]{1,3}))?"
+        if not (match := re.fullmatch(pattern, _OTHER_NAMES.get(text, text))):
+            raise AssocoreError(
+                f"{name!r} is not a format; write eXmY, such as e4m1, or eXmYsZ, "
+                "binary, ternary or int3 to int12"
+            )
+        check_range("exponent bits", int(match[1]), 1, 5)
+        check_range("shift bits", int(match[4] or 1), 1, 4)
+        return cls(int(match[1]), int(match[2]), int(match[4] or 0), bool(match[3]))
 
     @classmethod
     def of(cls, format: "Format | str") -> "Format":
@@ -47,11 +79,24 @@ class Format:
         return format if isinstance(format, Format) else cls.parse(str(format))
 
     def __str__(self) -> str:
-        return f"e{self.exponent_bits}m{self.mantissa_bits}"
+        if not self.has_zero:
+            return "binary"
+        suffix = ("f" if self.finite else "") + (f"s{self.shift_bits}" if self.shift_bits else "")
+        return f"e{self.exponent_bits}m{self.mantissa_bits}{suffix}"
+
+    def __repr__(self) -> str:
+        return f"Format.parse('{self}')"
+
+    @property
+    def is_minifloat(self) -> bool:
+        """Whether it is a plain eXmY."""
+        return self.has_zero and not (self.shift_bits or self.finite)
 
     @property
     def key(self) -> str:
-        """Names the format in stored work, so it never changes. A new family adds to it."""
+        """Names the format in stored work, so it never changes."""
+        if not self.is_minifloat:
+            return str(self)
         return f"Format(exponent_bits={self.exponent_bits}, mantissa_bits={self.mantissa_bits})"
 
     @property
@@ -60,18 +105,37 @@ class Format:
         return {"exponent_bits": self.exponent_bits, "mantissa_bits": self.mantissa_bits}
 
     @property
+    def element(self) -> "Format":
+        """The format of one code, without its tile's shift."""
+        return replace(self, shift_bits=0) if self.shift_bits else self
+
+    @property
+    def has_zero(self) -> bool:
+        return self.exponent_bits > 0
+
+    @property
     def significand_bits(self) -> int:
         """A magnitude is a whole number of this many bits, shifted left."""
         return self.mantissa_bits + 1
 
     @property
-    def shift_bits(self) -> int:
+    def decoder_stages(self) -> int:
         """The width of the number that gives that shift."""
         return self.exponent_bits
 
     @property
     def bits(self) -> int:
+        """Of one code."""
         return 1 + self.exponent_bits + self.mantissa_bits
+
+    @property
+    def bits_per_weight(self) -> float:
+        """With its share of the tile's shift."""
+        return self.bits + self.shift_bits / TILE**2
+
+    @property
+    def largest_shift(self) -> int:
+        return (1 << self.shift_bits) - 1
 
     @property
     def sign_bit(self) -> int:
@@ -80,8 +144,9 @@ class Format:
 
     @property
     def largest_code(self) -> int:
-        """That of the largest value. The codes up to it are the values from 0 on, rising."""
-        return self.sign_bit - 1
+        """That of the largest value. The codes up to it are the ``magnitudes``."""
+        barred = _NOT_FINITE[self.exponent_bits, self.mantissa_bits] if self.finite else 0
+        return self.sign_bit - 1 - barred
 
     def with_sign(self, codes: Any, negative: Any) -> Any:
         """The codes of these magnitudes, or of their negatives where ``negative`` is 1."""
@@ -89,7 +154,7 @@ class Format:
 
     @property
     def bias(self) -> int:
-        return (1 << (self.exponent_bits - 1)) - 1
+        return (1 << (self.exponent_bits - 1)) - 1 if self.has_zero else 1
 
     @property
     def unit(self) -> float:
@@ -98,11 +163,14 @@ class Format:
 
     @property
     def largest_units(self) -> int:
-        return ((2 << self.mantissa_bits) - 1) << ((1 << self.exponent_bits) - 2)
+        """The most that any stored bits can mean, whatever code and shift a fault makes of them."""
+        exponent = max((1 << self.exponent_bits) - 2, 0)
+        return ((2 << self.mantissa_bits) - 1) << exponent << self.largest_shift
 
     @property
     def largest(self) -> float:
-        return self.largest_units * self.unit
+        """The value at which a code saturates."""
+        return float(_value_table(self)[self.largest_code])
 
     @property
     def smallest_normal(self) -> float:
@@ -112,7 +180,7 @@ class Format:
     @property
     def is_integer(self) -> bool:
         """Whether all values are evenly spaced."""
-        return self.exponent_bits == 1
+        return self.exponent_bits <= 1 and not self.shift_bits
 
     @property
     def values(self) -> NDArray[np.float64]:
@@ -122,7 +190,17 @@ class Format:
     @property
     def magnitudes(self) -> NDArray[np.float64]:
         """The values that are not negative, rising."""
-        return self.values[: self.sign_bit]
+        return self.values[: self.largest_code + 1]
+
+    def contains(self, other: "Format") -> bool:
+        """Whether it can hold, in its own units, every matrix that ``other`` can.
+
+        >>> [Format.parse("e2m1").contains(Format.parse(name)) for name in ("int3", "int4")]
+        [True, False]
+        """
+        ours, theirs = (_unit_table(fmt)[: fmt.largest_code + 1] for fmt in (self, other))
+        beyond = np.arange(other.largest_shift + 1 if other.shift_bits > self.shift_bits else 1)
+        return bool(np.isin(theirs[:, None] << beyond, ours).all())
 
     @property
     def bit_names(self) -> list[str]:
@@ -144,31 +222,67 @@ class Format:
         values: ArrayLike,
         rounding: str = "nearest-even",
         seed: int | np.random.Generator = 0,
+        shifts: ArrayLike | None = None,
     ) -> Codes:
         """Round in one step from the input's own precision. Overflow saturates.
 
-        ``seed`` matters only to stochastic rounding.
+        ``seed`` matters only to stochastic rounding. A format with shifts needs those of the tiles.
         """
         check_choice("rounding", rounding, ROUNDINGS)
         array = real_array(values)
+        if (each := self._shift_of_each(shifts, array.shape)) is not None:
+            array = array / (1 << each).astype(np.float32)
         flat = array.ravel()
         rng = np.random.default_rng(seed) if rounding == "stochastic" else None
+        if not self.has_zero:
+            return round_to_sign(array, rng)
         fast = rounding == "nearest-even" and flat.dtype in (np.float32, np.float64)
         codes = np.empty(flat.shape, self.dtype)
         step = _BLOCK_BYTES // (flat.itemsize if fast else 8)
         for start in range(0, flat.size, step):
             block, out = flat[start : start + step], codes[start : start + step]
-            out[:] = _round_by_adding(self, block) if fast else _round(self, block, rounding, rng)
+            if fast:
+                out[:] = round_by_adding(self, block)
+            else:
+                out[:] = round_magnitudes(self, block, rounding, rng)
             out |= np.signbit(block).view(np.uint8) * self.dtype.type(self.sign_bit)
         return codes.reshape(array.shape)
 
-    def units(self, codes: ArrayLike) -> NDArray[np.int64]:
+    def units(self, codes: ArrayLike, shifts: ArrayLike | None = None) -> NDArray[np.int64]:
         """The exact value of each code, as a multiple of ``unit``."""
-        return _look_up(_unit_table(self), self.check_codes(codes))
+        return self._values_in(_unit_table(self), codes, shifts)
 
-    def decode(self, codes: ArrayLike) -> NDArray[np.float64]:
+    def decode(self, codes: ArrayLike, shifts: ArrayLike | None = None) -> NDArray[np.float64]:
         """The value of each code; the two zeros keep their signs."""
-        return _look_up(_value_table(self), self.check_codes(codes))
+        return self._values_in(_value_table(self), codes, shifts)
+
+    def check_shifts(self, shifts: ArrayLike | None, shape: tuple[int, ...]) -> Shifts | None:
+        """The shifts of a matrix of that shape: one for each tile, if the format has any."""
+        if not self.shift_bits:
+            if shifts is not None:
+                raise AssocoreError(f"{self} has no shifts")
+            return None
+        array = np.asarray(shifts)
+        fitting = len(shape) == 2 and array.shape == tile_grid(shape) and array.dtype.kind in "iu"
+        if not fitting or array.min() < 0 or array.max() > self.largest_shift:
+            raise AssocoreError(
+                f"{self} needs a matrix, and for each of its {TILE} x {TILE} tiles "
+                f"a shift from 0 to {self.largest_shift}"
+            )
+        return array.astype(np.uint8, copy=False)
+
+    def _shift_of_each(
+        self, shifts: ArrayLike | None, shape: tuple[int, ...]
+    ) -> NDArray[np.int32] | None:
+        checked = self.check_shifts(shifts, shape)
+        return None if checked is None else shift_of_each(checked, shape)
+
+    def _values_in(
+        self, table: NDArray[Any], codes: ArrayLike, shifts: ArrayLike | None
+    ) -> NDArray[Any]:
+        values = _look_up(table, self.check_codes(codes))
+        each = self._shift_of_each(shifts, values.shape)
+        return values if each is None else values * (1 << each)
 
     def check_codes(self, codes: ArrayLike) -> Codes:
         array = np.asarray(codes)
@@ -186,56 +300,6 @@ def real_array(values: ArrayLike) -> NDArray[Any]:
     return array
 
 
-def check_finite(values: NDArray[Any]) -> None:
-    if not np.isfinite(values).all():
-        raise AssocoreError("NaN and infinity cannot be encoded: every code is a finite number")
-
-
-def _round(
-    fmt: Format, values: NDArray[Any], rounding: str, rng: np.random.Generator | None
-) -> NDArray[np.int32]:
-    """The codes of the magnitudes."""
-    check_finite(values)
-    values = values.astype(np.longdouble if values.dtype == np.longdouble else np.float64)
-    # Scaling by powers of two is exact, so the only rounding is the one chosen below.
-    units = np.minimum(np.abs(values), fmt.largest) * (1 / fmt.unit)
-    shift = np.maximum(np.frexp(units)[1] - (fmt.mantissa_bits + 1), 0)
-    significand = np.ldexp(units, -shift)
-    whole = significand.astype(np.int32)
-    rest = significand - whole
-    codes: NDArray[np.int32] = (shift << fmt.mantissa_bits) + whole
-    if rng is not None:
-        codes += rng.random(rest.shape) < rest
-    elif rounding == "nearest-even":
-        codes += (rest > 0.5) | ((rest == 0.5) & (codes & 1 == 1))
-    elif rounding == "ties-away":
-        codes += rest >= 0.5
-    return codes
-
-
-def _round_by_adding(fmt: Format, values: NDArray[Any]) -> NDArray[Any]:
-    """Integers that end in the codes of the magnitudes, rounded to nearest even by the processor.
-
-    Each magnitude is added to a float so large that its last place is one step of the format there.
-    That float's low bits already hold the exponent field, so the sum's are the whole code.
-    """
-    sizes = np.abs(values)
-    if not sizes.max() <= fmt.largest:
-        check_finite(sizes)
-        sizes.clip(0, fmt.largest, out=sizes)
-    floats, word = np.finfo(values.dtype), np.dtype(f"u{values.itemsize}").type
-    lowest = floats.maxexp - fmt.bias
-    bits = sizes.view(word)
-    large = bits >> word(floats.nmant)
-    large.clip(word(lowest), word(2 * floats.maxexp), out=large)
-    large *= word((1 << floats.nmant) + (1 << fmt.mantissa_bits))
-    large += word(
-        ((floats.nmant - fmt.mantissa_bits) << floats.nmant) - (lowest << fmt.mantissa_bits)
-    )
-    sizes += large.view(values.dtype)
-    return np.asarray(bits)
-
-
 def _look_up(table: NDArray[Any], codes: Codes) -> NDArray[Any]:
     """``table[codes]``. ``take`` is faster, but widens all the indices that it is given."""
     flat, values = codes.ravel(), np.empty(codes.size, table.dtype)
@@ -247,6 +311,8 @@ def _look_up(table: NDArray[Any], codes: Codes) -> NDArray[Any]:
 
 @cache
 def _unit_table(fmt: Format) -> NDArray[np.int64]:
+    if not fmt.has_zero:
+        return np.array([1, -1])
     exponent, mantissa = np.divmod(np.arange(fmt.sign_bit, dtype=np.int64), 1 << fmt.mantissa_bits)
     normal = ((1 << fmt.mantissa_bits) + mantissa) << np.maximum(exponent - 1, 0)
     magnitudes = np.where(exponent == 0, mantissa, normal)

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError
-from assocore.quant.format import Codes, Format, check_finite, real_array
+from assocore.quant.format import Codes, Format, real_array
+from assocore.quant.rounding import check_finite
 
 Scale = float | Literal["auto"]
 Floats = NDArray[np.float64]
@@ -16,7 +17,7 @@ Floats = NDArray[np.float64]
 # Scales tried times the format's levels, for each pass of the search.
 _BUDGET = 1 << 21
 # Measures this close are equal: their last bits depend on the order of addition.
-_TOLERANCE = 1e-12
+TOLERANCE = 1e-12
 
 
 def check_scale(scale: Scale) -> None:
@@ -35,6 +36,8 @@ def quantise(
     weights, fmt = real_array(weights), Format.of(fmt)
     check_finite(weights)
     check_scale(scale)
+    if fmt.shift_bits:
+        raise AssocoreError(f"{fmt} also has a shift for each tile; use round_matrix")
     if scale == "auto":
         scale = fit_scale(weights, fmt, rounding)
     return _encode(weights, fmt, scale, rounding, seed), float(scale)
@@ -55,11 +58,15 @@ def fit_scale(
     rounding gets the scale of rounding to nearest. With ``counts``, how often each weight occurs,
     a histogram stands in for the matrix.
     """
-    weights, fmt = real_array(weights), Format.of(fmt)
+    weights, fmt = real_array(weights), Format.of(fmt).element
     check_finite(weights)
     sizes, occurrences = _rising_sizes(weights, counts)
     if not len(sizes):
         return 1.0
+    if not fmt.has_zero:
+        # Any scale gives the same signs. This one gives the least squared error.
+        total = weights.size if counts is None else np.sum(np.asarray(counts))
+        return float(sizes[-1] * ((sizes / sizes[-1] * occurrences).sum() / total))
     widest = float(sizes[-1]) / fmt.largest
     if not sys.float_info.min <= widest < math.inf:
         raise AssocoreError(
@@ -81,7 +88,7 @@ def fit_scale(
         rounded *= occurrences
         return float(dot**2 / rounded.sum())
 
-    return best if best and measure(best) > measure(widest) * (1 + _TOLERANCE) else widest
+    return best if best and measure(best) > measure(widest) * (1 + TOLERANCE) else widest
 
 
 def _rising_sizes(weights: NDArray[Any], counts: ArrayLike | None) -> tuple[Floats, NDArray[Any]]:
@@ -132,7 +139,7 @@ def _search(sizes: Floats, counts: NDArray[Any], fmt: Format, rounding: str) -> 
         above = np.searchsorted(sizes, falling[:, None] * boundaries)
         dot = (mass_from[above] * np.diff(levels)).sum(axis=1)
         measure = dot**2 / (count_from[above] * np.diff(levels**2)).sum(axis=1)
-        return int(np.argmax(measure >= measure.max() * (1 - _TOLERANCE)))
+        return int(np.argmax(measure >= measure.max() * (1 - TOLERANCE)))
 
     # Below this scale every weight saturates.
     low, high = max(sizes[0] / fmt.largest, 2.0**-60), 1.0

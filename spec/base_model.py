@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError, check_choice
 from assocore.quant import Codes, Format
+from assocore.quant.tiles import Shifts
 from assocore.spec.faults import Store
 from assocore.spec.kinds import KINDS, Kind
 from assocore.spec.limits import check_neurons
@@ -30,6 +31,7 @@ Stored = dict[Store, tuple[NDArray[np.integer[Any]], int]]
 class BaseModel(ABC):
     """What every kind has: a matrix of weights, each its decoded code times ``scale``.
 
+    If the format has them, ``shifts`` has one for each tile, which multiplies by 2^shift.
     ``x`` and ``y`` are the stored pairs, if known, and ``training`` records how they were learnt.
     If the states of y are codes for text, ``labels`` has that text for each pair.
     ``protection`` is the code that guards every store.
@@ -40,6 +42,7 @@ class BaseModel(ABC):
     format: Format
     codes: Codes
     scale: float = 1.0
+    shifts: Shifts | None = None
     x: States | None = None
     y: States | None = None
     labels: tuple[str, ...] | None = None
@@ -49,6 +52,7 @@ class BaseModel(ABC):
     def __post_init__(self) -> None:
         self._set("format", Format.of(self.format))
         self._set("codes", code_matrix("codes", self.codes, self.format))
+        self._set("shifts", self.format.check_shifts(self.shifts, self.codes.shape))
         if not isinstance(self.training, dict):
             raise AssocoreError("the record of training must map names to values")
         if isinstance(self.scale, bool) or not 0 < self.scale < np.inf:
@@ -101,6 +105,19 @@ class BaseModel(ABC):
         """The format of each matrix of codes, by the name of its field."""
         return {"codes": self.format}
 
+    def units(self) -> Integers:
+        """The weights as exact multiples of the format's unit."""
+        return self.format.units(self.codes, self.shifts)
+
+    def weights(self) -> NDArray[np.float64]:
+        """The weights as real numbers."""
+        return self.format.decode(self.codes, self.shifts) * self.scale
+
+    @property
+    def format_version(self) -> int:
+        """That of its file: the lowest whose readers take the model rightly."""
+        return 1 if all(fmt.is_minifloat for fmt in self.formats.values()) else 2
+
     def thresholds(self, layer: str) -> Integers | None:
         return getattr(self, f"{layer}_thresholds", None)
 
@@ -123,7 +140,7 @@ class BaseModel(ABC):
         from assocore.base.figures import new_figure
 
         figure, (axes,) = new_figure(1, repr(self)[1:-1])
-        weights = self.format.decode(self.codes) * self.scale
+        weights = self.weights()
         top = float(np.abs(weights).max()) or 1.0
         image = axes.imshow(weights, "RdBu_r", vmin=-top, vmax=top, aspect="auto")
         figure.colorbar(image, label="weight")
@@ -212,6 +229,8 @@ def code_matrix(name: str, codes: ArrayLike, fmt: Format) -> Codes:
         raise AssocoreError(f"{name} must be a matrix, not of shape {matrix.shape}")
     for size in matrix.shape:
         check_neurons(size)
+    if fmt.finite and (matrix % fmt.sign_bit).max() > fmt.largest_code:
+        raise AssocoreError(f"{name} holds a code that {fmt} leaves to infinity or NaN")
     return matrix
 
 

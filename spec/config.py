@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 from assocore.base.errors import AssocoreError
 from assocore.quant import Format
+from assocore.quant.tiles import TILE
 from assocore.spec.core import TRACE_PLACE, CoreConfig, TraceField
 from assocore.spec.faults import Store
-from assocore.spec.layout import TILE, StoreLayout, ceil_div, log2
+from assocore.spec.layout import StoreLayout, ceil_div, log2
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS
 from assocore.spec.model import (
     BamModel,

@@ -9,9 +9,10 @@ from typing import Any, ClassVar
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.quant import Format
 from assocore.quant.packing import word_count
+from assocore.quant.tiles import TILE
 from assocore.spec.faults import GAIN_BITS, GAIN_SHIFT, Store
 from assocore.spec.kinds import KINDS, Kind
-from assocore.spec.layout import TILE, StoreLayout
+from assocore.spec.layout import StoreLayout
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS, MAX_LANES, check_neurons
 from assocore.spec.protection import PROTECTIONS
 

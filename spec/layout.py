@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocore.quant.packing import Words, pack, pack_bits, unpack, unpack_bits, word_count
+from assocore.quant.tiles import TILE, cut_tiles
 from assocore.spec.faults import Store
 from assocore.spec.protection import Code
-
-TILE = 4
 
 _Field = TypeVar("_Field", bound=np.generic)
 
@@ -89,9 +88,7 @@ class Tiling:
 
     def cut(self, fields: NDArray[_Field]) -> NDArray[_Field]:
         """A copy of the matrix with a row for each tile."""
-        padded = np.pad(fields, ((0, -self.rows % self.tile_rows), (0, -self.columns % TILE)))
-        tiles = padded.reshape(self.tiles_down, self.tile_rows, self.tiles_across, TILE)
-        return tiles.swapaxes(1, 2).reshape(-1, self.sites)
+        return cut_tiles(fields, self.tile_rows)
 
     def join(self, tiles: NDArray[_Field]) -> NDArray[_Field]:
         grid = tiles.reshape(self.tiles_down, self.tiles_across, self.tile_rows, TILE)

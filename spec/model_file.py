@@ -19,7 +19,7 @@ from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS
 from assocore.spec.model import MODELS, Model, check_model
 from assocore.spec.thermometer import Thermometer
 
-# Version 2 adds the steps of real values. Other models keep version 1, so older releases read them.
+# A model that needs nothing of this version is written as version 1, so older releases read it.
 FORMAT_VERSION = 2
 
 _MAX_ARRAY_BYTES = MAX_NEURONS * MAX_PATTERNS
@@ -36,7 +36,11 @@ def model_bytes(model: Model) -> bytes:
     """The model's file. The same model gives the same bytes."""
     settings, arrays = model.parts()
     buffer = io.BytesIO()
-    version = FORMAT_VERSION if any(Thermometer.of(model, layer) for layer in "xy") else 1
+    version = (
+        FORMAT_VERSION
+        if any(Thermometer.of(model, layer) for layer in "xy")
+        else model.format_version
+    )
     # The version goes last: a damaged directory then loses it before any optional array.
     entries: dict[str, Any] = {**arrays, "settings": settings, "format_version": version}
     np.savez(buffer, **entries)

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_range
+from assocore.quant.tiles import TILE
 from assocore.spec.faults import BIT_KINDS, Site, Store
-from assocore.spec.layout import TILE, Tiling
+from assocore.spec.layout import Tiling
 from assocore.spec.model import Model
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from assocore.fpga.conformance.host import Host
 from assocore.quant import Codes, Format
-from assocore.spec.layout import TILE
+from assocore.quant.tiles import TILE
 from assocore.spec.model import Model
 from assocore.spec.recalls import Request
 

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from assocore.quant.tiles import TILE
 from assocore.spec.faults import (
     BIT_KINDS,
     FAULT_KINDS,
@@ -13,7 +14,6 @@ from assocore.spec.faults import (
     Site,
     Store,
 )
-from assocore.spec.layout import TILE
 from assocore.spec.model import Model
 from assocore.spec.stores import store_contents, tilings
 

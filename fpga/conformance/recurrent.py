@@ -19,7 +19,7 @@ from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.stores import read_back
 from assocore.golden.probes import random_states
 from assocore.quant import Codes
-from assocore.spec.layout import TILE
+from assocore.quant.tiles import TILE
 from assocore.spec.model import BamModel, HopfieldModel, threshold_limit
 from assocore.spec.recalls import Request
 from assocore.spec.states import States, other_layer

@@ -8,8 +8,9 @@ from assocore.fpga import cost
 from assocore.fpga.devices import device_named
 from assocore.fpga.flow import DoesNotFit
 from assocore.fpga.synth import synth
+from assocore.quant.tiles import TILE
 from assocore.spec.core import CoreConfig
-from assocore.spec.layout import TILE, log2
+from assocore.spec.layout import log2
 from assocore.spec.limits import MAX_LANES
 from assocore.spec.model import Model
 from assocore.studies.explore.need import Need

@@ -9,10 +9,10 @@ from assocore.golden.product.network import Network
 from assocore.golden.product.precision import Precision
 from assocore.golden.product.train import MAX_WEIGHTS
 from assocore.quant import Format
+from assocore.quant.tiles import TILE
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.kinds import Kind
-from assocore.spec.layout import TILE
 from assocore.spec.model import ProductModel
 from assocore.studies.explore import advice, survey
 from assocore.studies.explore.design import DesignPoint

@@ -8,9 +8,10 @@ from assocore.golden.fault_map import TileDraws
 from assocore.golden.faults import alive
 from assocore.hdl.faults import DeadNeurons, TileFaults
 from assocore.hdl.pipeline import split
+from assocore.quant.tiles import TILE
 from assocore.spec.draws import bit_draw
 from assocore.spec.faults import Faults, Store
-from assocore.spec.layout import TILE, StoreLayout
+from assocore.spec.layout import StoreLayout
 
 BITS = 3
 SIDE = 8192

@@ -6,9 +6,10 @@ from amaranth.sim import Simulator
 
 from assocore.hdl.store import TileStore, host_read_latency
 from assocore.quant import Format
+from assocore.quant.tiles import TILE
 from assocore.spec.config import BamConfig
 from assocore.spec.faults import Store
-from assocore.spec.layout import TILE, ceil_div
+from assocore.spec.layout import ceil_div
 
 
 def simulate(store, matrix, bench):
