@@ -15,8 +15,8 @@ from assocore.studies.core.engine import StudyEngine
 from assocore.studies.core.journal import judge_mark
 from assocore.studies.core.rate import Rate
 from assocore.studies.core.spans import Gaps, cut
+from assocore.studies.core.tolerance import DEFAULT_MAPS
 
-DEFAULT_MAPS = 100
 # Rough seconds of work in a piece. On hardware, each piece starts a simulator and loads it.
 _PIECE_SECONDS = {"golden": 0.1, "verilator": 2.0}
 _SLOW_PIECE_SECONDS = 10.0

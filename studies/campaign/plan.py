@@ -8,12 +8,12 @@ from assocore.base.arguments import listed
 from assocore.base.errors import AssocoreError, check_range
 from assocore.golden.measure import MAX_MAPS
 from assocore.spec.faults import FAULT_KINDS, Faults
-from assocore.studies.campaign.measure import DEFAULT_MAPS, check_effort
+from assocore.studies.campaign.measure import check_effort
 from assocore.studies.campaign.mission import Forecast, Mission
 from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.ranking import Ranked
-from assocore.studies.campaign.tolerance import Tolerance
 from assocore.studies.core.axes import MAX_POINTS, FaultSetting
+from assocore.studies.core.tolerance import DEFAULT_MAPS, Tolerance
 from assocore.studies.report.tables import plain_rows
 
 if TYPE_CHECKING:

@@ -11,6 +11,7 @@ from assocore.studies.campaign.outcomes import classify
 from assocore.studies.campaign.ram import rams
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.core.axes import NO_FAULT, FaultSetting
+from assocore.studies.core.tolerance import is_exact
 
 # Weights that each simulator reads in a second, roughly.
 _READS_PER_SECOND = {"verilator": 1e7, "icarus": 2e4, "amaranth": 1e4}
@@ -80,5 +81,4 @@ class Rates(StoreFaults):
         return replace(faults, flip=0, upsets=upsets)
 
     def is_exact(self, subject: Subject) -> bool:
-        sampled = subject.probes_per_map(0) % len(subject.stored)
-        return not (self.setting.faults or self.probe_errors or sampled)
+        return is_exact(subject, self.setting.faults, self.probe_errors)

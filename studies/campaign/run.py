@@ -15,7 +15,7 @@ from assocore.spec.config import core_config
 from assocore.spec.faults import Faults
 from assocore.spec.model import Model
 from assocore.spec.progress import Progress
-from assocore.studies.campaign.measure import DEFAULT_MAPS, Counts, Stage, measure
+from assocore.studies.campaign.measure import Counts, Stage, measure
 from assocore.studies.campaign.mission import forecast
 from assocore.studies.campaign.plan import Findings, Plan
 from assocore.studies.campaign.points import Rates
@@ -23,9 +23,10 @@ from assocore.studies.campaign.ranking import rank_positions
 from assocore.studies.campaign.registers import upset_registers
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.campaign.tolerance import tolerance
-from assocore.studies.core.axes import NO_FAULT, TOLERATED_SHARE
+from assocore.studies.core.axes import NO_FAULT
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.core.folder import Writing, versions
+from assocore.studies.core.tolerance import DEFAULT_MAPS, TOLERATED_SHARE
 
 log = logging.getLogger(__name__)
 

@@ -1,32 +1,14 @@
-"""The highest rate of a fault at which a model still meets a target of success."""
+"""The search for the highest rate of a fault, with its maps measured as a campaign's points."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
-
-from assocore.base.errors import check_range
-from assocore.golden.search import first_passing
+from assocore.golden.measure import Measurer
 from assocore.spec.model import Model
-from assocore.studies.campaign.measure import DEFAULT_MAPS, Counts, Stage, measure
+from assocore.studies.campaign.measure import Stage, check_effort, measure
 from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.subject import Subject
-from assocore.studies.core.axes import TOLERATED_SHARE, FaultSetting, rate_ladder
+from assocore.studies.core.axes import FaultSetting
 from assocore.studies.core.engine import StudyEngine
-
-
-@dataclass(frozen=True)
-class Tolerance:
-    """The highest ``rate`` whose success meets the target; 0 if only no fault does, else None.
-
-    ``ci_low`` and ``ci_high`` are the highest at which the interval's lower and upper ends do.
-    """
-
-    fault: str
-    probe_errors: float
-    target: float
-    rate: float | None
-    ci_low: float | None
-    ci_high: float | None
+from assocore.studies.core.rate import Rate
+from assocore.studies.core.tolerance import DEFAULT_MAPS, TOLERATED_SHARE, Tolerance, find_tolerance
 
 
 def tolerance(
@@ -37,23 +19,13 @@ def tolerance(
     maps: int = DEFAULT_MAPS,
     adjacent: int = 1,
     engine: StudyEngine | None = None,
-    interval: bool = True,
 ) -> Tolerance:
-    """All rates share their seeds, so success is smooth. The ``interval`` takes two searches."""
-    check_range("the target of success", target, 0, 1)
+    def success(setting: FaultSetting) -> Rate:
+        point = Rates(probe_errors, setting, adjacent)
+        (counts,) = measure(subject, [point], maps, engine=engine, stage=Stage.SEARCH)
+        return counts.rates["correct"]
 
-    @cache
-    def at(rate: float) -> Counts:
-        point = Rates(probe_errors, FaultSetting.spelt({kind: rate}), adjacent)
-        return measure(subject, [point], maps, engine=engine, stage=Stage.SEARCH)[0]
-
-    def highest(figure: Callable[[Counts], float]) -> float | None:
-        return first_passing(rate_ladder(kind), lambda rate: figure(at(rate)) >= target)
-
-    rate = highest(Counts.share)
-    low = highest(lambda counts: counts.interval()[0]) if interval else None
-    high = highest(lambda counts: counts.interval()[1]) if interval else None
-    return Tolerance(kind, probe_errors, target, rate, low, high)
+    return find_tolerance(subject, target, kind, probe_errors, success=success)
 
 
 def highest_rate(
@@ -66,6 +38,6 @@ def highest_rate(
     seed: int = 0,
 ) -> float | None:
     """``Tolerance.rate`` on the golden model, in this process, from about eight points."""
-    return tolerance(
-        Subject(model, seed=seed), target, kind, probe_errors, maps, interval=False
-    ).rate
+    check_effort(maps, None)
+    measurer = Measurer(model, seed=seed)
+    return find_tolerance(measurer, target, kind, probe_errors, maps, interval=False).rate

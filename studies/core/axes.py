@@ -9,11 +9,9 @@ from typing import Any, Self
 from assocore.base.errors import AssocoreError
 from assocore.quant.scale import Scale
 from assocore.spec.faults import (
-    MIN_RATE,
     Faults,
     Site,
     as_faults,
-    fault_named,
     split_options,
 )
 
@@ -21,9 +19,6 @@ MAX_POINTS = 10_000
 # A library is held as float32, so this is a gigabyte.
 MAX_LIBRARY_BITS = 1 << 28
 NO_FAULT = "none"
-# A tolerated rate of faults keeps this share of the success without any.
-TOLERATED_SHARE = 0.9
-_STEPS_PER_DECADE = 24
 
 
 class FaultSetting(str):
@@ -58,14 +53,6 @@ class FaultSetting(str):
             named = [] if item == NO_FAULT else split_options(item.split())[0]
             return cls.spelt({kind: getattr(faults, kind) for kind in named}, item)
         return cls.spelt(faults.rates)
-
-
-def rate_ladder(kind: str) -> list[float]:
-    """The rates of a fault that a search tries, a tenth apart, from the highest down to 0."""
-    top = fault_named(kind).worst
-    steps = range(-7 * _STEPS_PER_DECADE, _STEPS_PER_DECADE)
-    rates = {float(f"{10 ** (step / _STEPS_PER_DECADE):.2g}") for step in steps}
-    return sorted({0.0, top, *(rate for rate in rates if MIN_RATE <= rate < top)}, reverse=True)
 
 
 def words(text: str, name: str) -> tuple[str, ...]:

@@ -28,10 +28,11 @@ class Rate:
     exact: bool = field(default=False, kw_only=True)
 
     @staticmethod
-    def of(counts: Iterable[int], trials: int = 1) -> "Rate":
+    def of(counts: Iterable[int], trials: int = 1, exact: bool = False) -> "Rate":
         """From each set's count of successes. Trials that share no luck are a set each."""
         whole = [int(count) for count in counts]
-        return Rate(trials, len(whole), sum(whole), sum(count * count for count in whole))
+        squares = sum(count * count for count in whole)
+        return Rate(trials, len(whole), sum(whole), squares, exact=exact)
 
     def __add__(self, other: "Rate") -> "Rate":
         if other.trials != self.trials:

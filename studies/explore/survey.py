@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from assocore.spec.faults import Faults
-from assocore.studies.core.axes import TOLERATED_SHARE
+from assocore.studies.core.tolerance import TOLERATED_SHARE
 from assocore.studies.explore.design import DesignPoint, fault_maps
 from assocore.studies.explore.evaluator import CHUNK, Evaluator, Stream
 from assocore.studies.explore.findings import (

@@ -9,8 +9,8 @@ from assocore.golden.measure import Measurer
 from assocore.golden.search import first_passing
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.model import Model
-from assocore.studies.core.axes import rate_ladder
 from assocore.studies.core.rate import Rate
+from assocore.studies.core.tolerance import rate_ladder
 from assocore.studies.explore.hardware import Steps
 from assocore.studies.explore.need import Need
 from assocore.studies.explore.recipe import Recipe

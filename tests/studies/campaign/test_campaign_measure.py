@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from support import textbook
 
+from assocore.golden.measure import Measurer
 from assocore.golden.probes import random_states
 from assocore.golden.recall import held
 from assocore.golden.train import train
@@ -17,6 +18,7 @@ from assocore.studies.campaign.registers import RegisterUpset, upset_registers
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.campaign.tolerance import highest_rate, tolerance
 from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.tolerance import find_tolerance
 
 BAM = train(random_states(4, 48, 1), random_states(4, 40, 2), rule="hebb", scale=1)
 
@@ -81,6 +83,7 @@ def test_the_highest_rate_meets_the_target_and_the_next_does_not():
     assert at.share() >= 0.8 > above.share()
     assert 0 < found.ci_low < found.rate < found.ci_high
     assert highest_rate(BAM, 0.8, maps=60) == found.rate
+    assert find_tolerance(Measurer(BAM), 0.8, maps=60) == found
 
 
 def test_the_ends_of_the_search():
