@@ -6,24 +6,32 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
-def exiting_on_signals() -> Iterator[None]:
-    """Let a request to stop unwind the block, and exit quietly with 128 + the signal's number."""
+def exiting_on_signals(*, once: bool = False) -> Iterator[None]:
+    """Let a request to stop unwind the block, and exit quietly with 128 + the signal's number.
+
+    With ``once``, a second request does not cut the unwinding short.
+    """
     caught: list[int] = []
     report = sys.unraisablehook
 
     def stop(number: int, _: object) -> None:
         caught.append(number)
-        exit_quietly(number)
+        if once:
+            signal.signal(number, signal.SIG_IGN)
+        # Amaranth would warn of each part of a design that is half built.
+        warnings.simplefilter("ignore")
+        sys.exit(128 + number)
 
     def lost(failure: Any) -> None:
         # Python drops an exception that is raised in a finaliser, and imports run many of those.
         if caught and failure.exc_type is SystemExit:
+            signal.signal(caught[-1], stop)
             threading.Timer(0.01, signal_main_thread, caught[-1:]).start()
         else:
             report(failure)
@@ -56,12 +64,6 @@ def signals_held() -> Iterator[None]:
             signal.signal(number, handler)
         for pending in caught:
             signal.raise_signal(pending)
-
-
-def exit_quietly(number: int) -> NoReturn:
-    """Unwind for that signal. Amaranth would warn of each part of a design that is half built."""
-    warnings.simplefilter("ignore")
-    sys.exit(128 + number)
 
 
 def signal_main_thread(number: int) -> None:

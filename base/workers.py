@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, TypeVar
 
 from assocore.base.errors import check_range
-from assocore.base.signals import exit_quietly, signal_main_thread, signals_held
+from assocore.base.signals import exiting_on_signals, signal_main_thread, signals_held
 from assocore.base.tools import ToolError, ending
 
 _Task = TypeVar("_Task")
@@ -139,10 +139,9 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-    signal.signal(signal.SIGTERM, _unwind)
     threading.Thread(target=_follow_parent, daemon=True).start()
     try:
-        with suppress(EOFError, ConnectionError):
+        with exiting_on_signals(once=True), suppress(EOFError, ConnectionError):
             while True:
                 function, task = pipe.recv()
                 try:
@@ -159,12 +158,6 @@ def _follow_parent() -> None:
     """Nothing is written to a worker's stdin, which ends only if the parent is killed."""
     os.read(0, 1)
     signal_main_thread(signal.SIGTERM)
-
-
-def _unwind(*_: object) -> None:
-    """Leave by an exception, which ends a running tool. A second signal must not cut that short."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    exit_quietly(signal.SIGTERM)
 
 
 if __name__ == "__main__":
