@@ -1,6 +1,6 @@
 # make sim    co-simulate the cores; SIM=icarus and FORMATS=e4m1,e2m1 narrow it
 # make test   lint, type-check, run the tests, then `make sim`
-# make test-slow  the tests that need synthesis or a browser, and the proofs
+# make test-slow  the proofs, and the tests that need synthesis, a browser, a wheel or a long run
 # make explore  find the cheapest design for the glyphs; the report is in build/explore
 # make bench  time every command and function; BENCHES="growth sweep" narrows it
 # make bench-fpga  place and route the cores of docs/fpga.md
@@ -13,7 +13,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ONE_CORE := OPENBLAS_NUM_THREADS=1
-PYTEST := $(ONE_CORE) $(BIN)/python -m pytest -n auto --dist worksteal -rfEs
+# Hundreds of tests start the command, and each would compile its modules again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(ONE_CORE) $(BIN)/python -m pytest -n auto --dist worksteal -rfEs
 PACKAGES := base cli fpga golden hdl learning quant readers sim spec studies
 BENCHES ?= growth arithmetic files learning product_training cosim sweep explore
 BROWSERS := chromium chromium-browser google-chrome

@@ -20,6 +20,8 @@ from support import EXAMPLES, ROOT
 
 from assocore.spec.model_file import save_model
 
+pytestmark = pytest.mark.slow
+
 # The simulator's version, and what follows from a descent, whose last bits depend on the BLAS.
 BY_MACHINE = re.compile(
     r"verilator [\d.]+| with thresholds|scale [\d.]+|0\.9[5-9]\d|(?<=interval )0\.9\d+"

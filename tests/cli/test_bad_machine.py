@@ -116,6 +116,7 @@ def test_a_read_only_home_names_the_remedy(workspace, elsewhere, command, cause)
     assert cause in refused(workspace, *words, HOME=elsewhere, XDG_CACHE_HOME="", ASSOCORE_CACHE="")
 
 
+@pytest.mark.slow
 def test_with_a_read_only_home_every_cache_follows_ours_and_no_path_is_code(workspace, elsewhere):
     elsewhere.chmod(0o555)
     nasty = workspace / NASTY

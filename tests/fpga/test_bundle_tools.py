@@ -60,6 +60,7 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
         assert run("./drive", *arguments, cwd=tmp_path).splitlines() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "top", "preload"), [("bam", "on", False), ("product", "mem", True)]
 )
@@ -76,6 +77,7 @@ def test_fusesoc_runs_the_sim_and_lint_targets(kind, top, preload, tmp_path):
     assert "FAIL" in run(*fusesoc, "sim", top, cwd=tmp_path, fails=True)
 
 
+@pytest.mark.slow
 @both_cores
 def test_the_litex_wrapper_answers_inside_a_soc(kind, tmp_path):
     model = MODELS[kind]()
@@ -95,6 +97,7 @@ def test_the_litex_wrapper_answers_inside_a_soc(kind, tmp_path):
     assert words[:-2] == [MAGIC, *states.tolist()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "simulator", "preload"),
     [
@@ -110,6 +113,7 @@ def test_the_cocotb_starter_runs(model, simulator, preload, tmp_path):
     assert "TESTS=1 PASS=1" in output
 
 
+@pytest.mark.slow
 def test_the_cocotb_starter_fails_a_wrong_core_under_pytest(tmp_path):
     export(bam(), tmp_path, lanes=4)
     edit(tmp_path / "mem.v", "assign new_states =", "assign new_states = 1'h1 ^")
@@ -118,6 +122,7 @@ def test_the_cocotb_starter_fails_a_wrong_core_under_pytest(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [bam, hopfield, product])
 def test_the_data_sheets_commands_work(model, tmp_path):
     sheet = (export(model(), tmp_path, lanes=4) / "mem.md").read_text()

@@ -77,7 +77,9 @@ def test_every_run_gives_the_same_bytes_and_no_paths(kind, tmp_path):
             assert os.fsencode(path) not in content, name
 
 
-@pytest.mark.parametrize("case", SPREAD)
+@pytest.mark.parametrize(
+    "case", [pytest.param(c, marks=[] if "1 " in c else pytest.mark.slow) for c in SPREAD]
+)
 def test_a_core_is_plain_verilog_that_lints_clean_and_passes_its_testbench(case, tmp_path):
     model, options = SPREAD[case]
     export(model, tmp_path, **options)
@@ -142,6 +144,7 @@ def test_the_core_powers_up_in_its_reset_state(kind, tmp_path):
         bench.unlink()
 
 
+@pytest.mark.slow
 def test_different_cores_live_in_one_folder_and_one_design(tmp_path):
     tops = {"mem": bam(), "mem2": product(), "other": bam(9, 6, "e2m0", thresholds=True)}
     for top, model in tops.items():

@@ -11,6 +11,7 @@ from verif.bus_system import BENCHES, BusSystem
 ALL_BUT_SCENARIOS = r"^(?!.*the_regressions_scenarios)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("simulator", ["icarus", "verilator"])
 def test_the_buses_do_what_the_data_sheet_says(simulator, tmp_path):
     passed = BusSystem(simulator, tmp_path).run(ALL_BUT_SCENARIOS)

@@ -222,6 +222,7 @@ def test_slow_fifos_on_every_channel_are_lawful(model, on, periods, tmp_path):
     assert "counting past" in " ".join(report.unchecked)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on", ["icarus", "verilator"])
 def test_the_designs_own_checks_and_endings_fail_the_run(on, bundle, tmp_path, monkeypatch):
     """One build for them all: an extra input chooses what the design does at its first result."""

@@ -7,6 +7,7 @@ from assocore.golden.product.train import train_product
 from assocore.sim.cosim import cosim
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rule", "hidden"), [("paper", 303), ("compact", 16)])
 def test_every_probe_with_two_wrong_bits_agrees(rule, hidden):
     task = Task.of(random_states(16, 30), None, 2)

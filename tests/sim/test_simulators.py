@@ -171,6 +171,7 @@ def test_two_runs_share_an_empty_cache(machine):
     assert len(calls(machine)) == 1
 
 
+@pytest.mark.slow
 def test_every_folder_may_have_spaces(tmp_path):
     """Simulators that are not on PATH are fetched into this cache, so they get spaces too."""
     work, scratch, cache = (tmp_path / f"my {name}" for name in ("work", "tmp", "cache"))

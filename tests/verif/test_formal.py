@@ -9,6 +9,8 @@ from verif.formal.proofs import PROOFS, Result
 from verif.formal.prover import Bench, Verdict, prove
 from verif.planted import mutants
 
+pytestmark = pytest.mark.slow
+
 
 def counter(last, bits=8):
     bench, count, enable = Bench(), Signal(bits), Signal()

@@ -98,6 +98,7 @@ def test_capitals_recall_small_letters():
     assert (result.errors, result.exhaustive, result.reached) == (13, False, True)
 
 
+@pytest.mark.slow
 def test_ten_times_the_papers_size():
     assert train_product(random_states(160, 256), hidden=200).reached
 
