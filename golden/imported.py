@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_choice
 from assocore.golden.conflicts import best_of_group, first_equal
@@ -43,6 +43,9 @@ def import_weights(
     ``thresholds`` are the p of layer y, which for a BAM the n of layer x may follow. ``x`` and
     ``y`` are the stored patterns. ``kind`` is by default a BAM, unless there is ``x`` alone.
 
+    The model keeps the real values too. Unless ``scale`` is given, the rows of a Hopfield network
+    may each get a scale of their own, which no sign depends on.
+
     ``labels`` has a text for each row of ``x``. The matrix has its own codes for them, so without
     ``y`` a label's code is the state of layer y on which most of its patterns end.
 
@@ -71,11 +74,23 @@ def import_weights(
     if memory.single_layer and n == p and matrix.diagonal().any():
         log.info("a %s never adds its diagonal, which is set to zero", memory.title)
     settings = chosen_format(format, fmt, Format(4, 1)), scale, rounding, seed
-    model = rounded_model(memory, matrix, thresholds, "imported", *settings)
+    model = rounded_model(memory, matrix, thresholds, "imported", *settings, scale_rows=True)
     if x is not None and labels is not None and y is None:
         y = _codes(model, as_states(x), labels)
-    stored: dict[str, Any] = {"x": x, "y": y, "labels": labels}
+    stored: dict[str, Any] = {"x": x, "y": y, "labels": labels, "real_weights": _floats(matrix)}
+    if memory.single_layer:
+        np.fill_diagonal(stored["real_weights"], 0)
+    if thresholds is not None:
+        stored["real_thresholds"] = _floats(thresholds).ravel()
     return replace(model, **stored, training={**(record or {}), **model.training})
+
+
+def _floats(values: ArrayLike) -> NDArray[Any]:
+    """A copy, in single precision if that loses nothing."""
+    wide = np.array(values, np.float64)
+    with np.errstate(over="ignore"):
+        narrow = wide.astype(np.float32)
+    return narrow if np.array_equal(narrow, wide) else wide
 
 
 def _codes(model: MatrixModel, x: States, labels: Sequence[str]) -> States:

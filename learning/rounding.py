@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError
+from assocore.learning.row_scales import round_rows
 from assocore.quant import Format, round_matrix
 from assocore.quant.format import real_array
 from assocore.quant.rounding import check_finite
@@ -31,9 +32,14 @@ def rounded_model(
     scale: Scale,
     rounding: str,
     seed: int,
+    *,
+    scale_rows: bool = False,
     **fields: Any,
 ) -> MatrixModel:
-    """``thresholds`` are those of y, which those of x may follow if a recall computes x."""
+    """``thresholds`` are those of y, which those of x may follow if a recall computes x.
+
+    With ``scale_rows``, the rows of a single layer may each get a scale of their own.
+    """
     check_seed(seed)
     matrix = as_matrix(weights)
     if kind.single_layer and matrix.diagonal().any():
@@ -41,14 +47,18 @@ def rounded_model(
         check_finite(matrix)
         matrix = matrix.copy()
         np.fill_diagonal(matrix, 0)
-    codes, fitted, shifts = round_matrix(matrix, fmt, scale, rounding, seed)
+    if scale_rows and kind.single_layer and scale == "auto":
+        (codes, fitted, shifts), row_scales = round_rows(matrix, fmt, rounding, seed)
+    else:
+        codes, fitted, shifts = round_matrix(matrix, fmt, scale, rounding, seed)
+        row_scales = np.ones(len(matrix))
     if thresholds is not None:
         (p, n), values = matrix.shape, real_array(thresholds).ravel()
         check_finite(values)
         if len(values) not in (p, p + n * kind.bidirectional):
             both = f", or {p + n} with those of x after them" if kind.bidirectional else ""
             raise AssocoreError(f"layer y needs {p} thresholds{both}, not {len(values)}")
-        fields["y_thresholds"] = whole_thresholds(values[:p], n, fmt, fitted)
+        fields["y_thresholds"] = whole_thresholds(values[:p], n, fmt, fitted * row_scales)
         if kind.bidirectional:
             of_x = values[p:] if len(values) > p else np.zeros(n)
             fields["x_thresholds"] = whole_thresholds(of_x, p, fmt, fitted)
@@ -66,16 +76,21 @@ def as_matrix(weights: ArrayLike) -> NDArray[Any]:
     return matrix
 
 
-def whole_thresholds(values: ArrayLike, fan_in: int, fmt: Format, scale: float) -> Integers:
+def whole_thresholds(values: ArrayLike, fan_in: int, fmt: Format, scale: ArrayLike) -> Integers:
     """Real thresholds in the unit of the sums. One that no sum can outweigh is cut to the limit."""
     limit = threshold_limit(fan_in, fmt)
     with np.errstate(over="ignore"):
-        units = np.asarray(values, np.float64) / scale / fmt.unit
-    return np.rint(units).clip(-limit, limit).astype(np.int64)
+        units = np.asarray(values, np.float64) / np.asarray(scale) / fmt.unit
+    return np.asarray(np.rint(units).clip(-limit, limit), np.int64)
 
 
 def real_values(model: Model) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    """The weights and thresholds of a model, as ``rounded_model`` takes them."""
+    """The weights and thresholds of a model, as ``rounded_model`` takes them.
+
+    Those of an imported model are the ones that it was given, before any rounding.
+    """
+    if (given := getattr(model, "real_weights", None)) is not None:
+        return given.copy(), cast(MatrixModel, model).real_thresholds
     weights = model.weights()
     layers = [
         cast(MatrixModel, model).thresholds(layer) for layer in "yx" if model.memory.thresholds

@@ -55,8 +55,11 @@ class Rule:
 def _rounded(
     name: str, asked: TrainingRequest, weights: ArrayLike, thresholds: ArrayLike | None = None
 ) -> Model:
-    settings = asked.fmt, asked.scale, asked.rounding, asked.seed
-    return rounded_model(asked.kind, weights, thresholds, name, *settings, x=asked.x, y=asked.y)
+    settings = name, asked.fmt, asked.scale, asked.rounding, asked.seed
+    # The Hebb rule keeps one scale, and so the symmetric matrix of the papers and of the theory.
+    return rounded_model(
+        asked.kind, weights, thresholds, *settings, scale_rows=name == CUSTOM, x=asked.x, y=asked.y
+    )
 
 
 def _by_function(function: RuleFunction, asked: TrainingRequest) -> Model:

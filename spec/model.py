@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 from os import PathLike
-from typing import ClassVar, get_args
+from typing import Any, ClassVar, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from assocore.base.errors import AssocoreError, check_range
 from assocore.quant import Codes, Format
@@ -16,9 +17,27 @@ from assocore.spec.limits import MAX_COSINE_BITS, MAX_NEURONS, MAX_TABLE_BITS
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _Recurrent(BaseModel):
-    """A memory whose one matrix has a row for each neuron of y and a column for each of x."""
+    """A memory whose one matrix has a row for each neuron of y and a column for each of x.
+
+    An imported one keeps what it was rounded from: ``real_weights``, and the ``real_thresholds``
+    of y, which those of x may follow. Recall never reads them.
+    """
 
     y_thresholds: Integers | None = None
+    real_weights: NDArray[np.floating[Any]] | None = None
+    real_thresholds: NDArray[np.floating[Any]] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        both = self.p + self.n * self.memory.bidirectional
+        shapes = {"real_weights": [self.codes.shape], "real_thresholds": [(self.p,), (both,)]}
+        for name, allowed in shapes.items():
+            if (given := getattr(self, name)) is not None:
+                values = np.asarray(given)
+                fitting = values.shape in allowed and values.dtype.kind == "f"
+                if not (fitting and np.isfinite(values).all()):
+                    raise AssocoreError(f"{name} must be finite floats of shape {allowed[0]}")
+                self._set(name, values)
 
     @property
     def n(self) -> int:

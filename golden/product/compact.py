@@ -91,7 +91,7 @@ class CompactRule:
             seen, table = network, None
             if scale is not None:
                 # A weight that drifted far past saturation could not come back in time.
-                top = min(scale * precision.fmt.largest, _LARGEST_FLOAT)
+                top = min(scale * precision.largest, _LARGEST_FLOAT)
                 network.weights.clip(-top, top, out=network.weights)
                 seen, table = precision.rounded(network, scale, rng), precision.table
             slopes = gradients(seen, *task.draw(_batch_size(task), rng), "cross-entropy", table)

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from assocore.base.errors import check_choice, check_range
+from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.golden.product.network import Network, Reals, wrap
-from assocore.quant import ROUNDINGS, Codes, Format, fit_scale, quantise
+from assocore.quant import ROUNDINGS, Codes, Format, fit_scale, round_matrix
+from assocore.quant.blocks import RoundedMatrix
 from assocore.quant.scale import Scale, check_scale
 from assocore.spec.base_model import Integers
 from assocore.spec.limits import MAX_COSINE_BITS, MAX_TABLE_BITS
@@ -57,6 +58,11 @@ class Precision:
         check_choice("rounding", self.rounding, ROUNDINGS)
         cosine_table(self.table_bits, self.cosine_bits)
         check_scale(self.scale)
+        if not self.exponent_format.has_zero or self.exponent_format.shift_bits:
+            raise AssocoreError(
+                f"exponents cannot be {self.exponent_format}: they need a code for zero, and have "
+                "no shifts. Give the exponents an eXmY; the output weights take any format"
+            )
 
     @cached_property
     def cosine(self) -> Integers:
@@ -72,26 +78,36 @@ class Precision:
         """The most units whose output sums a model can hold."""
         return max_hidden(self.fmt, int(self.cosine[0]))
 
+    @property
+    def largest(self) -> float:
+        """The largest output weight at a scale of 1."""
+        return self.fmt.largest * (1 << self.fmt.largest_shift)
+
     def scale_for(self, weights: Reals) -> float:
-        return fit_scale(weights, self.fmt, self.rounding) if self.scale == "auto" else self.scale
+        if self.scale != "auto":
+            return self.scale
+        if self.fmt.shift_bits:
+            return round_matrix(weights, self.fmt, rounding=self.rounding).scale
+        return fit_scale(weights, self.fmt, self.rounding)
 
     def rounded(self, network: Network, scale: float, rng: np.random.Generator) -> Network:
         """The values that the network has once it is stored."""
-        exponent_codes, codes = self._codes(network, scale, rng)
+        exponent_codes, (codes, _, shifts) = self._codes(network, scale, rng)
         exponents = self.exponent_format.decode(exponent_codes)
         exponents *= exponent_scale(self.exponent_format)
-        dtype = network.weights.dtype
-        return Network(exponents.astype(dtype), (self.fmt.decode(codes) * scale).astype(dtype))
+        weights, dtype = self.fmt.decode(codes, shifts) * scale, network.weights.dtype
+        return Network(exponents.astype(dtype), weights.astype(dtype))
 
     def model(
         self, network: Network, scale: float | None = None, seed: int | np.random.Generator = 0
     ) -> ProductModel:
         """The quantised network, at ``scale`` if it was trained for one."""
         scale = self.scale_for(network.weights) if scale is None else scale
-        exponent_codes, codes = self._codes(network, scale, np.random.default_rng(seed))
+        exponent_codes, weights = self._codes(network, scale, np.random.default_rng(seed))
         return ProductModel(
             format=self.fmt,
-            codes=codes,
+            codes=weights.codes,
+            shifts=weights.shifts,
             scale=scale,
             exponent_format=self.exponent_format,
             exponent_codes=exponent_codes,
@@ -101,9 +117,9 @@ class Precision:
 
     def _codes(
         self, network: Network, scale: float, rng: np.random.Generator
-    ) -> tuple[Codes, Codes]:
+    ) -> tuple[Codes, RoundedMatrix]:
         exponents = wrap(network.exponents) / exponent_scale(self.exponent_format)
         return (
             self.exponent_format.encode(exponents, self.rounding, rng),
-            quantise(network.weights, self.fmt, scale, self.rounding, rng)[0],
+            round_matrix(network.weights, self.fmt, scale, self.rounding, rng),
         )

@@ -12,6 +12,7 @@ from assocore.learning.margin.loss import RealMemory
 from assocore.learning.margin.whitening import Reals
 from assocore.learning.rounding import MatrixModel, whole_thresholds
 from assocore.quant import Codes
+from assocore.quant.tiles import Shifts, shift_of_each
 from assocore.spec.faults import UNIT_GAIN, Faults
 
 
@@ -23,20 +24,25 @@ class Quantiser:
     scale: float
     rounding: str
     rng: np.random.Generator
+    shifts: Shifts | None = None
+
+    @property
+    def steps(self) -> Reals:
+        each = 0 if self.shifts is None else shift_of_each(self.shifts, self.blank.codes.shape)
+        return np.asarray(self.scale * 2.0**each, np.float32)
 
     def clip(self, weights: Reals) -> None:
         """A weight that drifted far past saturation could not come back in time."""
-        top = min(1.1 * self.scale * self.blank.format.largest, 1e6)
+        top = np.minimum(1.1 * self.steps * self.blank.format.largest, 1e6)
         weights.clip(-top, top, out=weights)
 
     def rounded(self, weights: Reals) -> tuple[Codes, Reals]:
         """The codes, and the values that they stand for."""
-        fmt = self.blank.format
-        codes = fmt.encode(weights / np.float32(self.scale), self.rounding, self.rng)
+        codes = self.blank.format.element.encode(weights / self.steps, self.rounding, self.rng)
         return codes, self.values(codes)
 
     def values(self, codes: Codes) -> Reals:
-        return (self.blank.format.values * self.scale).astype(np.float32).take(codes)
+        return self.blank.format.values.astype(np.float32).take(codes) * self.steps
 
     def coarsest_first(self, weights: Reals) -> Rows:
         """Flat indices by falling distance between codes, and at random where that is equal."""
@@ -55,7 +61,7 @@ class Quantiser:
             )
             for layer, values in thresholds.items()
         }
-        return replace(self.blank, codes=codes, scale=self.scale, **whole)
+        return replace(self.blank, codes=codes, shifts=self.shifts, scale=self.scale, **whole)
 
 
 def network_of(model: MatrixModel, faults: Faults) -> RealMemory:

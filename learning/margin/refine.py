@@ -57,7 +57,7 @@ def refine(
         if (left := (1 - step / steps) / (1 - _ALL_FREE)) < 1:
             order = quantiser.coarsest_first(weights) if order is None else order
             due = order[fixed : (fixed := round((1 - left) * order.size))]
-            codes.flat[due], weights.flat[due] = quantiser.rounded(weights.flat[due])
+            codes.flat[due], weights.flat[due] = (a.flat[due] for a in quantiser.rounded(weights))
             free.flat[due] = False
         seen = descent.network(weights)
         faulty = bool(faults) and step % _CLEAN_STEPS > 0

@@ -12,7 +12,7 @@ from assocore.learning.margin.training_set import TrainingSet
 from assocore.learning.margin.whitening import Reals
 from assocore.learning.request import TrainingRequest
 from assocore.learning.rounding import MatrixModel
-from assocore.quant.scale import fit_scale
+from assocore.quant import round_matrix
 from assocore.spec.faults import BIT_KINDS, NO_FAULTS
 
 _ROUGH_STEPS, _ROUGH_RATE = 60, 0.1
@@ -105,11 +105,10 @@ class MarginRule:
 
     def _quantiser(self, weights: Reals, rng: np.random.Generator) -> Quantiser:
         """A faulty bit does harm in proportion to the scale, so then a smaller one may be best."""
-        if self.asked.scale != "auto":
-            return Quantiser(self.blank, self.asked.scale, self.asked.rounding, rng)
-        scale = fit_scale(weights, self.blank.format, self.asked.rounding)
-        fitted = Quantiser(self.blank, scale, self.asked.rounding, rng)
-        if self.asked.faults.rates.keys().isdisjoint(BIT_KINDS):
+        asked = self.asked
+        _, scale, shifts = round_matrix(weights, asked.fmt, asked.scale, asked.rounding)
+        fitted = Quantiser(self.blank, scale, asked.rounding, rng, shifts)
+        if asked.scale != "auto" or asked.faults.rates.keys().isdisjoint(BIT_KINDS):
             return fitted
 
         def likeness(quantiser: Quantiser) -> float:

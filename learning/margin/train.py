@@ -11,8 +11,9 @@ from assocore.learning.margin.rule import MarginRule
 from assocore.learning.margin.training_set import TrainingSet
 from assocore.learning.request import TrainingRequest
 from assocore.learning.rounding import MatrixModel, matrix_model
-from assocore.quant import quantise
+from assocore.quant import round_matrix
 from assocore.quant.scale import check_scale
+from assocore.quant.tiles import tile_grid
 from assocore.spec.faults import Store
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed
@@ -32,10 +33,11 @@ def train_margin(asked: TrainingRequest) -> MatrixModel:
     if scale != "auto":
         check_range("the scale, for weights with a mean square of 1,", scale, 1e-9, 1e9)
     # A matrix of one zero meets the check of the rounding, before the work.
-    codes, _ = quantise(np.zeros((1, 1)), asked.fmt, scale, rounding)
+    codes, _, shifts = round_matrix(np.zeros((1, 1)), asked.fmt, scale, rounding)
     codes = np.broadcast_to(codes, (y.shape[1], x.shape[1]))
+    shifts = None if shifts is None else np.broadcast_to(shifts, tile_grid(codes.shape))
     pairs = {"x": x, "y": y, "labels": labels, "protection": asked.protection}
-    whole = matrix_model(asked.kind, format=asked.fmt, codes=codes, **pairs)
+    whole = matrix_model(asked.kind, format=asked.fmt, codes=codes, shifts=shifts, **pairs)
     if initial is not None and (initial.kind, initial.codes.shape) != (whole.kind, codes.shape):
         raise AssocoreError("the initial model must be of the same kind and size")
     taught = TrainingSet.of(*_taught(whole), asked.kind.bidirectional, labels is not None)

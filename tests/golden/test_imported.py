@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import textbook
@@ -7,7 +9,9 @@ from assocore.golden.hebb import hebb
 from assocore.golden.imported import import_weights
 from assocore.golden.probes import random_states
 from assocore.golden.recall import held, recall
+from assocore.learning.rounding import real_values
 from assocore.quant import Format
+from assocore.spec.model_file import load_model, save_model
 
 E2M1 = Format(2, 1)
 X, Y = textbook().x, textbook().y
@@ -44,3 +48,39 @@ def test_one_table_of_patterns_makes_a_hopfield_network_without_a_diagonal():
 def test_refusals(options, cause):
     with pytest.raises(AssocoreError, match=cause):
         import_weights(hebb(X, Y), E2M1, **options)
+
+
+def test_the_file_keeps_the_real_values_and_a_second_format_rounds_them_once(tmp_path):
+    rng = np.random.default_rng(0)
+    weights, thresholds = rng.normal(size=(5, 9)), rng.normal(size=5)
+    save_model(import_weights(weights, "e1m0", thresholds=thresholds), tmp_path / "m.npz")
+    kept, kept_thresholds = real_values(load_model(tmp_path / "m.npz"))
+    assert np.array_equal(kept, weights)
+    again = import_weights(kept, "e2m3", thresholds=kept_thresholds)
+    assert again.hash == import_weights(weights, "e2m3", thresholds=thresholds).hash
+
+
+@pytest.mark.parametrize("real", [np.ones((6, 4)), np.full((4, 6), np.nan), np.full((4, 6), "1")])
+def test_real_weights_that_do_not_fit_are_refused(real):
+    with pytest.raises(AssocoreError, match="real_weights"):
+        replace(import_weights(hebb(X, Y)), real_weights=real)
+
+
+@pytest.mark.parametrize("name", ["binary", "ternary", "int3", "e2m1"])
+def test_the_sizes_of_a_hopfield_networks_rows_do_not_matter(name):
+    rng = np.random.default_rng(0)
+    weights, thresholds = rng.normal(size=(64, 64)), rng.normal(0, 8, 64)
+    np.fill_diagonal(weights, 0)
+    sizes, probes = 10 ** rng.uniform(-3, 3, 64), random_states(50, 64)
+    model = import_weights(
+        weights * sizes[:, None], name, thresholds=thresholds * sizes, kind="hopfield"
+    )
+    states = recall(model, probes, max_half_steps=1).y
+    assert (states == np.sign(probes @ weights.T + thresholds)).mean() > 0.82
+
+
+@pytest.mark.parametrize("options", [{"format": "e2m3"}, {"format": "int3", "scale": 0.5}])
+def test_a_fine_format_or_a_given_scale_keeps_a_hopfield_network_symmetric(options):
+    weights = np.random.default_rng(0).normal(size=(32, 32))
+    units = import_weights(weights + weights.T, kind="hopfield", **options).units()
+    assert np.array_equal(units, units.T)
