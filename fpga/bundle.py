@@ -74,10 +74,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
     """The bundle's files by relative path. The same arguments give the same bytes."""
     model = model.protected(options.protection)
     top, config = options.top, options.config(model)
-    tiles = {
-        store: config.stores[store].to_tiles(contents.fields)
-        for store, contents in store_contents(model).items()
-    }
+    tiles = {store: contents.words(store) for store, contents in store_contents(model).items()}
     images = {f"{top}_vectors.mem": golden_vectors(model, config, options.preload, options.seed)}
     images |= {f"{top}_{store}.mem": hex_image(w.reshape(-1, 1), 32) for store, w in tiles.items()}
     verilog, templates = core_verilog(config, top), _EXACT | _STARTERS

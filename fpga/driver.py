@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError
 from assocore.fpga.tile_writes import changed_writes, upset_writes
+from assocore.quant import Format
 from assocore.quant.packing import Words, pack_bits, unpack_bits
 from assocore.spec import registers as regs
 from assocore.spec.base_model import Integers
@@ -77,7 +78,7 @@ class Driver:
             raise AssocoreError(
                 f"the model does not fit the core: it is a {config.describe()}, and the core was "
                 f"built for another {shape['n']} x {shape['p']} "
-                f"e{build['exponent_bits']}m{build['mantissa_bits']} memory of kind {kind}; "
+                f"{Format.name_of(build)} memory of kind {kind}; "
                 "run `assocore verilog` on this model"
             )
         return cls(bus, model, config)
@@ -92,8 +93,7 @@ class Driver:
             await self._set(regs.CHECK_FLIPS)
         for store, contents in store_contents(self.model).items():
             await self._set(regs.CURSOR, store=store)
-            tiles = self.config.stores[store].to_tiles(contents.fields)
-            await self.bus.write(regs.DATA.address, tiles.ravel())
+            await self.bus.write(regs.DATA.address, contents.words(store).ravel())
         if self.config.protected:
             await self.scrub()
 
@@ -107,10 +107,11 @@ class Driver:
 
     async def read_back(self, store: Store = Store.WEIGHTS) -> Integers:
         """What a store holds, before read-path faults and before any correction."""
-        layout = self.config.stores[store]
-        await self._set(regs.CURSOR, store=store)
-        count = layout.tiles * layout.tile_words
-        return layout.from_tiles(await self.bus.read(regs.DATA.address, count))
+        return self.config.stores[store].join(await self._read_tiles(store))
+
+    async def read_back_shifts(self) -> Integers | None:
+        """The same for the shifts of the weights' tiles, if the format has any."""
+        return self.config.stores[Store.WEIGHTS].shifts(await self._read_tiles(Store.WEIGHTS))
 
     async def counters(self) -> dict[str, int]:
         present = regs.counters(self.config)
@@ -170,6 +171,12 @@ class Driver:
             pack_bits(request.probes > 0), config.result_words, longest
         )
         return decode_results(config, request, frames)
+
+    async def _read_tiles(self, store: Store) -> Integers:
+        layout = self.config.stores[store]
+        await self._set(regs.CURSOR, store=store)
+        count = layout.tiles * layout.tile_words
+        return layout.unpack(await self.bus.read(regs.DATA.address, count))
 
     def _check_fit(self, model: Model) -> None:
         if core_config(model).fingerprint != self.config.fingerprint:

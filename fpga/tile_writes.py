@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocore.quant.packing import Words, pack, pack_bits
+from assocore.quant.packing import Words, pack_bits
 from assocore.spec import registers as regs
 from assocore.spec.base_model import Integers
 from assocore.spec.faults import Store
@@ -34,9 +34,9 @@ def changed_writes(before: Model, after: Model) -> Writes:
     """Rewrite the tiles in which two models for one core differ."""
     old = store_contents(before)
     for store, contents in store_contents(after).items():
-        tiling = contents.tiling(store)
-        tiles = np.flatnonzero(tiling.cut(contents.fields != old[store].fields).any(axis=1))
-        yield from tile_writes(tiling, tiles, pack(tiling.cut(contents.fields)[tiles], tiling.bits))
+        tiling, new = contents.tiling(store), contents.tiles(store)
+        tiles = np.flatnonzero((new != old[store].tiles(store)).any(axis=1))
+        yield from tile_writes(tiling, tiles, tiling.pack(new[tiles]))
 
 
 def upset_writes(
@@ -54,7 +54,7 @@ def upset_writes(
         tiles = np.union1d(old // code.word_bits, new // code.word_bits)
         if not len(tiles):
             continue
-        words = code.spread(tiling.cut(contents.fields)[tiles].T)
+        words = code.spread(contents.tiles(store)[tiles].T)
         words[new % code.word_bits, np.searchsorted(tiles, new // code.word_bits)] ^= True
         data = pack_bits(words[: code.data_bits].T)
         flips = (1 << np.arange(code.check_bits)) @ (code.check(words) ^ words[code.data_bits :])

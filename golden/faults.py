@@ -25,11 +25,16 @@ _BLOCK_TILES = 1 << 11
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A store's values, and for each of its tiles whether an error was corrected or only found."""
+    """A store's values, and for each of its tiles whether an error was corrected or only found.
+
+    ``lost`` marks the values that were beyond repair, if any was. ``shifts`` are the tiles'.
+    """
 
     values: NDArray[Any]
     corrected: Flags
     detected: Flags
+    shifts: NDArray[Any] | None = None
+    lost: Flags | None = None
 
     def errors(self, tiles: Any = ...) -> Flags:
         """Whether any of these tiles was corrected, and whether any was only found wrong."""
@@ -48,10 +53,11 @@ def read_store(contents: Contents, store: Store, faults: Faults) -> Reading:
     """The stored fields, in their own type, after their bit faults and their protection."""
     tiling = contents.tiling(store)
     code = tiling.code
-    flags = np.zeros((2, tiling.tiles_down, tiling.tiles_across), np.bool_)
+    grid = (tiling.tiles_down, tiling.tiles_across)
+    corrected, detected = np.zeros(grid, np.bool_), np.zeros(grid, np.bool_)
     if not (faults.hit("bit") or faults.upsets):
-        return Reading(contents.fields, *flags)
-    tiles = tiling.cut(contents.fields)
+        return Reading(contents.fields, corrected, detected, contents.shifts)
+    tiles, lost = contents.tiles(store), np.zeros((tiling.tiles, code.codewords), np.bool_)
     for block, rows in _blocks(tiling):
         upset, flip, stuck0, stuck1 = _masks(faults, tiling, block, rows)
         hit = np.flatnonzero((upset | flip | stuck0 | stuck1).any(axis=0))
@@ -59,16 +65,19 @@ def read_store(contents: Contents, store: Store, faults: Faults) -> Reading:
         words = code.spread(np.ascontiguousarray(tiles[at].T)) ^ (upset ^ flip).take(hit, axis=1)
         words = words & ~stuck0.take(hit, axis=1) | stuck1.take(hit, axis=1)
         if code.checks and len(hit):
-            words, *found = decode(code, words)
-            flags.reshape(2, -1)[:, at] = found
+            words, corrected.flat[at], lost.T[:, at] = decode(code, words)
+            detected.flat[at] = lost[at].any(axis=1)
         tiles[at] = code.gather(words).T
-    return Reading(tiling.join(tiles), *flags)
+    each = tiling.join(lost.repeat(code.sites // code.codewords, 1)) if detected.any() else None
+    return Reading(tiling.join(tiles), corrected, detected, tiling.shifts(tiles), each)
 
 
 def read_weights(contents: Contents, fmt: Format, store: Store, faults: Faults) -> Reading:
     """The weights in the format's unit, or in sixteenths of it if ``faults.noisy``."""
     reading = read_store(contents, store, faults)
-    weights = fmt.units(reading.values)
+    weights = fmt.units(reading.values, reading.shifts)
+    if reading.lost is not None and not fmt.has_zero:
+        weights[reading.lost] = 0
     if faults.open or faults.noise or faults.sites:
         weights *= _gains(faults, contents.tiling(store))
     return Reading(weights, reading.corrected, reading.detected)

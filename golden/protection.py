@@ -9,13 +9,13 @@ Flags = NDArray[np.bool_]
 
 
 def decode(code: Code, words: Bits) -> tuple[Bits, Flags, Flags]:
-    """The words' data bits as they are used, and which words were corrected and which zeroed.
+    """The words' data bits as they are used, which words were corrected, and which codewords lost.
 
     A syndrome that one error would give is taken for that error, though three can give it too.
-    Any other that is not zero makes its codeword read as zeros.
+    Any other that is not zero makes its codeword's fields read as zeros.
     """
     count = words.shape[1]
-    data = words[: code.data_bits].reshape(code.codewords, code.span, count)
+    data = code.by_codeword(words)
     failed = (code.check(words) ^ words[code.data_bits :]).reshape(-1, code.codewords, count)
     syndromes = np.zeros((code.codewords, count), np.uint16)
     for check, bits in enumerate(failed):
@@ -25,7 +25,7 @@ def decode(code: Code, words: Bits) -> tuple[Bits, Flags, Flags]:
         single[[*code.columns, *(1 << check for check in range(code.checks))]] = True
         data = data ^ (syndromes[:, None] == np.array(code.columns, np.uint16)[:, None])
     corrected = single[syndromes]
-    detected = (syndromes != 0) & ~corrected
-    data = data & ~detected[:, None]
-    by_word = np.logical_or.reduce
-    return data.reshape(code.data_bits, count), by_word(corrected), by_word(detected)
+    lost = (syndromes != 0) & ~corrected
+    own = code.span - code.shift_bits
+    fields = (data[:, :own] & ~lost[:, None]).reshape(code.field_bits, count)
+    return np.concatenate([fields, data[0, own:]]), np.logical_or.reduce(corrected), lost

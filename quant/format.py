@@ -1,6 +1,7 @@
 """The formats of a weight, from one bit to block floating point. Every code is a finite number."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Self
@@ -22,6 +23,7 @@ _BLOCK_BYTES = 1 << 19
 _MAX_MAGNITUDE_BITS = 41
 # How many of the highest magnitudes are infinity or NaN in OCP FP8 and in binary16.
 _NOT_FINITE = {(4, 3): 1, (5, 2): 1 << 2, (5, 10): 1 << 10}
+_PARAMETERS = ("exponent_bits", "mantissa_bits", "shift_bits")
 _OTHER_NAMES = {"ternary": "e1m0"} | {f"int{bits}": f"e1m{bits - 2}" for bits in range(3, 13)}
 
 
@@ -102,7 +104,21 @@ class Format:
     @property
     def parameters(self) -> dict[str, int]:
         """The numbers by which a core's BUILD register names the format."""
-        return {"exponent_bits": self.exponent_bits, "mantissa_bits": self.mantissa_bits}
+        return {name: getattr(self, name) for name in _PARAMETERS}
+
+    @classmethod
+    def name_of(cls, parameters: Mapping[str, int]) -> str:
+        """The name of the format with these ``parameters``, among which there may be others."""
+        exponent_bits, mantissa_bits, shift_bits = (parameters[name] for name in _PARAMETERS)
+        try:
+            return str(cls(exponent_bits, mantissa_bits, shift_bits))
+        except AssocoreError:
+            return "unknown"
+
+    @property
+    def unrestricted(self) -> "Format":
+        """The format with all its codes, finite or not. A core is the same for both."""
+        return replace(self, finite=False) if self.finite else self
 
     @property
     def element(self) -> "Format":

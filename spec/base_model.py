@@ -229,7 +229,7 @@ def code_matrix(name: str, codes: ArrayLike, fmt: Format) -> Codes:
         raise AssocoreError(f"{name} must be a matrix, not of shape {matrix.shape}")
     for size in matrix.shape:
         check_neurons(size)
-    if fmt.finite and (matrix % fmt.sign_bit).max() > fmt.largest_code:
+    if fmt.finite and np.abs(fmt.element.decode(matrix)).max() > fmt.largest:
         raise AssocoreError(f"{name} holds a code that {fmt} leaves to infinity or NaN")
     return matrix
 

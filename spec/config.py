@@ -16,6 +16,7 @@ from assocore.spec.model import (
     HopfieldModel,
     Model,
     ProductModel,
+    as_exponent_format,
     check_model,
     threshold_bits,
 )
@@ -135,7 +136,7 @@ class ProductConfig(CoreConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "exponent_format", Format.of(self.exponent_format))
+        object.__setattr__(self, "exponent_format", as_exponent_format(self.exponent_format))
 
     @classmethod
     def settings_for(cls, model: ProductModel) -> dict[str, Any]:
@@ -216,7 +217,7 @@ class ProductConfig(CoreConfig):
         )
 
     def _baked(self) -> tuple[Any, ...]:
-        return str(self.exponent_format), self.phase_bits, self.cosine
+        return str(self.exponent_format.unrestricted), self.phase_bits, self.cosine
 
 
 CONFIGS: dict[str, type[CoreConfig]] = {

@@ -144,7 +144,7 @@ class CoreConfig(ABC):
         """A 32-bit digest of all that a model must match. The lanes and options are not in it."""
         stores = [(int(s.store), s.rows, s.columns, s.bits) for s in self.stores.values()]
         baked = (*self._baked(), self.protection) if self.protected else self._baked()
-        return zlib.crc32(repr((self.kind, str(self.format), stores, baked)).encode())
+        return zlib.crc32(repr((self.kind, str(self.format.unrestricted), stores, baked)).encode())
 
     @property
     @abstractmethod
@@ -188,7 +188,15 @@ class CoreConfig(ABC):
     def _layout(self, store: Store, *shape: int, transposable: bool = False) -> StoreLayout:
         rows, columns, bits, high, wide = shape
         return StoreLayout(
-            store, rows, columns, bits, high, wide, transposable, protection=self.protection
+            store,
+            rows,
+            columns,
+            bits,
+            high,
+            wide,
+            transposable,
+            protection=self.protection,
+            shift_bits=self.format.shift_bits if store == Store.WEIGHTS else 0,
         )
 
     def _described(self, text: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocore.quant.packing import Words, pack, pack_bits, unpack, unpack_bits, word_count
-from assocore.quant.tiles import TILE, cut_tiles
+from assocore.quant.tiles import TILE, Shifts, cut_tiles
 from assocore.spec.faults import Store
 from assocore.spec.protection import Code
 
@@ -27,8 +27,9 @@ def log2(power_of_two: int) -> int:
 class Tiling:
     """A ``rows`` x ``columns`` matrix of ``bits``-wide fields, as RAM words.
 
-    A word is one tile of ``tile_rows`` x 4 fields, with the check bits of its ``code``. Tiles, and
-    the sites in a tile, count in row-major order. Tiles at the edges are filled up with zeros.
+    A word is one tile of ``tile_rows`` x 4 fields, then its shift if there are ``shift_bits``, then
+    the check bits of its ``code``. Tiles, and the sites in a tile, count in row-major order. Tiles
+    at the edges are filled up with zeros.
     """
 
     store: Store
@@ -36,6 +37,7 @@ class Tiling:
     columns: int
     bits: int
     protection: str = field(default="none", kw_only=True)
+    shift_bits: int = field(default=0, kw_only=True)
 
     @property
     def tile_rows(self) -> int:
@@ -47,7 +49,7 @@ class Tiling:
         if self.protection != "none" and self.store == Store.THRESHOLDS:
             return Code("secded", self.sites, self.bits, self.sites)
         codewords = self.sites if self.protection == "parity" else 1
-        return Code(self.protection, self.sites, self.bits, codewords)
+        return Code(self.protection, self.sites, self.bits, codewords, self.shift_bits)
 
     @property
     def sites(self) -> int:
@@ -57,7 +59,7 @@ class Tiling:
     @property
     def tile_bits(self) -> int:
         """Without the check bits."""
-        return self.sites * self.bits
+        return self.code.data_bits
 
     @property
     def tile_words(self) -> int:
@@ -86,21 +88,43 @@ class Tiling:
         (down, row), (across, column) = divmod(row, self.tile_rows), divmod(column, TILE)
         return down * self.tiles_across + across, row * TILE + column
 
-    def cut(self, fields: NDArray[_Field]) -> NDArray[_Field]:
-        """A copy of the matrix with a row for each tile."""
-        return cut_tiles(fields, self.tile_rows)
+    def cut(self, fields: NDArray[_Field], shifts: NDArray[Any] | None = None) -> NDArray[_Field]:
+        """A copy of the matrix with a row for each tile, which ends with any shift."""
+        tiles = cut_tiles(fields, self.tile_rows)
+        if not self.shift_bits:
+            return tiles
+        assert shifts is not None, "this store has shifts"
+        return np.column_stack([tiles, shifts.ravel().astype(tiles.dtype)])
 
     def join(self, tiles: NDArray[_Field]) -> NDArray[_Field]:
-        grid = tiles.reshape(self.tiles_down, self.tiles_across, self.tile_rows, TILE)
+        """The matrix of fields in the rows that ``cut`` gives."""
+        grid = tiles[:, : self.sites].reshape(-1, self.tiles_across, self.tile_rows, TILE)
         padded = grid.swapaxes(1, 2).reshape(-1, self.tiles_across * TILE)
         return padded[: self.rows, : self.columns]
 
-    def to_tiles(self, fields: NDArray[np.integer[Any]]) -> Words:
-        """The matrix as a row of bus words for each tile. The core adds the check bits."""
-        return pack(self.cut(fields), self.bits)
+    def shifts(self, tiles: NDArray[_Field]) -> NDArray[_Field] | None:
+        """The shifts in the rows that ``cut`` gives, if there are any."""
+        return tiles[:, -1].reshape(-1, self.tiles_across) if self.shift_bits else None
 
-    def from_tiles(self, words: Words) -> NDArray[np.int64]:
-        return self.join(unpack(words.reshape(-1, self.tile_words), self.bits, self.sites))
+    def pack(self, tiles: NDArray[np.integer[Any]]) -> Words:
+        """Rows of ``cut`` as rows of bus words. The core adds the check bits."""
+        words = pack(tiles[:, : self.sites], self.bits)
+        if self.shift_bits:
+            words = np.pad(words, ((0, 0), (0, self.tile_words - words.shape[1])))
+            words[:, -1] |= tiles[:, -1].astype(np.uint32) << self.code.field_bits % 32
+        return words
+
+    def unpack(self, words: Words) -> NDArray[np.int64]:
+        """The reverse of ``pack``."""
+        words = words.reshape(-1, self.tile_words)
+        fields = unpack(words, self.bits, self.sites)
+        if not self.shift_bits:
+            return fields
+        return np.hstack([fields, unpack(words, self.shift_bits, 1, offset=self.code.field_bits)])
+
+    def to_tiles(self, fields: NDArray[np.integer[Any]], shifts: Shifts | None = None) -> Words:
+        """The matrix as a row of bus words for each tile."""
+        return self.pack(self.cut(fields, shifts))
 
 
 @dataclass(frozen=True)

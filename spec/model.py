@@ -125,7 +125,7 @@ class ProductModel(BaseModel):
     cosine: Integers
 
     def __post_init__(self) -> None:
-        self._set("exponent_format", Format.of(self.exponent_format))
+        self._set("exponent_format", as_exponent_format(self.exponent_format))
         exponents = code_matrix("exponent_codes", self.exponent_codes, self.exponent_format)
         self._set("exponent_codes", exponents)
         super().__post_init__()
@@ -188,6 +188,17 @@ def check_model(model: object) -> None:
     if not isinstance(model, BaseModel):
         hint = "; read a file with load_model" if isinstance(model, str | PathLike) else ""
         raise AssocoreError(f"expected a model, not a {type(model).__name__}{hint}")
+
+
+def as_exponent_format(fmt: Format | str) -> Format:
+    """That format, if product units can have their exponents in it."""
+    fmt = Format.of(fmt)
+    if fmt.shift_bits or not fmt.has_zero:
+        raise AssocoreError(
+            f"exponents cannot be in {fmt}: they need a code for zero, and take no shifts; "
+            "choose an eXmY format for them"
+        )
+    return fmt
 
 
 def threshold_limit(fan_in: int, fmt: Format) -> int:

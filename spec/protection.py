@@ -18,9 +18,10 @@ Bits = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Code:
-    """A RAM word: ``sites`` fields of ``bits`` each, the first lowest, and then the check bits.
+    """A RAM word: ``sites`` fields of ``bits`` each, the first lowest; a shift; the check bits.
 
     The fields are shared equally among ``codewords``, each with a code of its own of ``kind``.
+    The shift, if there are ``shift_bits``, multiplies every field, and is part of every codeword.
     Check bit c of codeword w is bit ``data_bits + c * codewords + w``. A word of zeros is valid.
 
     >>> code = Code("secded", sites=16, bits=4)
@@ -32,15 +33,21 @@ class Code:
     sites: int
     bits: int
     codewords: int = 1
+    shift_bits: int = 0
+
+    @property
+    def field_bits(self) -> int:
+        """Of all the sites together."""
+        return self.sites * self.bits
 
     @property
     def data_bits(self) -> int:
-        return self.sites * self.bits
+        return self.field_bits + self.shift_bits
 
     @property
     def span(self) -> int:
         """Data bits in a codeword."""
-        return self.data_bits // self.codewords
+        return self.field_bits // self.codewords + self.shift_bits
 
     @cached_property
     def checks(self) -> int:
@@ -73,29 +80,45 @@ class Code:
     def places(self) -> tuple[tuple[int, int], ...]:
         """Each bit of the word as faults name it: a site and a bit of that site.
 
-        Check bits are dealt to the sites in turn, above their data bits.
+        The shift's bits are dealt to the sites in turn, above their own; and so are the check bits,
+        above those.
         """
-        data = [divmod(at, self.bits) for at in range(self.data_bits)]
-        dealt = [divmod(at, self.sites)[::-1] for at in range(self.data_bits, self.word_bits)]
-        return (*data, *dealt)
+        fields = [divmod(at, self.bits) for at in range(self.field_bits)]
+        shift = [(site, self.bits) for site in range(self.shift_bits)]
+        first = self.field_bits + (self.sites if shift else 0)
+        checks = [divmod(at, self.sites)[::-1] for at in range(first, first + self.check_bits)]
+        return (*fields, *shift, *checks)
 
-    def spread(self, fields: NDArray[np.integer[Any]]) -> Bits:
-        """The words that hold these fields, which have a row a site and a column a word."""
-        data = np.stack([fields >> bit & 1 for bit in range(self.bits)], axis=1).astype(np.bool_)
-        data = data.reshape(self.data_bits, fields.shape[1])
+    def spread(self, values: NDArray[np.integer[Any]]) -> Bits:
+        """The words with these values: a column a word, a row a site, and a last for any shift."""
+        fields = np.stack([values[: self.sites] >> bit & 1 for bit in range(self.bits)], axis=1)
+        data = fields.astype(np.bool_).reshape(self.field_bits, values.shape[1])
+        if self.shift_bits:
+            data = np.vstack([data, *(values[-1] >> bit & 1 > 0 for bit in range(self.shift_bits))])
         return np.concatenate([data, self.check(data)])
 
     def gather(self, words: Bits) -> NDArray[np.int64]:
-        """The fields of these words, a row a site."""
-        planes = words[: self.data_bits].reshape(self.sites, self.bits, words.shape[1])
-        fields = np.zeros((self.sites, words.shape[1]), np.int64)
+        """The values of these words, as ``spread`` takes them."""
+        planes = words[: self.field_bits].reshape(self.sites, self.bits, words.shape[1])
+        values = np.zeros((self.sites + bool(self.shift_bits), words.shape[1]), np.int64)
         for bit in range(self.bits):
-            fields |= planes[:, bit].astype(np.int64) << bit
-        return fields
+            values[: self.sites] |= planes[:, bit].astype(np.int64) << bit
+        for bit in range(self.shift_bits):
+            values[-1] |= words[self.field_bits + bit].astype(np.int64) << bit
+        return values
+
+    def by_codeword(self, words: Bits) -> Bits:
+        """These words' data bits, with a first axis for the codewords."""
+        count, own = words.shape[1], self.span - self.shift_bits
+        data = words[: self.field_bits].reshape(self.codewords, own, count)
+        if not self.shift_bits:
+            return data
+        shift = words[None, self.field_bits : self.data_bits]
+        return np.concatenate([data, shift.repeat(self.codewords, axis=0)], axis=1)
 
     def check(self, words: Bits) -> Bits:
         """The check bits that belong to these words' data bits."""
-        data = words[: self.data_bits].reshape(self.codewords, self.span, words.shape[1])
+        data = self.by_codeword(words)
         found = np.empty((self.checks, self.codewords, words.shape[1]), np.bool_)
         for check, bits in enumerate(found):
             covered = np.flatnonzero(np.array(self.columns) >> check & 1)

@@ -99,11 +99,12 @@ BUILD = _register(
     "BUILD",
     "r",
     Field("kind", 4, _numbered(CORE_KINDS)),
-    Field("exponent_bits", 4, "of a weight"),
+    Field("exponent_bits", 4, "of a weight; 0 if it is binary"),
     Field("mantissa_bits", 4, "of a weight"),
     Field("lanes_log2", 4, "log2 of the lanes"),
     Field("fault_slots", 9, "room for explicit fault sites; 0 without fault logic"),
     Field("protection", 2, _numbered(PROTECTIONS)),
+    Field("shift_bits", 3, "of a tile of weights"),
 )
 CONTROL = _register(
     0x10,

@@ -1,14 +1,15 @@
 """What a model keeps in each store: the values that are loaded, and that faults can hit."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_range
-from assocore.quant.tiles import TILE
+from assocore.quant.packing import Words
+from assocore.quant.tiles import TILE, Shifts
 from assocore.spec.faults import BIT_KINDS, Site, Store
 from assocore.spec.layout import Tiling
 from assocore.spec.model import Model
@@ -16,19 +17,33 @@ from assocore.spec.model import Model
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """A matrix of unsigned fields, each ``bits`` wide."""
+    """A matrix of unsigned fields, each ``bits`` wide; and with ``shift_bits`` a shift a tile."""
 
     fields: NDArray[np.integer[Any]]
     bits: int
     protection: str = "none"
+    shifts: Shifts | None = None
+    shift_bits: int = 0
 
     def tiling(self, store: Store) -> Tiling:
-        rows, columns = self.fields.shape
-        return Tiling(store, rows, columns, self.bits, protection=self.protection)
+        shape = (*self.fields.shape, self.bits)
+        return Tiling(store, *shape, protection=self.protection, shift_bits=self.shift_bits)
+
+    def tiles(self, store: Store) -> NDArray[np.integer[Any]]:
+        """A row for each tile, as ``Tiling.cut`` gives them."""
+        return self.tiling(store).cut(self.fields, self.shifts)
+
+    def words(self, store: Store, tiles: Any = ...) -> Words:
+        """A row of bus words for each of these tiles."""
+        return self.tiling(store).pack(self.tiles(store)[tiles])
 
 
 def store_contents(model: Model) -> dict[Store, Contents]:
-    return {store: Contents(*held, model.protection) for store, held in model.stored().items()}
+    found = {store: Contents(*held, model.protection) for store, held in model.stored().items()}
+    found[Store.WEIGHTS] = replace(
+        found[Store.WEIGHTS], shifts=model.shifts, shift_bits=model.format.shift_bits
+    )
+    return found
 
 
 def tilings(model: Model) -> dict[Store, Tiling]:
@@ -72,12 +87,16 @@ def _check_site(site: Site, model: Model, stores: dict[Store, Tiling]) -> None:
         rows, columns = max(widths) + 1, widths[site.row]
     else:
         rows, columns = stores[site.store].rows, stores[site.store].columns
-    if site.kind in BIT_KINDS and model.protection != "none":
-        # The filling of a tile at the edge is checked too, and holds some of the check bits.
+    if site.kind in BIT_KINDS and (code := stores[site.store].code).word_bits > code.field_bits:
+        # The filling of a tile at the edge has the sites of some check bits and bits of the shift.
         rows, columns = rows + -rows % stores[site.store].tile_rows, columns + -columns % TILE
     check_range(f"{name}: the row", site.row, 0, rows - 1)
     check_range(f"{name}: the column", site.column, 0, columns - 1)
     if site.kind in BIT_KINDS:
         _, within = stores[site.store].locate(site.row, site.column)
-        top = max(bit for at, bit in stores[site.store].code.places if at == within)
-        check_range(f"{name}: the bit", site.value, 0, top)
+        bits = [bit for at, bit in code.places if at == within]
+        check_range(f"{name}: the bit", site.value, 0, max(bits))
+        if site.value not in bits:
+            raise AssocoreError(
+                f"{name}: the bit is the shift's, and this weight has none of those"
+            )

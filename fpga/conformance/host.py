@@ -12,7 +12,7 @@ from assocore.fpga.driver import Driver, expected_cycles
 from assocore.fpga.tile_writes import cursor_at
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.recall import memory
-from assocore.quant.packing import Words, pack, pack_bits
+from assocore.quant.packing import Words, pack_bits
 from assocore.spec import registers as regs
 from assocore.spec.base_model import Integers
 from assocore.spec.faults import Faults, Store
@@ -131,8 +131,7 @@ class Host:
 
     def tile_words(self, store: Store, tiles: Integers | list[int]) -> Words:
         """What these tiles hold, a row each."""
-        layout = self.config.stores[store]
-        return pack(layout.cut(store_contents(self.model)[store].fields)[tiles], layout.bits)
+        return store_contents(self.model)[store].words(store, tiles)
 
     def seek(self, store: Store, tile: int) -> None:
         self.script.put(regs.CURSOR.address, cursor_at(self.config.stores[store], tile))

@@ -75,6 +75,7 @@ def rams(model: Model) -> dict[Store, Ram]:
         fmt, whole = formats.get(store), [f"bit {bit}" for bit in range(tiling.bits - 1)]
         field = fmt.bit_names if fmt else [*whole, "sign"]
         code = tiling.code
-        positions = (*field * code.sites, *["check bits"] * code.check_bits)
+        shift = [f"shift {bit}" for bit in range(code.shift_bits)]
+        positions = (*field * code.sites, *shift, *["check bits"] * code.check_bits)
         found[store] = Ram(store, tiling.tiles, positions, code.kind == "secded")
     return found
