@@ -74,16 +74,20 @@ def import_matrix(
             f"--{option} is for --patterns; to skip the weights' row names, --index"
         )
     weights = read_matrix(weights_file, **of_matrix)
+    weights = weights.T if transpose else weights
+    p, n = weights.shape
+    vectors = [
+        read_vector(file, (n,) if at else (p, p + n), **of_matrix)
+        for at, file in enumerate(thresholds or ())
+    ]
     read_options["comma"] = of_matrix["comma"]
     data = (
         read_dataset(files[0], *files[1:], labels=labels or None, **read_options) if files else None
     )
     model = import_weights(
-        weights.T if transpose else weights,
+        weights,
         fmt,
-        thresholds=[value for file in thresholds for value in read_vector(file, **of_matrix)]
-        if thresholds
-        else None,
+        thresholds=[value for vector in vectors for value in vector] if vectors else None,
         x=data.x if data else None,
         y=data.y if data and not data.labels else None,
         labels=data.labels if data else None,

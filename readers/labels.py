@@ -145,6 +145,9 @@ def _heads(heading: str, labels: Sequence[str], spare: int) -> bool:
     """A usual word for a column, or any word above values, which here are numbers or letters."""
     if heading in labels:
         return False
+    # What pandas calls a Series that has no name, above labels that are no whole numbers.
+    if heading == "0" and len(labels) > 1 and not any(it.lstrip("+-").isdigit() for it in labels):
+        return True
     terse = all(len(label) == 1 or is_value(label) for label in labels)
     word = sum(map(str.isalpha, heading)) > 1 and not is_value(heading)
     if spare:

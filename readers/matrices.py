@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,11 @@ def read_matrix(path: StrPath, **options: Any) -> NDArray[Any]:
     return values
 
 
-def read_vector(path: StrPath, **options: Any) -> NDArray[Any]:
+def read_vector(path: StrPath, counts: Collection[int] = (), **options: Any) -> NDArray[Any]:
     """Finite numbers in one column, or in one or two rows, which are joined.
 
-    The ``options`` are a matrix's, and count only where this file leaves the same doubt.
+    ``counts`` are the lengths that it may have, which tell a heading from a value. The ``options``
+    are a matrix's, and count only where this file leaves the same doubt.
     """
 
     def check(shape: tuple[int, ...]) -> None:
@@ -62,7 +64,7 @@ def read_vector(path: StrPath, **options: Any) -> NDArray[Any]:
     if isinstance(source := read_source(path, check), Array):
         rows = np.atleast_2d(finite_values(source))
     else:
-        check_one_column(table := _table(source, given, 2 * MAX_NEURONS, False))
+        check_one_column(table := _table(source, given, 2 * MAX_NEURONS, False, counts))
         if len(table.rows) <= 2 and not table.has_index():
             rows = [_values(table.with_rows([row]), False) for row in table.rows]
         else:
@@ -89,9 +91,15 @@ def finite_values(array: Array) -> NDArray[Any]:
     return values
 
 
-def _table(source: Text, options: ReadOptions, most_rows: int, headed: bool | None) -> Table:
+def _table(
+    source: Text,
+    options: ReadOptions,
+    most_rows: int,
+    headed: bool | None,
+    counts: Collection[int] = (),
+) -> Table:
     table = Table(source, most_rows, f"{most_rows:,} rows", options.comma)
-    drop_column_numbers(table, options.header, reals=True)
+    drop_column_numbers(table, options.header, reals=True, counts=counts)
     if headed and table.first and not table.names:
         table.drop_heading()
     if not table.first:

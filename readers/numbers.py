@@ -1,7 +1,7 @@
 """The numbers of a table, and the doubts that only numbers raise."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from assocore.readers.table import Table
 
 BIT_STRING = re.compile(r'[\s"]*[01]{2,}[\s",;|]*')
 _WORDS = {"true": "1", "false": "0"}
+# How pandas writes the items of a Series that does not hold whole numbers.
+_NOT_WHOLE = re.compile(r"-?[0-9]+(\.[0-9]+|(\.[0-9]+)?e[+-][0-9]+)|True|False")
 # Joins the cells of a row on their way to NumPy.
 _JOINT = "\x1f"
 
@@ -66,11 +68,20 @@ def full_rows(table: Table) -> Iterator[list[str]]:
         yield cells
 
 
-def drop_column_numbers(table: Table, header: bool | None, *, reals: bool) -> None:
-    """Drop a first row of 0, 1, 2, ... or 1, 2, 3, ..., if it is a heading. Among bits, it is."""
-    if not table.first or table.first.text == table.last:
+def drop_column_numbers(
+    table: Table, header: bool | None, *, reals: bool, counts: Collection[int] = ()
+) -> None:
+    """Drop a first row of 0, 1, 2, ... or 1, 2, 3, ..., if it is a heading. Among bits, it is.
+
+    ``counts`` are the numbers of rows that the table may have, if they are known.
+    """
+    if not table.first:
         return
     cells = table.cells(table.first)
+    if cells == ["0"] and not table.names and len(table.rows) > 1:
+        header = _heads_a_series(table, reals, counts) if header is None else header
+    elif table.first.text == table.last:
+        return
     # Beside the numbers, pandas writes the names of an index and of a label.
     names = [cell for cell in cells[:2] + cells[2:][-1:] if not is_value(cell)]
     numbers = [cell for cell in cells if cell not in names] if names else cells
@@ -84,6 +95,28 @@ def drop_column_numbers(table: Table, header: bool | None, *, reals: bool) -> No
         header = _numbers_columns(table, numbers, names)
     if header:
         table.drop_heading()
+
+
+def _heads_a_series(table: Table, reals: bool, counts: Collection[int]) -> bool:
+    """Whether a lone 0 on top is what pandas calls a Series that has no name.
+
+    It may be if the rows below are written in another way, or if there is a row to spare.
+    """
+    below = [row.text.strip() for row in table.rows[1:]]
+    fits, spare = len(table.rows) in counts, len(below) in counts
+    unlike = all(map(_NOT_WHOLE.fullmatch, below))
+    if not reals:
+        signs = "-1" in below and set(below) <= {"-1", "1"}
+        unlike = unlike or signs or all(map(BIT_STRING.fullmatch, below))
+    if unlike and spare and not fits:
+        return True
+    # People write 0 among fractions too, so there the right count settles it.
+    if (fits and reals and not spare) or not (unlike or (spare and not fits)):
+        return False
+    raise AssocoreError(
+        f"{table.place(table.rows[0])}: 0 may be a value, or the heading that pandas gives a "
+        "Series; give --header or --no-header, or save it with header=False"
+    )
 
 
 def _numbers_columns(table: Table, numbers: list[str], names: list[str]) -> bool:

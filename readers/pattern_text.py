@@ -36,7 +36,8 @@ def text_samples(source: Text, options: ReadOptions, expected: ExpectedSizes) ->
         source = drawings.as_bit_strings(source, shape)
     elif shape and not options.selects_columns:
         source = drawings.without_captions(source, shape)
-    table = _table(source, options, MAX_PATTERNS * (shape or expected.shape or (1,))[0])
+    most_rows = MAX_PATTERNS * (shape or expected.shape or (1,))[0]
+    table = _table(source, options, most_rows, [expected.count] if expected.count else [])
     if shape and not options.selects_columns:
         table = drawings.unwrapped(table, math.prod(shape))
     assert table.first
@@ -59,12 +60,12 @@ def text_samples(source: Text, options: ReadOptions, expected: ExpectedSizes) ->
     return _framed(_with_partners(rows, table, columns, options), shape, expected, settled)
 
 
-def _table(source: Text, options: ReadOptions, most_rows: int) -> Table:
+def _table(source: Text, options: ReadOptions, most_rows: int, counts: list[int]) -> Table:
     limit = f"{MAX_PATTERNS:,} patterns"
     table = Table(source, most_rows, limit, options.comma, long_rows=bool(options.shape))
     # The row 0,1,2 may be two bits and their label.
     narrow = bool(options.label_column and table.first and len(table.cells(table.first)) < 4)
-    drop_column_numbers(table, options.header, reals=bool(options.levels) or narrow)
+    drop_column_numbers(table, options.header, reals=bool(options.levels) or narrow, counts=counts)
     if options.header and options.levels and table.first and not table.names:
         table.drop_heading()
     if not table.first:
