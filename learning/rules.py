@@ -35,6 +35,7 @@ class Rule:
     matrix once. One that ``adapts`` also learns thresholds, trains under faults and can start from
     another model. ``extends`` says that a model records all that adding patterns needs, and
     ``figures`` names the measurements that it records. ``advice`` is for patterns it does not hold.
+    ``revision`` marks its stored work, and changes whenever its models do; release 0.1 had none.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Rule:
     adapts: bool = False
     extends: bool = False
     advice: str = ""
+    revision: str = ""
 
 
 def _rounded(
@@ -93,6 +95,7 @@ MARGIN = Rule(
     adapts=True,
     extends=True,
     advice="Try a wider --format, fewer or longer patterns, or --kind product",
+    revision="2",
 )
 HEBB = Rule(
     name="hebb",

@@ -29,7 +29,9 @@ FORMAT_VERSION = 1
 SETTINGS, RESULTS = "settings.json", "results.csv"
 _WRITTEN = "written"
 _FORCE = "choose another folder, or replace them with --force"
-_NOT_SETTINGS = ("versions", "namespace")
+# Names the revision of the rule that trained the results. The keys of pieces keep those apart.
+REVISION = "rule_revision"
+_NOT_SETTINGS = ("versions", "namespace", REVISION)
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,17 @@ class Writing:
 class StudyFolder:
     """Holds the folder from now until ``close``. No result in it changes before ``publish``.
 
-    ``earlier`` has the settings of the run that this one continues, if there is one.
+    ``earlier`` has the settings of the run that this one continues, if there is one, and
+    ``repeats`` says that none of them has changed.
     """
 
     def __init__(self, path: Path, settings: Mapping[str, Any], writing: Writing) -> None:
         self.path, self._writing = path, writing
         self.earlier: dict[str, Any] | None = None
+        self.repeats = False
         self._staged: dict[str, bytes] = {}
         self._written: set[tuple[str, str]] = set()
-        self._settings = json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}))
+        self.settings = json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}))
         for name in (SETTINGS, PIECES, *writing.outputs):
             check_not_input(path / name, writing.inputs)
         with reporting("write to", path):
@@ -111,7 +115,7 @@ class StudyFolder:
             write_atomically(self.path / SETTINGS, self._settings_text())
 
     def _continue_from(self, recorded: dict[str, Any] | None, has_results: bool) -> None:
-        asked, adjustable = self._settings, self._writing.adjustable
+        asked, adjustable = self.settings, self._writing.adjustable
         changes = {
             name: f"{name} was {_short(recorded.get(name))}, and is now {_short(asked.get(name))}"
             for name in ({**asked, **recorded} if recorded else ())
@@ -120,6 +124,7 @@ class StudyFolder:
         conflict = next((text for name, text in changes.items() if name not in adjustable), None)
         if recorded and not conflict:
             self.earlier, self.journal.namespace = recorded, recorded.get("namespace", "")
+            self.repeats = not changes
             if changes and has_results:
                 log.info("Updating the results in %s: %s", self.path, "; ".join(changes.values()))
         elif self._writing.force:
@@ -146,7 +151,7 @@ class StudyFolder:
 
     def _settings_text(self) -> str:
         own = {"namespace": self.journal.namespace} if self.journal.namespace else {}
-        return json.dumps({**self._settings, **own, "versions": versions()}, indent=1) + "\n"
+        return json.dumps({**self.settings, **own, "versions": versions()}, indent=1) + "\n"
 
     def _recorded_settings(self) -> dict[str, Any] | None:
         path = self.path / SETTINGS

@@ -18,6 +18,7 @@ from assocore.spec.kinds import Kind, kind_named
 from assocore.spec.limits import MAX_NEURONS, check_neurons, check_seed
 from assocore.spec.protection import PROTECTIONS
 from assocore.studies.core.axes import MAX_LIBRARY_BITS, MAX_POINTS, NO_FAULT, FaultSetting
+from assocore.studies.core.folder import REVISION
 
 EXACT = "exact"
 NOISES = ("gaussian", "uniform", "hardware")
@@ -180,6 +181,8 @@ class Grid:
         A field added in a later release must be left out while it has its default.
         """
         values = {item.name: getattr(self, item.name) for item in fields(self)}
+        if self.learner.revision:
+            values[REVISION] = self.learner.revision
         return values | {"rule": self.learner.name, "sites": list(map(str, self.sites))}
 
     def _set(self, name: str, value: Any) -> None:

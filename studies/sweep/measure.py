@@ -10,6 +10,7 @@ from assocore.learning.rules import HEBB
 from assocore.quant.scale import Scale
 from assocore.studies.core.axes import FaultSetting
 from assocore.studies.core.engine import StudyEngine
+from assocore.studies.core.folder import REVISION
 from assocore.studies.core.journal import Journal
 from assocore.studies.core.rate import Rate
 from assocore.studies.core.spans import Gaps, cut
@@ -27,6 +28,10 @@ from assocore.studies.sweep.parts import (
     subgrids,
 )
 from assocore.studies.sweep.trained import trained_successes
+
+
+class OutdatedRuleError(Exception):
+    """Points are missing from a grid whose rule no longer trains as it did."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,8 @@ def measure_all(
     note_parts(parts, journal)
     kept = counts.add_kept(journal)
     missing = _missing(parts, counts)
+    if any(part.settings().get(REVISION, "") != part.learner.revision for part, _ in missing):
+        raise OutdatedRuleError
     note_parts((part for part, _ in missing), journal)
     keys = {part_name(part): list(point_keys(part).values()) for part, _ in missing}
     for piece, totals in engine.run(title, lambda: _pieces(missing), kept):

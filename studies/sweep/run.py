@@ -1,7 +1,9 @@
 """A whole sweep: from a grid to the tables and the plot in a folder."""
 
+import logging
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +12,17 @@ from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
 from assocore.spec.progress import Progress
 from assocore.studies.core.engine import StudyEngine
-from assocore.studies.core.folder import RESULTS, StudyFolder, Writing
+from assocore.studies.core.folder import RESULTS, REVISION, StudyFolder, Writing
 from assocore.studies.report.tables import csv_text, plain_rows
 from assocore.studies.sweep.capacity import Capacity, check_target, find_capacities
+from assocore.studies.sweep.first_release import UnrevisedGrid, note_earlier_parts
 from assocore.studies.sweep.grid import AXES, Grid
-from assocore.studies.sweep.measure import SweepRow, measure
-from assocore.studies.sweep.parts import PARTS, note_parts, split
+from assocore.studies.sweep.measure import OutdatedRuleError, SweepRow, measure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+log = logging.getLogger(__name__)
 
 _RESULTS, _CAPACITIES = (RESULTS, "results.png"), ("capacity.csv", "capacity.png")
 _PER_POINT = ("pairs", "trials", "success", "ci_low", "ci_high", "predicted")
@@ -89,32 +93,40 @@ def sweep(
     outputs = _RESULTS if capacity is None else _RESULTS + _CAPACITIES
     writing = Writing(outputs, inputs, (*AXES, "sets", "capacity"), force)
     with StudyEngine(directory, settings, jobs, scheduler, progress, writing) as engine:
-        _note_earlier_parts(grid, engine)
-        if capacity is None:
-            rows, capacities = measure(grid, engine), []
-        else:
-            found = find_capacities(grid, capacity, engine)
-            rows = [row for each in found for row in each.rows]
-            capacities = [_line(each, capacity) for each in found]
-        result = SweepResult(SweepRows(rows), capacities, [])
+        note_earlier_parts(grid, engine)
+        result = _unrevised_result(grid, capacity, engine) or _result(grid, capacity, engine)
         if engine.keeps:
             _publish(result, engine.folder)
     return result
 
 
-def _note_earlier_parts(grid: Grid, engine: StudyEngine) -> None:
-    """Release 0.1 did not note which points its pieces hold, so its settings must tell."""
-    settings, journal = engine.folder.earlier, engine.folder.journal
-    if not settings or not journal.begun or journal.notes(PARTS):
-        return
-    earlier = replace(
-        grid, **{name: settings[name] for name in (*AXES, "sets") if name in settings}
-    )
-    if settings["capacity"] is None:
-        note_parts(split(earlier), journal)
-    elif (engine.folder.path / _CAPACITIES[0]).exists():
-        # The finished search takes the same steps again, and measures nothing.
-        find_capacities(earlier, settings["capacity"], engine)
+def _result(grid: Grid, capacity: float | None, engine: StudyEngine) -> SweepResult:
+    if capacity is None:
+        return SweepResult(SweepRows(measure(grid, engine)), [], [])
+    found = find_capacities(grid, capacity, engine)
+    rows = SweepRows(row for each in found for row in each.rows)
+    return SweepResult(rows, [_line(each, capacity) for each in found], [])
+
+
+def _unrevised_result(
+    grid: Grid, capacity: float | None, engine: StudyEngine
+) -> SweepResult | None:
+    """A finished sweep keeps its table when its rule changes. Any other is all trained afresh."""
+    folder, rule = engine.folder, grid.learner
+    if not folder.earlier or folder.earlier.get(REVISION, "") == rule.revision:
+        return None
+    if folder.repeats and REVISION not in folder.earlier:
+        with suppress(OutdatedRuleError):
+            result = _result(UnrevisedGrid(**grid.__getstate__()), capacity, engine)
+            del folder.settings[REVISION]
+            log.warning(
+                "These are release 0.1's results, and %s has changed since; "
+                "use another folder to measure it as it is now",
+                rule.title,
+            )
+            return result
+    log.warning("Measuring every point again, since %s has changed", rule.title)
+    return None
 
 
 def _line(found: Capacity, target: float) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """A sweep or a campaign that grows in its folder does only the new work, to the same table."""
 
 import shutil
+import sqlite3
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -134,6 +136,31 @@ def test_a_search_of_release_0_1_resumes_or_grows(tmp_path, work, sets):
     # The capacities of an earlier run must not pass for this one's.
     sweep(grid, folder, jobs=1)
     assert not list(folder.glob("capacity.*"))
+
+
+KEPT_MARGIN = Grid(
+    kind="hopfield", rule="margin", n=8, pairs=12, formats="e1m0", probe_errors=(0, 0.25), sets=2
+)
+
+
+def test_a_sweep_by_an_older_rule_keeps_its_table_until_it_grows(tmp_path, work, caplog):
+    folder = shutil.copytree(DATA / "sweep-margin", tmp_path / "old")
+    for _ in range(2):
+        sweep(KEPT_MARGIN, folder, jobs=1)
+    assert not work
+    assert tables(folder) == tables(DATA / "sweep-margin")
+    assert "release 0.1's results" in caplog.text
+    sweep(replace(KEPT_MARGIN, sets=3), folder, jobs=1)
+    assert work.total() == 2 * 3
+    assert "every point again" in caplog.text
+
+
+def test_an_unfinished_sweep_by_an_older_rule_starts_again(tmp_path, work):
+    folder = shutil.copytree(DATA / "sweep-margin", tmp_path / "old")
+    with closing(sqlite3.connect(folder / "pieces.sqlite")) as database, database:
+        database.execute("DELETE FROM pieces WHERE key LIKE '%:1:2'")
+    sweep(KEPT_MARGIN, folder, jobs=1)
+    assert work.total() == 2 * 2
 
 
 def test_a_campaign_of_release_0_1_counts_its_noisy_probes_again_and_grows(tmp_path, work):
