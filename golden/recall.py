@@ -10,6 +10,7 @@ from assocore.golden.bam import Bam
 from assocore.golden.conflicts import first_equal
 from assocore.golden.hopfield import Hopfield
 from assocore.golden.memory import GoldenModel
+from assocore.golden.nearest import BestMatch
 from assocore.golden.product_units import ProductUnits
 from assocore.golden.success import stored, stored_pairs, succeeded
 from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
@@ -22,6 +23,7 @@ MEMORIES: dict[str, Callable[[Any, Faults], GoldenModel]] = {
     "bam": Bam,
     "hopfield": Hopfield,
     "product": ProductUnits,
+    "nearest": BestMatch,
 }
 
 # Probes go through in batches of this many states, which bounds the temporaries. A wide memory

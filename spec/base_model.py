@@ -121,6 +121,10 @@ class BaseModel(ABC):
     def thresholds(self, layer: str) -> Integers | None:
         return getattr(self, f"{layer}_thresholds", None)
 
+    def labelled(self) -> tuple[tuple[str, ...] | None, States | None]:
+        """Labels, which may repeat, and the code of each."""
+        return self.labels, self.y
+
     def stored(self) -> Stored:
         """What each store of a core holds."""
         return {Store.WEIGHTS: (self.codes, self.format.bits)}

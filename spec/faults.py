@@ -25,15 +25,29 @@ GAIN_BITS = 7
 
 
 class Store(enum.IntEnum):
-    """Where a site is. ``THRESHOLDS`` and ``NEURONS`` have a row a layer and a column a neuron."""
+    """Where a site is. ``THRESHOLDS`` and ``NEURONS`` have a row a layer and a column a neuron.
+
+    In a best-match memory, ``THRESHOLDS`` and ``ANSWERS`` have a column a slot.
+    """
 
     WEIGHTS = 0
     THRESHOLDS = 1
     NEURONS = 2
     EXPONENTS = 3
+    ANSWERS = 7
 
     def __str__(self) -> str:
         return self.name.lower()
+
+    @property
+    def number(self) -> int:
+        """What registers call it. No core has both exponents and answers, so they share one."""
+        return self.value % 4
+
+    @property
+    def holds_codes(self) -> bool:
+        """Whether its fields are codes of a format, in square tiles."""
+        return self in _MATRICES
 
 
 LAYER_ROW = {"y": 0, "x": 1}
@@ -41,7 +55,7 @@ HIDDEN_ROW = 2
 
 _MATRICES = (Store.WEIGHTS, Store.EXPONENTS)
 _STORES_HIT = {
-    "bit": (*_MATRICES, Store.THRESHOLDS),
+    "bit": (*_MATRICES, Store.THRESHOLDS, Store.ANSWERS),
     "weight": _MATRICES,
     "neuron": (Store.NEURONS,),
 }

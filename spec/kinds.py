@@ -15,7 +15,7 @@ class Kind:
     ``single_layer`` feeds itself: its matrix is square, its diagonal is never added, and it stores
     patterns and not pairs. ``thresholds`` says that a model may have them, and ``hidden_units``
     that some lie between x and y. A ``matrix`` is the p x n W of y = sgn(W x + thresholds), which
-    any rule may have made.
+    any rule may have made. A kind with ``keys`` scores each, and answers for the best.
 
     >>> hopfield = kind_named("hopfield")
     >>> hopfield.title, hopfield.noun, hopfield.bidirectional
@@ -32,6 +32,7 @@ class Kind:
     thresholds: bool = False
     hidden_units: bool = False
     matrix: bool = False
+    keys: bool = False
 
     @property
     def bidirectional(self) -> bool:
@@ -79,8 +80,9 @@ HOPFIELD = Kind(
     matrix=True,
 )
 PRODUCT = Kind(name="product", title="product-unit memory", number=1, hidden_units=True)
+NEAREST = Kind(name="nearest", title="best-match memory", number=3, thresholds=True, keys=True)
 
-KINDS = {kind.name: kind for kind in (BAM, HOPFIELD, PRODUCT)}
+KINDS = {kind.name: kind for kind in (BAM, HOPFIELD, PRODUCT, NEAREST)}
 
 
 def kind_named(name: str) -> Kind:

@@ -52,11 +52,12 @@ class LabelTable:
     @classmethod
     def of(cls, model: Model) -> Self:
         """The table of a model that has labels, in the order of its pairs."""
-        if model.labels is None or model.y is None:
+        labels, codes = model.labelled()
+        if labels is None or codes is None:
             raise AssocoreError("this model has no labels")
-        pairs = dict(zip(model.labels, range(len(model.y)), strict=True))
-        table = cls(tuple(pairs), model.y[list(pairs.values())])
-        if not np.array_equal(table.encode(model.labels), model.y):
+        pairs = dict(zip(labels, range(len(codes)), strict=True))
+        table = cls(tuple(pairs), codes[list(pairs.values())])
+        if not np.array_equal(table.encode(labels), codes):
             raise AssocoreError("the model gives one label two different codes")
         return table
 

@@ -41,12 +41,12 @@ class Tiling:
 
     @property
     def tile_rows(self) -> int:
-        return 1 if self.store == Store.THRESHOLDS else TILE
+        return TILE if self.store.holds_codes else 1
 
     @cached_property
     def code(self) -> Code:
-        """One wrong threshold can spoil every recall, so under any protection each has SECDED."""
-        if self.protection != "none" and self.store == Store.THRESHOLDS:
+        """One wrong threshold or answer spoils a recall, so any protection gives each SECDED."""
+        if self.protection != "none" and not self.store.holds_codes:
             return Code("secded", self.sites, self.bits, self.sites)
         codewords = self.sites if self.protection == "parity" else 1
         return Code(self.protection, self.sites, self.bits, codewords, self.shift_bits)

@@ -7,6 +7,8 @@ from assocore.readers import limits
 
 MAX_NEURONS = limits.MAX_NEURONS
 MAX_PATTERNS = limits.MAX_PATTERNS
+# A key is a row of a store, as a neuron is.
+MAX_SLOTS = MAX_NEURONS
 MAX_HALF_STEPS = 65_535
 MAX_LANES = 2048
 MAX_FAULT_SLOTS = 256

@@ -13,6 +13,7 @@ from assocore.quant import Codes, Format
 from assocore.spec.base_model import BaseModel, Integers, Stored, code_matrix, integer_vector
 from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW, Store
 from assocore.spec.limits import MAX_COSINE_BITS, MAX_NEURONS, MAX_TABLE_BITS
+from assocore.spec.nearest import NearestModel
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -179,7 +180,7 @@ class ProductModel(BaseModel):
         return 1 - round(math.log2(self.exponent_scale) + math.log2(self.exponent_format.unit))
 
 
-Model = BamModel | HopfieldModel | ProductModel
+Model = BamModel | HopfieldModel | ProductModel | NearestModel
 MODELS: dict[str, type[Model]] = {model.kind: model for model in get_args(Model)}
 
 

@@ -75,7 +75,8 @@ class Recalls:
     """Final states and counts, a row a probe. Only hardware has ``cycles``.
 
     With protection, ``corrected`` says that the recall read a word whose error was corrected, and
-    ``detected`` one whose error was found and not corrected.
+    ``detected`` one whose error was found and not corrected. A memory of keys gives the row of
+    the best as ``match``, and with labels its ``label_index``; both are -1 if it has no key.
     """
 
     x: States
@@ -86,6 +87,8 @@ class Recalls:
     trace: list[HalfStep] | None = None
     corrected: NDArray[np.bool_] | None = None
     detected: NDArray[np.bool_] | None = None
+    match: Integers | None = None
+    label_index: Integers | None = None
 
     def __len__(self) -> int:
         return len(self.converged)
@@ -113,6 +116,8 @@ class Recalls:
             "converged": bool(self.converged[probe]),
             "half_steps": int(self.half_steps[probe]),
         }
+        if self.match is not None:
+            result["match"] = int(self.match[probe]) if self.match[probe] >= 0 else None
         if self.cycles is not None:
             result["cycles"] = int(self.cycles[probe])
         for name in ERROR_FLAGS:

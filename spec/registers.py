@@ -87,7 +87,7 @@ def _numbered(names: tuple[str, ...]) -> str:
     return ", ".join(f"{number} {name}" for number, name in enumerate(names))
 
 
-_STORE = Field("store", 2, _numbered(tuple(map(str, Store))))
+_STORE = Field("store", 2, ", ".join(f"{store.number} {store}" for store in Store))
 
 ID = _plain(0x00, "ID", "r", f"0x{MAGIC:08X}: an assocore core with this register map")
 FINGERPRINT = _plain(0x04, "FINGERPRINT", "r", "digest of the kind, sizes, formats and protection")

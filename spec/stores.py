@@ -81,7 +81,7 @@ def _check_site(site: Site, model: Model, stores: dict[Store, Tiling]) -> None:
     name = f"fault site {site}"
     if site.store not in (*stores, Store.NEURONS):
         raise AssocoreError(f"{name}: this model has no {site.store}")
-    if site.store in (Store.THRESHOLDS, Store.NEURONS):
+    if site.store == Store.NEURONS or (site.store == Store.THRESHOLDS and not model.memory.keys):
         widths = model.neuron_rows
         check_range(f"{name}: the row", site.row, min(widths), max(widths))
         rows, columns = max(widths) + 1, widths[site.row]

@@ -1,0 +1,77 @@
+"""Exact recall in a best-match memory."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from assocore.golden.exact import ExactMatrix
+from assocore.golden.faults import alive, flagged, read_store, read_weights
+from assocore.golden.memory import GoldenModel, one_step
+from assocore.quant.tiles import TILE
+from assocore.spec.base_model import Integers
+from assocore.spec.faults import GAIN_SHIFT, LAYER_ROW, NO_FAULTS, Faults, Store
+from assocore.spec.nearest import NearestModel
+from assocore.spec.recalls import HalfStep, Recalls
+from assocore.spec.states import States
+from assocore.spec.stores import store_contents
+
+# Probes go through in blocks of about this many scores, which bounds the temporaries.
+_BLOCK_SCORES = 1 << 20
+
+
+class BestMatch(GoldenModel):
+    """``keys`` and ``thresholds`` are integers in the unit of the sums, a row a slot."""
+
+    def __init__(self, model: NearestModel, faults: Faults = NO_FAULTS) -> None:
+        self.model = model
+        contents = store_contents(model)
+        keys = read_weights(contents[Store.WEIGHTS], model.format, Store.WEIGHTS, faults)
+        heads = read_store(contents[Store.THRESHOLDS], Store.THRESHOLDS, faults)
+        self._answers = read_store(contents[Store.ANSWERS], Store.ANSWERS, faults)
+        self._errors = keys.errors() | heads.errors()
+        self._shift = GAIN_SHIFT if faults.noisy else 0
+        self.keys = keys.values * alive(LAYER_ROW["x"], model.n, faults)
+        fields, bits = heads.values[0], contents[Store.THRESHOLDS].bits
+        self.used = fields & 1 == 1
+        self.thresholds = np.zeros(model.slots, np.int64)
+        if model.key_thresholds is not None:
+            self.thresholds = fields - (fields >> (bits - 1) << bits) >> 1 << self._shift
+        self._rows = np.flatnonzero(self.used)
+        # With the thresholds as the weights of one more input, a product is all the arithmetic.
+        matrix = np.column_stack([self.keys, self.thresholds])[self._rows]
+        self._matrix = ExactMatrix(matrix) if len(matrix) else None
+
+    def recall(self, probes: States, start: str, max_half_steps: int, trace: bool) -> Recalls:
+        """Recall from x. It takes one step, so it meets any limit."""
+        match, _, sums = self._search(probes, trace)
+        found = match >= 0
+        words = self._answers.values.T[match] * found[:, None]
+        label_index = None
+        if self.model.label_names is not None:
+            label_index = np.where(found, words[:, 0], -1)
+            words = label_index[:, None]
+        recalls = one_step(probes, self.model.answer_states(words))
+        steps = [HalfStep("y", np.arange(len(probes)), sums, recalls.y)] if trace else None
+        recalls = replace(recalls, match=match, label_index=label_index, trace=steps)
+        # The core reads the tiles of the winner's answer, and no others.
+        flags = (self._answers.corrected, self._answers.detected)
+        met = np.column_stack([tiles[:, match // TILE].any(axis=0) & found for tiles in flags])
+        return flagged(recalls, self.model, self._errors | met)
+
+    def _search(self, probes: States, trace: bool) -> tuple[Integers, Integers, Integers]:
+        """Each probe's winning row or -1, its sum or 0, and for a trace the sums of all slots."""
+        count = len(probes)
+        match, best = np.full(count, -1, np.int64), np.zeros(count, np.int64)
+        sums = np.zeros((count, self.model.slots if trace else 0), np.int64)
+        if self._matrix is None:
+            return match, best, sums
+        step = _BLOCK_SCORES // max(len(self._rows), self.model.n)
+        for first in range(0, count, step):
+            block = slice(first, first + step)
+            inputs = np.pad(probes[block], ((0, 0), (0, 1)), constant_values=1)
+            scores = self._matrix.times(inputs, transposed=True)
+            winners = scores.argmax(axis=1)
+            match[block], best[block] = self._rows[winners], scores[np.arange(len(scores)), winners]
+            if trace:
+                sums[block, self._rows] = scores
+        return match, best, sums
