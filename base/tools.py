@@ -24,8 +24,6 @@ _SPARE_BYTES = 1 << 16
 _GUARD = ("/bin/sh", "-c", "read line; kill -KILL 0")
 _PYTHON_STACK = re.compile(r"(?m)^Traceback \(most recent call last\):\n(?:  .*\n)*")
 
-_guards: set["subprocess.Popen[bytes]"] = set()
-
 
 class ToolError(AssocoreError):
     """An outside tool is missing, failed or hung."""
@@ -55,8 +53,7 @@ def run_tool(
         with signals_held():
             try:
                 guard = subprocess.Popen(_GUARD, stdin=subprocess.PIPE, env={}, process_group=0)
-                _guards.add(stack.enter_context(guard))
-                stack.callback(_guards.discard, guard)
+                stack.enter_context(guard)
                 process = subprocess.Popen(
                     command,
                     cwd=cwd,
@@ -70,7 +67,7 @@ def run_tool(
                 raise ToolError(f"cannot run {name}: {error.strerror}") from error
             stack.enter_context(process)
             stack.callback(process.kill)
-            stack.callback(_kill_group, guard)
+            stack.callback(os.killpg, guard.pid, signal.SIGKILL)
         try:
             output, stopped = _output(process, time.monotonic() + seconds, watch)
         except subprocess.TimeoutExpired:
@@ -95,12 +92,6 @@ def too_slow(name: str, seconds: float) -> ToolError:
     return ToolError(
         f"{name} did not finish in {seconds:,.0f} s; if it needs more, set ASSOCORE_TIMEOUT"
     )
-
-
-def stop_tools() -> None:
-    """End the tools that other threads are waiting for; Ctrl-C reaches only the main thread."""
-    for guard in list(_guards):
-        _kill_group(guard)
 
 
 def ending(status: int) -> str:
@@ -158,9 +149,3 @@ def _check_room(folder: Path) -> None:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-
-
-def _kill_group(guard: "subprocess.Popen[bytes]") -> None:
-    if guard.returncode is None:
-        with suppress(ProcessLookupError):
-            os.killpg(guard.pid, signal.SIGKILL)

@@ -9,12 +9,10 @@ import select
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocore.base.cache import cache_root
 from assocore.base.signals import signals_held
 from assocore.base.tools import ToolError, ending, output_tail, time_limit, too_slow
 from assocore.fpga.driver import CoreError, complete, frames_of
@@ -115,11 +113,8 @@ def open_direct(
     simulator: Simulator, config: CoreConfig, *, flops: bool = False
 ) -> Iterator[DirectBus]:
     """Start our core, just out of reset; build it first if need be. ``flops`` makes it slower."""
-    verilog, command = _program(simulator, config, flops, cache_root())
-    if not os.access(command[0], os.X_OK):
-        _program.cache_clear()
-        verilog, command = _program(simulator, config, flops, cache_root())
-    pipe = subprocess.PIPE
+    verilog = exposed(core_verilog(config)) if flops else core_verilog(config)
+    command, pipe = build_direct(simulator, verilog), subprocess.PIPE
     with ExitStack() as stack:
         with signals_held():
             try:
@@ -130,15 +125,6 @@ def open_direct(
                 raise ToolError(f"cannot run {command[0]}: {error.strerror}") from error
             stack.callback(stack.enter_context(process).kill)
         yield DirectBus(process, verilog)
-
-
-@lru_cache(maxsize=8)
-def _program(
-    simulator: Simulator, config: CoreConfig, flops: bool, _cache: object
-) -> tuple[str, list[str]]:
-    """Remembered, since asking the tools for their versions takes as long as many recalls."""
-    verilog = exposed(core_verilog(config)) if flops else core_verilog(config)
-    return verilog, build_direct(simulator, verilog)
 
 
 def run_direct(simulator: Simulator, config: CoreConfig, job: Job) -> Outcome:

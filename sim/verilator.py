@@ -5,14 +5,13 @@ with spaces and compile the run-time library again for every design.
 """
 
 import logging
-import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from assocore.base.cache import cache_entry, cached
-from assocore.base.signals import signals_held
-from assocore.base.tools import run_tool, stop_tools
+from assocore.base.tools import run_tool
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.sim.compiler import LINK_FLAGS, find_compiler
 from assocore.sim.design import HARNESS, Design, write_files
@@ -30,8 +29,10 @@ _VERILATE = [
 _UNDER_COCOTB = ["--vpi", "--timing", "--assert", "--top-module", HARNESS]
 _COMPILE = ["-O1", "-w", "-faligned-new", "-DVM_SC=0", "-DVM_COVERAGE=0"]
 _SHORT_FUNCTIONS = "-fno-inline-functions-called-once"
-_RUNTIME = ["verilated", "verilated_threads"]
-_COCOTB_RUNTIME = ["verilated_vpi", "verilated_timing", "verilated_dpi"]
+_RUNTIME = [
+    "verilated",
+    *(f"verilated_{part}" for part in ("threads", "vpi", "timing", "dpi", "vcd_c")),
+]
 # Whatever the design does not initialise, its RAM above all, starts as the same random junk.
 _RUN = ["+verilator+rand+reset+2", "+verilator+seed+1", "+verilator+quiet"]
 DIRECT_MAIN = Path(__file__).with_name("templates") / "direct.cpp"
@@ -50,7 +51,6 @@ def build(simulator: Simulator, design: Design, waves: bool) -> list[str]:
         cocotb_config.share_dir / "lib" / "verilator" / "verilator.cpp",
         [*_UNDER_COCOTB, *(["--trace"] if waves else []), *design.compiled],
         [f"-DVM_TRACE={waves:d}"],
-        [*_COCOTB_RUNTIME, "verilated_vcd_c"] if waves else _COCOTB_RUNTIME,
         libraries,
     )
 
@@ -59,7 +59,7 @@ def build_direct(simulator: Simulator, verilog: str, main: Path = DIRECT_MAIN) -
     """The command that runs a C++ program over one of our cores, with no harness and no cocotb."""
     options = ["--top-module", DEFAULT_TOP, "core.v"]
     files = {"core.v": verilog.encode()}
-    return _build(simulator, DEFAULT_TOP, files, main, options, ["-O2"], ["verilated_dpi"], [])
+    return _build(simulator, DEFAULT_TOP, files, main, options, ["-O2"], [])
 
 
 def _build(
@@ -69,16 +69,18 @@ def _build(
     main: Path,
     options: list[str],
     flags: list[str],
-    runtime_units: list[str],
     libraries: list[str],
 ) -> list[str]:
-    home = run_tool([simulator.program, "--getenv", "VERILATOR_ROOT"], env=OWN_ROOT)
-    root = Path(home.strip()) / "include"
-    cxx = find_compiler()
+    cxx, root = find_compiler(), _headers(simulator)
     compiler = [cxx.program, *cxx.flags, *_COMPILE, f"-I{root}", f"-I{root / 'vltstd'}"]
     tools = [str(simulator), *compiler, cxx.version]
     options, flags = _VERILATE + options, [*flags, _SHORT_FUNCTIONS]
     libraries = [*libraries, *LINK_FLAGS]
+
+    def compile_together(units: Iterable[str], folder: Path, *more: str) -> None:
+        """As one translation unit, since reading Verilator's headers is most of the work."""
+        (folder / "unit.cc").write_text("".join(f'#include "{unit}.cpp"\n' for unit in units))
+        run_tool([*compiler, *more, "-c", "unit.cc", "-o", "unit.o"], cwd=folder)
 
     def make(folder: Path) -> None:
         log.info("Compiling %s with Verilator", top)
@@ -86,12 +88,10 @@ def _build(
         run_tool([simulator.program, *options], cwd=folder, env=OWN_ROOT)
         model = folder / "model"
         shutil.copyfile(main, model / "main.cpp")
-        # One translation unit, since reading Verilator's headers is most of the work for each.
-        units = sorted(path.name for path in model.glob("*.cpp"))
-        (model / "all.cc").write_text("".join(f'#include "{unit}"\n' for unit in units))
-        run_tool([*compiler, *flags, "-c", "all.cc"], cwd=model)
-        runtime = _runtime(compiler, root, tools, _RUNTIME + runtime_units)
-        run_tool([cxx.program, "all.o", *runtime, *libraries, "-o", "../simulate"], cwd=model)
+        library = cache_entry("verilator-runtime", [*tools, *_RUNTIME])
+        runtime = cached(library, lambda entry: compile_together(_RUNTIME, entry)) / "unit.o"
+        compile_together(sorted(path.stem for path in model.glob("*.cpp")), model, *flags)
+        run_tool([cxx.program, "unit.o", runtime, *libraries, "-o", "../simulate"], cwd=model)
         shutil.rmtree(model)
 
     key: list[str | bytes] = [*tools, *options, *flags, *libraries, main.read_bytes(), *files]
@@ -99,24 +99,7 @@ def _build(
     return [str(cached(cache_entry("verilator", key), make) / "simulate"), *_RUN]
 
 
-def _runtime(compiler: list[str], root: Path, tools: list[str], units: list[str]) -> list[Path]:
-    def compiled(unit: str) -> Path:
-        command = [*compiler, "-c", str(root / f"{unit}.cpp"), "-o", "unit.o"]
-        entry = cache_entry("verilator-runtime", [*tools, unit])
-        return cached(entry, lambda folder: run_tool(command, cwd=folder)) / "unit.o"
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objects = []
-        try:
-            with signals_held():
-                objects = [pool.submit(compiled, unit) for unit in units]
-            # A signal that another thread receives does not wake this one from an endless wait.
-            while wait(objects, timeout=0.1).not_done:
-                pass
-            return [future.result() for future in objects]
-        except (KeyboardInterrupt, SystemExit):
-            # A thread that is waiting for another process's lock starts its compiler later.
-            while running := [f for f in objects if not f.cancel() and not f.done()]:
-                stop_tools()
-                wait(running, timeout=0.05)
-            raise
+@cache
+def _headers(simulator: Simulator) -> Path:
+    root = run_tool([simulator.program, "--getenv", "VERILATOR_ROOT"], env=OWN_ROOT)
+    return Path(root.strip()) / "include"
