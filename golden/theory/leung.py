@@ -7,6 +7,7 @@ multiply. Where it prints 1 - 2 rho, its derivation gives the square: that is th
 """
 
 import math
+from typing import Any
 
 from assocore.base.errors import check_range
 
@@ -56,11 +57,7 @@ def fixed_point_bound(
     n: int, p: int | None, pairs: int, *, noise: float = 0.0, open: float = 0.0
 ) -> float:
     """Eqs. 14 to 16 and 21: the union bound on a pair's being a fixed point, cut off at 0."""
-    wrong = sum(
-        outputs * bit_error(inputs, pairs, noise=noise, open=open)
-        for inputs, outputs in _directions(n, p)
-    )
-    return max(1 - wrong, 0.0)
+    return max(1 - _wrong_bits(n, p, pairs, noise=noise, open=open), 0.0)
 
 
 def recall_bound(
@@ -74,12 +71,8 @@ def recall_bound(
     printed: bool = False,
 ) -> float:
     """Eqs. 27 and 30: the union bound on one pass recalling a pair, from either layer."""
-    wrong = sum(
-        outputs
-        * bit_error(
-            inputs, pairs, noise=noise, open=open, probe_errors=probe_errors, printed=printed
-        )
-        for inputs, outputs in _directions(n, p)
+    wrong = _wrong_bits(
+        n, p, pairs, noise=noise, open=open, probe_errors=probe_errors, printed=printed
     )
     return max(fixed_point_bound(n, p, pairs, noise=noise, open=open) - wrong, 0.0)
 
@@ -106,5 +99,7 @@ def rounding_noise(mantissa_bits: int) -> float:
     return 4.0**-mantissa_bits / 3
 
 
-def _directions(n: int, p: int | None) -> list[tuple[int, int]]:
-    return [(n, n)] if p is None else [(n, p), (p, n)]
+def _wrong_bits(n: int, p: int | None, pairs: int, **faults: Any) -> float:
+    """The expected number, in a half-step into each layer."""
+    directions = [(n, n)] if p is None else [(n, p), (p, n)]
+    return sum(outputs * bit_error(inputs, pairs, **faults) for inputs, outputs in directions)

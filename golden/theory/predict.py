@@ -65,13 +65,17 @@ def success(
     return steps[0].all_right() * back * attracted(steps, overlap)
 
 
+def check_target(target: float) -> None:
+    if not 0 < target < 1:
+        raise AssocoreError(f"the capacity's target must lie between 0 and 1, not {target}")
+
+
 def capacity(n: int, p: int, target: float = 0.9, **settings: Any) -> float:
     """The number of pairs at which ``success``, with the same settings, falls to ``target``.
 
     It is interpolated between whole numbers, and 0 if even one pair falls short.
     """
-    if not 0 < target < 1:
-        raise AssocoreError(f"the target must lie between 0 and 1, not {target}")
+    check_target(target)
 
     def at(pairs: int) -> float:
         return success(n, p, pairs, **settings)

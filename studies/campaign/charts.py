@@ -40,12 +40,8 @@ def sweep(found: Findings) -> Figure:
     for rate, setting, line in sorted(points, key=lambda point: point[0]):
         if rate or not logarithmic:
             groups[_name(found, setting, line, without=kind)].append({**line, "rate": rate})
-    curves = [
-        Curve(
-            label, *([line[n] for line in lines] for n in ("rate", "success", "ci_low", "ci_high"))
-        )
-        for label, lines in list(groups.items())[: 2 * len(COLOURS)]
-    ]
+    columns, drawn = ("rate", "success", "ci_low", "ci_high"), [*groups][: 2 * len(COLOURS)]
+    curves = [Curve.of(label, groups[label], *columns) for label in drawn]
     draw_curves(left, curves, f"{kind}, {FAULT_KINDS[kind].unit}")
     left.set(xscale="log" if logarithmic else "linear", ylim=(-0.02, 1.02))
     for found_rate in found.highest_rates:
@@ -81,11 +77,8 @@ def positions(found: Findings) -> Figure:
 
 
 def registers(found: Findings) -> Figure:
-    lines = [
-        line
-        for line in found.registers
-        if line["probe_errors"] == found.registers[0]["probe_errors"]
-    ]
+    errors = found.registers[0]["probe_errors"]
+    lines = [line for line in found.registers if line["probe_errors"] == errors]
     figure, (axes,) = new_figure(1, f"{_title(found)}\nOne register upset in mid-recall")
     figure.set_figwidth(8)
     _class_bars(

@@ -1,7 +1,6 @@
 """Measuring points, for a number of maps or until their intervals are narrow enough."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
@@ -135,21 +134,18 @@ def _round(
     stage: Stage,
 ) -> Iterator[tuple[CampaignPoint, dict[str, Sequence[int]]]]:
     gaps, kept = {point: Gaps(numbers) for point, numbers in wanted.items()}, 0
-    if engine:
-        journal = engine.folder.journal
-        for point in wanted:
-            prefix = _key_prefix(stage, subject, point)
-            for ending in journal.endings(prefix):
-                if gaps[point].fill(range(*map(int, re.findall(r"\d+", ending)))):
-                    kept += 1
-                    yield point, journal[prefix + ending]
+    prefixes = {point: _key_prefix(stage, subject, point) for point in wanted}
+    for point, prefix in prefixes.items():
+        for numbers, result in engine.folder.journal.spans(prefix) if engine else ():
+            if gaps[point].fill(numbers):
+                kept += 1
+                yield point, result
 
     def pieces() -> Iterator[_Maps]:
-        for point in wanted:
-            seconds = _PIECE_SECONDS.get(subject.on, _SLOW_PIECE_SECONDS)
+        seconds = _PIECE_SECONDS.get(subject.on, _SLOW_PIECE_SECONDS)
+        for point, prefix in prefixes.items():
             step = min(math.ceil(seconds / point.seconds(subject)), _MOST_MAPS_PER_PIECE)
-            for numbers in cut(gaps[point].spans, step):
-                yield _Maps(_key_prefix(stage, subject, point), subject, point, numbers)
+            yield from (_Maps(prefix, subject, point, at) for at in cut(gaps[point].spans, step))
 
     title = _title(stage, next(iter(wanted)))
     results = engine.run(title, pieces, kept) if engine else ((p, p.run()) for p in pieces())

@@ -1,6 +1,7 @@
 """A study's finished pieces, kept in SQLite."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -55,33 +56,29 @@ class Journal:
             raise
 
     def __contains__(self, key: str) -> bool:
-        return self._find("1", key) is not None
+        return bool(self._find("1", key))
 
     def __getitem__(self, key: str) -> Any:
         try:
-            return json.loads(self._find("result", key)[0])
-        except (ValueError, TypeError) as error:
+            return json.loads(self._find("result", key)[0][0])
+        except (ValueError, TypeError, IndexError) as error:
             raise AssocoreError(f"{self._folder / PIECES} is damaged; {ELSEWHERE}") from error
 
     def add(self, key: str, result: str) -> None:
         """Keep a result, given as JSON text."""
-        with self._reporting():
-            row = self.namespace + key, result
-            self._database.execute("INSERT OR REPLACE INTO pieces VALUES (?, ?)", row)
+        self._rows("INSERT OR REPLACE INTO pieces VALUES (?, ?)", self.namespace + key, result)
 
-    def endings(self, prefix: str) -> Iterator[str]:
-        """What follows ``prefix`` in each key that begins with it, the oldest piece first."""
-        prefix = self.namespace + prefix
+    def spans(self, prefix: str) -> Iterator[tuple[range, Any]]:
+        """The pieces whose keys are ``prefix`` and a span of numbers, the oldest first."""
+        first = self.namespace + prefix
         query = "SELECT key FROM pieces WHERE key >= ? AND key < ? ORDER BY rowid"
-        with self._reporting():
-            for (key,) in self._database.execute(query, (prefix, f"{prefix}\U0010ffff")):
-                yield key.removeprefix(prefix)
+        for (key,) in self._rows(query, first, f"{first}\U0010ffff"):
+            ending = key.removeprefix(first)
+            yield range(*map(int, re.findall(r"\d+", ending))), self[prefix + ending]
 
     def notes(self, topic: str) -> list[tuple[str, str]]:
         """Each key and value, the oldest first. A key may have several values."""
-        with self._reporting():
-            query = "SELECT key, value FROM notes WHERE topic = ? ORDER BY rowid"
-            return self._database.execute(query, (topic,)).fetchall()
+        return self._rows("SELECT key, value FROM notes WHERE topic = ? ORDER BY rowid", topic)
 
     def note(self, topic: str, values: Mapping[str, str]) -> None:
         """Add all of these notes, or none."""
@@ -93,10 +90,12 @@ class Journal:
     def close(self) -> None:
         self._database.close()
 
-    def _find(self, column: str, key: str) -> Any:
+    def _find(self, column: str, key: str) -> list[Any]:
+        return self._rows(f"SELECT {column} FROM pieces WHERE key = ?", self.namespace + key)
+
+    def _rows(self, statement: str, *values: str) -> list[Any]:
         with self._reporting():
-            query = f"SELECT {column} FROM pieces WHERE key = ?"
-            return self._database.execute(query, (self.namespace + key,)).fetchone()
+            return self._database.execute(statement, values).fetchall()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -24,25 +24,14 @@ _HIDDEN = 0.01
 _FIXED = "share of pairs that are fixed points"
 # The paper's equations behind each figure: its capacity, and its bound.
 _EQUATIONS = {"fig1": (20, 15), "fig2": (22, 21), "fig3": (29, 27), "fig4": (32, 30)}
+_LAWS = {"fig1": ("noise", "1 / (1 + variance)"), "fig2": ("open", "1 - the open share")}
 
 
 def figure_1(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
-    claims = _fixed_points("fig1", "noise", "1 / (1 + variance)", engine, seed, quick)
+    claims = fixed_points("fig1", engine, seed, quick)
     one_layer = replace(_side(grids("fig1", seed, quick)[0]), kind="hopfield")
     curves = _measure(engine, "fig1-hopfield", [one_layer])
     return [*claims, says.capacities("fig1", 20, curves, "A Hopfield memory", "that noise")[0]]
-
-
-def figure_2(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
-    return _fixed_points("fig2", "open", "1 - the open share", engine, seed, quick)
-
-
-def figure_3(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
-    return _noisy_probes("fig3", engine, seed, quick)
-
-
-def figure_4(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
-    return _noisy_probes("fig4", engine, seed, quick)
 
 
 def figure_5(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
@@ -56,13 +45,11 @@ def figure_5(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     return [says.rounding("fig5", exact, rounded)]
 
 
-def _fixed_points(
-    figure: str, kind: str, law: str, engine: StudyEngine, seed: int, quick: bool
-) -> list[Claim]:
+def fixed_points(figure: str, engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     curves = _measure(engine, figure, grids(figure, seed, quick))
     panel = {curve.fault: curve for curve in curves}
     _draw(engine, figure, {f"n = p = {curves[0].first.n}": panel}, _FIXED)
-    capacity, bound = _EQUATIONS[figure]
+    (capacity, bound), (kind, law) = _EQUATIONS[figure], _LAWS[figure]
     cases = f"{kind} {says.each([curve.faults[kind] for curve in curves], 'g')}"
     return [
         *says.capacities(figure, capacity, curves, "A BAM", cases),
@@ -72,7 +59,7 @@ def _fixed_points(
     ]
 
 
-def _noisy_probes(figure: str, engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
+def noisy_probes(figure: str, engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     """The paper's two panels, and below them the stricter success that its analysis assumes."""
     (grid,) = grids(figure, seed, quick)
     strict = replace(

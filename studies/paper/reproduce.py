@@ -1,6 +1,7 @@
 """Both papers' experiments in one folder."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from assocore.base.errors import check_choice
 from assocore.base.files import StrPath
@@ -14,9 +15,9 @@ from assocore.studies.paper.tolerance import tolerance
 
 _FIGURES: dict[str, Callable[[StudyEngine, int, bool], list[Claim]]] = {
     "fig1": leung.figure_1,
-    "fig2": leung.figure_2,
-    "fig3": leung.figure_3,
-    "fig4": leung.figure_4,
+    "fig2": partial(leung.fixed_points, "fig2"),
+    "fig3": partial(leung.noisy_probes, "fig3"),
+    "fig4": partial(leung.noisy_probes, "fig4"),
     "fig5": leung.figure_5,
     "wang3": wang.figure_3,
     "wang4": wang.figure_4,

@@ -64,8 +64,8 @@ class Series:
         return float(np.interp(pairs, x, y, math.nan, math.nan))
 
     def curve(self, label: str) -> Curve:
-        columns = ((r.pairs, r.success, r.ci_low, r.ci_high, r.predicted) for r in self.rows)
-        return Curve(label, *zip(*columns, strict=True))
+        columns = "pairs", "success", "ci_low", "ci_high", "predicted"
+        return Curve.of(label, list(map(vars, self.rows)), *columns)
 
 
 def split(rows: Iterable[SweepRow]) -> list[Series]:

@@ -1,6 +1,7 @@
 """How a trained product-unit memory bears wrong input bits and faults."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from assocore.golden.product.pdc import count_pdc
 from assocore.spec.faults import Faults
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.paper.claims import Claim
-from assocore.studies.paper.wang_points import PdcCounts, pdc_curve
+from assocore.studies.paper.wang_points import pdc_cells, pdc_curve
 from assocore.studies.paper.wang_runs import (
     COMPACT,
     UNITS,
@@ -91,23 +92,19 @@ def tolerance(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
         for rule, (hidden, _) in _MEMORIES.items()
         for library in libraries(seed, quick)
     ]
-    counts: dict[tuple[str, str, float], PdcCounts] = {}
-    for piece, result in engine.gather("tolerance", pieces):
-        for stress, (_, levels) in _STRESSES.items():
-            for level, (recalled, probes) in zip(levels, result[stress], strict=True):
-                place = piece.training.rule, stress, level
-                counts.setdefault(place, PdcCounts([], probes)).recalled.append(recalled)
-    rows = [
-        {"rule": rule, "hidden": _MEMORIES[rule][0], "stress": stress, "level": level}
-        | count.cells()
-        for (rule, stress, level), count in counts.items()
-    ]
-    engine.folder.stage("tolerance.csv", csv_text(rows))
+    results, rows = engine.gather("tolerance", pieces), {}
+    for (rule, (hidden, _)), stress in product(_MEMORIES.items(), _STRESSES):
+        own = [result[stress] for piece, result in results if piece.training.rule == rule]
+        for level, *counts in zip(_STRESSES[stress][1], *own, strict=True):
+            place = {"rule": rule, "hidden": hidden, "stress": stress, "level": level}
+            recalled, probes = zip(*counts, strict=True)
+            rows[rule, stress, level] = place | pdc_cells(recalled, probes[0])
+    engine.folder.stage("tolerance.csv", csv_text([*rows.values()]))
     title = f"Product units: {setting(seed, quick)}, trained on {WRONG_BITS} wrong bits"
     figure, panels = new_figure(len(_STRESSES), title)
     for axes, (stress, (name, levels)) in zip(panels, _STRESSES.items(), strict=True):
         curves = [
-            pdc_curve(label, levels, [counts[rule, stress, level] for level in levels])
+            pdc_curve(label, [rows[rule, stress, level] for level in levels], "level")
             for rule, (_, label) in _MEMORIES.items()
         ]
         draw_curves(axes, curves, name, "Pdc: mean and range")
@@ -118,7 +115,7 @@ def tolerance(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
             "tolerance",
             f"The network tolerates {what}",
             f"Pdc is at least {_TOLERATED} with {amount}",
-            f"{(pdc := counts[_PAPER, stress, level].rate.success):.3f}",
+            f"{(pdc := rows[_PAPER, stress, level]['pdc']):.3f}",
             pdc >= _TOLERATED,
         )
         for stress, level, what, amount in _CLAIMS

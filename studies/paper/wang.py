@@ -1,7 +1,9 @@
 """Wang's figures 3 and 4: Pdc, and the training that it takes, against the number of units."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import chain
+from statistics import median
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
@@ -10,21 +12,15 @@ from assocore.base.figures import figure_bytes, new_figure
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.paper.claims import Claim
 from assocore.studies.paper.wang_claims import BASELINES, recall_claims, time_claims
-from assocore.studies.paper.wang_points import (
-    AllRuns,
-    Runs,
-    iterations_of,
-    pdc_curve,
-    seconds_of,
-)
+from assocore.studies.paper.wang_points import Runs, costs, pdc_cells, pdc_curve
 from assocore.studies.paper.wang_runs import (
     ALL_UNITS,
     COMPACT,
     ITERATIONS,
+    PROBES,
     TARGET,
     UNITS,
     Hebbian,
-    Result,
     TrainingRun,
     libraries,
     setting,
@@ -52,15 +48,16 @@ def figure_3(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     points = _measure(engine, "wang3", [r for r in _SIZES if r not in BASELINES], seed, quick)
     series = [(_LABELS[rule], rule, "after") for rule in _SIZES if rule not in BASELINES]
     series.append(("the paper's phase 1 alone", "principal", "before"))
-    rows, curves = [], []
-    for label, rule, when in series:
-        counts = [points[rule, hidden].pdc(when) for hidden in _SIZES[rule]]
-        curves.append(pdc_curve(label, _SIZES[rule], counts))
-        rows += [
-            {"rule": rule, "phase_2": when, "hidden": hidden, **count.cells()}
-            for hidden, count in zip(_SIZES[rule], counts, strict=True)
+    rows = {
+        label: [
+            {"rule": rule, "phase_2": when, "hidden": hidden}
+            | pdc_cells([run[when] for run in points[rule, hidden]], PROBES)
+            for hidden in _SIZES[rule]
         ]
-    engine.folder.stage("wang3.csv", csv_text(rows))
+        for label, rule, when in series
+    }
+    curves = [pdc_curve(label, own, "hidden") for label, own in rows.items()]
+    engine.folder.stage("wang3.csv", csv_text([*chain(*rows.values())]))
     figure, panels = new_figure(2, f"Wang, figure 3: {setting(seed, quick)}")
     for axes in panels:
         draw_curves(axes, curves, "hidden units", "Pdc: mean and range")
@@ -77,24 +74,12 @@ def figure_3(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
 
 def figure_4(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     points = _measure(engine, "wang4", list(_SIZES), seed, quick)
-    for name, unit, value, linear in (
-        ("wang4", "iterations", iterations_of, 100),
-        ("wang4-seconds", "seconds", seconds_of, 0.001),
-    ):
-        names = [f"{which}_{unit}" for which in ("median", "least", "most")]
-        rows = [
-            {"rule": point.rule, "hidden": point.hidden, "libraries": len(point.runs)}
-            | {"reached": len(point.reached)}
-            | {
-                column: cost if cost < math.inf else None
-                for column, cost in zip(names, point.spread(value), strict=True)
-            }
-            for point in points.values()
-        ]
+    for name, unit, linear in (("wang4", "iterations", 100), ("wang4-seconds", "seconds", 0.001)):
+        rows = [_cost_row(*place, costs(runs, unit), unit) for place, runs in points.items()]
         engine.folder.stage(f"{name}.csv", csv_text(rows))
         figure, (axes,) = new_figure(1, f"Wang, figure 4: {setting(seed, quick)}")
         label = f"{unit} to a Pdc of {TARGET}: median and range"
-        draw_curves(axes, [_cost_curve(points, r, value) for r in _SIZES], "hidden units", label)
+        draw_curves(axes, [_cost_curve(points, r, unit) for r in _SIZES], "hidden units", label)
         axes.set_yscale("symlog", linthresh=linear, linscale=0.5)
         axes.set_ylim(-linear / 5, None)
         _unit_axis(axes)
@@ -102,29 +87,32 @@ def figure_4(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
     return time_claims(points)
 
 
-def _measure(
-    engine: StudyEngine, title: str, rules: Sequence[str], seed: int, quick: bool
-) -> AllRuns:
-    points = {(rule, size): Runs(rule, size, []) for rule in rules for size in _SIZES[rule]}
+def _measure(engine: StudyEngine, title: str, rules: Sequence[str], seed: int, quick: bool) -> Runs:
+    points: Runs = {(rule, size): [] for rule in rules for size in _SIZES[rule]}
     pieces = [
         TrainingRun(library, *place) for place in points for library in libraries(seed, quick)
     ]
     for piece, result in engine.gather(title, pieces):
-        points[piece.rule, piece.hidden].runs.append(result)
+        points[piece.rule, piece.hidden].append(result)
     return points
 
 
-def _cost_curve(points: AllRuns, rule: str, value: Callable[[Result], float]) -> Curve:
+def _cost_row(rule: str, hidden: int, spent: list[float], unit: str) -> dict[str, object]:
+    figures = {"median": median(spent), "least": min(spent), "most": max(spent)}
+    cells = {f"{name}_{unit}": cost if cost < math.inf else None for name, cost in figures.items()}
+    reached = len(spent) - spent.count(math.inf)
+    return {"rule": rule, "hidden": hidden, "libraries": len(spent), "reached": reached, **cells}
+
+
+def _cost_curve(points: Runs, rule: str, unit: str) -> Curve:
     """Sizes at which half of the libraries miss the target have no median, and are left out."""
-    middle, low, high = [], [], []
-    for size in _SIZES[rule]:
-        point = points[rule, size]
-        typical, least, _ = point.spread(value)
-        shown = typical < math.inf
-        middle.append(typical if shown else math.nan)
-        low.append(least if shown else math.nan)
-        high.append(max(map(value, point.reached)) if shown else math.nan)
-    return Curve(_LABELS[rule], _SIZES[rule], middle, low, high)
+    spreads = [
+        (median(spent), min(spent), max({*spent} - {math.inf}))
+        if median(spent) < math.inf
+        else (math.nan,) * 3
+        for spent in (costs(points[rule, size], unit) for size in _SIZES[rule])
+    ]
+    return Curve(_LABELS[rule], _SIZES[rule], *zip(*spreads, strict=True))
 
 
 def _unit_axis(axes: Axes) -> None:

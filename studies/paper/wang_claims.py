@@ -5,15 +5,24 @@ from statistics import fmean
 
 from assocore.golden.product.hebbian import capacity
 from assocore.studies.paper.claims import Claim
-from assocore.studies.paper.wang_points import AllRuns, Runs
-from assocore.studies.paper.wang_runs import ALL_UNITS, BITS, ITERATIONS, TARGET, UNITS, Result
+from assocore.studies.paper.wang_points import Runs, typical_iterations
+from assocore.studies.paper.wang_runs import (
+    ALL_UNITS,
+    BITS,
+    ITERATIONS,
+    PROBES,
+    TARGET,
+    UNITS,
+    Result,
+)
 
 BASELINES = {"random-weights": "random weights", "scratch": "random weights and exponents"}
 
 
-def recall_claims(point: Runs, hebbian: list[Result]) -> list[Claim]:
+def recall_claims(runs: list[Result], hebbian: list[Result]) -> list[Claim]:
+    """``runs`` are those of the paper's rule and number of units."""
     mean = {name: fmean(result[name] for result in hebbian) for name in hebbian[0]}
-    before, after = point.pdc("before").rate.success, point.pdc().rate.success
+    before, after = (fmean(run[when] for run in runs) / PROBES for when in ("before", "after"))
     return [
         Claim(
             "wang3",
@@ -39,13 +48,13 @@ def recall_claims(point: Runs, hebbian: list[Result]) -> list[Claim]:
         Claim(
             "wang3",
             "Phase 1 alone gives a high Pdc, such as 0.85",
-            f"at least 0.85 with {point.hidden} units",
+            f"at least 0.85 with {UNITS} units",
             f"{before:.3f}",
             before >= 0.85,
         ),
         Claim(
             "wang3",
-            f"{point.hidden} units pass a Pdc of {TARGET} in {ITERATIONS:,} iterations",
+            f"{UNITS} units pass a Pdc of {TARGET} in {ITERATIONS:,} iterations",
             f"the mean Pdc is above {TARGET}",
             f"{after:.4f}",
             after > TARGET,
@@ -53,23 +62,22 @@ def recall_claims(point: Runs, hebbian: list[Result]) -> list[Claim]:
     ]
 
 
-def time_claims(points: AllRuns) -> list[Claim]:
-    ours = points["principal", ALL_UNITS].iterations
+def time_claims(points: Runs) -> list[Claim]:
+    typical = {place: typical_iterations(runs) for place, runs in points.items()}
+    ours = typical["principal", ALL_UNITS]
     claims = [
         Claim(
             "wang4",
             f"Phase 1 at least halves the training, against {start}",
             f"at most half the median iterations, with {ALL_UNITS} units",
-            f"{_count(ours)} against {_count(points[rule, ALL_UNITS].iterations)}",
-            ours < math.inf and ours <= points[rule, ALL_UNITS].iterations / 2,
+            f"{_count(ours)} against {_count(typical[rule, ALL_UNITS])}",
+            ours < math.inf and ours <= typical[rule, ALL_UNITS] / 2,
         )
         for rule, start in BASELINES.items()
     ]
     sizes = sorted((size for rule, size in points if rule == "principal"), reverse=True)
-    costs = [points["principal", size].iterations for size in sizes]
-    setup, rest = (
-        sum(run["seconds"][at] for run in points["principal", UNITS].runs) for at in (0, 1)
-    )
+    costs = [typical["principal", size] for size in sizes]
+    setup, rest = (sum(run["seconds"][at] for run in points["principal", UNITS]) for at in (0, 1))
     return [
         *claims,
         Claim(

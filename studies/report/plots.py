@@ -1,8 +1,9 @@
 """Measured curves, with their intervals and their theory."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -23,6 +24,11 @@ class Curve:
     low: Sequence[float] | None = None
     high: Sequence[float] | None = None
     predicted: Sequence[float | None] | None = None
+
+    @classmethod
+    def of(cls, label: str, rows: Sequence[Mapping[str, Any]], *columns: str) -> Self:
+        """From the columns of a table that hold x, y and so on."""
+        return cls(label, *([row[name] for row in rows] for name in columns))
 
 
 def draw_curves(

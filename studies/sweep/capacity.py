@@ -1,9 +1,7 @@
 """The search for the most pairs that still reach a rate of success."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from assocore.base.errors import AssocoreError
 from assocore.golden.search import crossing, midpoint
 from assocore.golden.theory import predict
 from assocore.studies.core.engine import StudyEngine
@@ -30,18 +28,13 @@ class Capacity:
     rows: list[SweepRow]
 
 
-def check_target(target: float) -> None:
-    if not 0 < target < 1:
-        raise AssocoreError(f"the capacity's success rate must lie between 0 and 1, not {target}")
-
-
 def find_capacities(grid: Grid, target: float, engine: StudyEngine) -> list[Capacity]:
     """A capacity for each combination of the axes other than the pairs.
 
     A search starts at the theory's value or, without a theory, in the middle of ``grid.pairs``.
     """
-    check_target(target)
-    curves = list(_curves(grid))
+    predict.check_target(target)
+    curves = [grid.only(point) for point in replace(grid, pairs=(1,)).points()]
     predicted = [_predicted(curve, target) for curve in curves]
     found: list[list[SweepRow]] = [[] for _ in curves]
     wanted = [
@@ -68,10 +61,6 @@ def find_capacities(grid: Grid, target: float, engine: StudyEngine) -> list[Capa
         )
         for rows, guess in zip(found, predicted, strict=True)
     ]
-
-
-def _curves(grid: Grid) -> Iterator[Grid]:
-    return map(grid.only, replace(grid, pairs=(1,)).points())
 
 
 def _predicted(curve: Grid, target: float) -> float | None:

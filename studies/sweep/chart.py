@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -43,6 +44,8 @@ def chart(lines: Sequence[Line], value: str, y_label: str) -> Figure:
     """Column ``value`` with ``ci_low``, ``ci_high`` and ``predicted``, against the first axis."""
     names = varying(lines)
     along, *others = names or [next(name for name in AXES if name in lines[0])]
+    x_label, places = _places(along, [line[along] for line in lines])
+    lines = [{**line, "place": places[line[along]]} for line in lines]
     by_panel: list[str] = []
     while len(others) > 1 and len(_groups(lines, others)) > len(COLOURS):
         by_panel.append(others.pop(0))
@@ -61,12 +64,13 @@ def chart(lines: Sequence[Line], value: str, y_label: str) -> Figure:
     if len(panels) > _MAX_PANELS:
         title += f" (the first {_MAX_PANELS} of {len(panels)} panels; the table has all)"
     figure, panes = new_figure(min(len(panels), _MAX_PANELS), title)
-    x_label, places = _places(along, [line[along] for line in lines])
+    columns = "place", value, "ci_low", "ci_high", "predicted"
+    numbers = [place for place in places.values() if not isinstance(place, str) and place]
+    order = itemgetter("place") if numbers else lambda _: 0
     for axes, (heading, curves) in zip(panes, panels, strict=False):
-        drawn = [_curve(label, group, along, places, value) for label, group in curves]
+        drawn = [Curve.of(label, sorted(group, key=order), *columns) for label, group in curves]
         draw_curves(axes, drawn, x_label, f"{y_label}, with its 95% interval")
         axes.set_title(heading, fontsize="medium")
-        numbers = [place for place in places.values() if not isinstance(place, str) and place]
         if numbers and max(numbers) >= _LOG_RATIO * min(numbers):
             if len(numbers) == len(places):
                 axes.set_xscale("log")
@@ -75,16 +79,6 @@ def chart(lines: Sequence[Line], value: str, y_label: str) -> Figure:
         if not numbers and len(places) > 6:
             axes.tick_params(axis="x", labelrotation=60)
     return figure
-
-
-def _curve(
-    label: str, lines: Sequence[Line], along: str, places: Mapping[Any, Any], value: str
-) -> Curve:
-    if not isinstance(places[lines[0][along]], str):
-        lines = sorted(lines, key=lambda line: places[line[along]])
-    columns = (value, "ci_low", "ci_high", "predicted")
-    x = [places[line[along]] for line in lines]
-    return Curve(label, x, *([line[name] for line in lines] for name in columns))
 
 
 def _places(name: str, values: Sequence[Any]) -> tuple[str, dict[Any, Any]]:

@@ -1,7 +1,6 @@
 """How many pairs of one memory are recalled, at each level of noise and of probe errors."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,18 +12,6 @@ from assocore.studies.sweep.repair import Flags, Rows, Step, count_repaired
 
 # Fixed points take their noise from the sums of this many pairs; see _lent_noise.
 _LENDERS = 8
-
-
-class _Stable(NamedTuple):
-    """The pairs, ``rows``, that may be fixed points at some level of noise.
-
-    ``flags`` (level x pair) says where no sum opposes the pair. ``margins`` has, for each way, each
-    sum times its stored state (level x pair x neuron).
-    """
-
-    rows: Rows
-    flags: Flags
-    margins: list[Reals]
 
 
 def count_points(
@@ -86,8 +73,13 @@ def _stable(
     spreads: Reals,
     weight_noise: Reals | None,
     noise: Callable[[Direction, Reals, Rows], Reals],
-) -> _Stable:
-    """A pair that has failed on the way out gets no sums for the way back."""
+) -> tuple[Rows, Flags, list[Reals]]:
+    """The pairs that may be fixed points at some level of noise, their flags and their margins.
+
+    The flags (level x pair) say where no sum opposes the pair. The margins have, for each
+    direction, each sum times its stored state (level x pair x neuron). A pair that has failed on
+    the way out gets no sums for the way back.
+    """
     rows = np.arange(memory.pairs)
     flags = np.ones((len(spreads), memory.pairs), np.bool_)
     margins: list[Reals] = []
@@ -102,7 +94,7 @@ def _stable(
             margin = np.add(noisy, margin, out=noisy)
         flags &= margin.min(axis=2) >= 0
         margins.append(margin)
-    return _Stable(rows, flags, margins)
+    return rows, flags, margins
 
 
 def _own_noise(direction: Direction, weight_noise: Reals, rows: Rows) -> Reals:

@@ -103,9 +103,7 @@ class _Totals:
         used = 0
         for name, listed in journal.notes(PARTS):
             if not self.gaps.keys().isdisjoint(keys := listed.split()):
-                for ending in journal.endings(f"{name}:"):
-                    numbers = range(*map(int, ending.split(":")))
-                    used += self.add(keys, numbers, journal[f"{name}:{ending}"])
+                used += sum(self.add(keys, *piece) for piece in journal.spans(f"{name}:"))
         return used
 
 

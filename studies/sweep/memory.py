@@ -67,11 +67,8 @@ class SweptMemory:
 
     @property
     def directions(self) -> list[Direction]:
-        directions = [
-            Direction(self.source, self.target, False),
-            Direction(self.target, self.source, True),
-        ]
-        return directions[: len(self.kind.layers)]
+        back = [Direction(self.target, self.source, True)] if self.kind.bidirectional else []
+        return [Direction(self.source, self.target, False), *back]
 
     def sums(self, direction: Direction, rows: Rows) -> Reals:
         """The sums that these stored pairs give."""

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 from assocore.base.arguments import check_keywords, configured
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
+from assocore.golden.theory.predict import check_target
 from assocore.spec.progress import Progress
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.core.folder import RESULTS, REVISION, StudyFolder, Writing
 from assocore.studies.report.tables import csv_text, plain_rows
-from assocore.studies.sweep.capacity import Capacity, check_target, find_capacities
+from assocore.studies.sweep.capacity import Capacity, find_capacities
 from assocore.studies.sweep.first_release import UnrevisedGrid, note_earlier_parts
 from assocore.studies.sweep.grid import AXES, Grid
 from assocore.studies.sweep.measure import OutdatedRuleError, SweepRow, measure

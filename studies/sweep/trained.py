@@ -47,11 +47,8 @@ def _count_one_step(
         return 1 + math.sqrt(variance) * library.noise(shape, store)
 
     check_sites(faults.sites, model)
-    faulty, x, expected = (
-        memory(model, faults),
-        stored(model, "x"),
-        stored_pairs(model, slice(None)),
-    )
+    faulty, x = memory(model, faults), stored(model, "x")
+    expected = stored_pairs(model, slice(None))
     for fault, variance in variances.items():
         noisy = faulty.with_gains(partial(gains, variance)) if variance else None
         for share in library.grid.probe_errors:

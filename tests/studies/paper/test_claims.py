@@ -12,7 +12,6 @@ from assocore.studies.core.folder import StudyFolder, Writing
 from assocore.studies.paper import leung_claims, wang_claims
 from assocore.studies.paper.claims import Claim, stage_claims
 from assocore.studies.paper.series import Series
-from assocore.studies.paper.wang_points import Runs
 from assocore.studies.paper.wang_runs import PROBES
 from assocore.studies.sweep.measure import SweepRow
 
@@ -79,11 +78,9 @@ def test_rounding_may_cost_what_equation_33_allows(noise, holds):
 
 
 def timed(iterations, setup):
-    def point(rule, hidden, needed):
-        return Runs(rule, hidden, [{"iterations": needed, "seconds": [setup, 1]}])
-
+    runs = ([{"iterations": needed, "seconds": [setup, 1]}] for needed in iterations)
     places = ("principal", 435), ("principal", 303), ("random-weights", 435), ("scratch", 435)
-    points = {place: point(*place, n) for place, n in zip(places, iterations, strict=True)}
+    points = dict(zip(places, runs, strict=True))
     return verdicts(wang_claims.time_claims(points))
 
 
@@ -94,7 +91,7 @@ def test_training_time_is_judged_with_misses_as_endless():
 
 
 def test_poor_recall_fails_every_claim_of_figure_3():
-    point = Runs("principal", 303, [{"before": PROBES // 2, "after": int(0.98 * PROBES)}])
+    point = [{"before": PROBES // 2, "after": int(0.98 * PROBES)}]
     hebbian = {
         "held_at_capacity": 0.9,
         "principal_share": 0.6,
