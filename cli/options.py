@@ -38,6 +38,22 @@ Protect = Annotated[
 ProbeErrors = Annotated[
     float | None, Option(metavar="R", help="Flip exactly this share of the bits of each probe.")
 ]
+MinScore = Annotated[
+    Any,
+    Option(
+        metavar="N|none",
+        parser=lambda text: text if text == "none" else int(text),
+        help="Reject a result that scores less. By default, as training calibrates it.",
+    ),
+]
+Mask = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A pattern, or one for each probe, whose 1s are unknown bits."),
+]
+Test = Annotated[
+    tuple[Path, Path] | None,
+    Option(metavar="X Y", help="Success means success on these, which training never sees."),
+]
 WithFaults = Annotated[bool, Option("--with-faults", help="Build the fault multiplexers.")]
 FaultSlots = Annotated[
     int | None, Option(metavar="N", help="Room for explicit fault sites; implies --with-faults.")

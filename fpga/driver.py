@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError
 from assocore.fpga.tile_writes import changed_writes, upset_writes
+from assocore.golden.score import scored
+from assocore.golden.success import labels_of
 from assocore.quant import Format
 from assocore.quant.packing import Words, pack_bits, unpack_bits
 from assocore.spec import registers as regs
@@ -15,7 +17,6 @@ from assocore.spec.base_model import Integers
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import NO_FAULTS, Faults, Store
-from assocore.spec.labels import LabelTable
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.protection import ERROR_FLAGS, PROTECTIONS
@@ -147,16 +148,20 @@ class Driver:
         start: str = "x",
         max_half_steps: int = DEFAULT_HALF_STEPS,
         faults: Faults = NO_FAULTS,
+        mask: ArrayLike | None = None,
     ) -> Recalls:
         """Recall each row of ``probes``, as ``assocore.golden.recall.recall`` does."""
-        return await self.run(Request.checked(self.model, probes, start, max_half_steps, faults))
+        request = Request.checked(self.model, probes, start, max_half_steps, faults, mask)
+        return await self.run(request)
 
     def labels(self, recalls: Recalls) -> list[str | None]:
-        """For each recall, the label whose code is nearest to its y, or None if none is near."""
-        return LabelTable.of(self.model).answer(recalls.y)
+        """For each recall that was accepted, the label whose code is near its y; else None."""
+        return labels_of(self.model, recalls)
 
     async def prepare(self, request: Request) -> None:
         """Set the faults, the direction and the step limit."""
+        if not request.probes.all():
+            raise AssocoreError("this core takes no unknown bits; build it with --with-mask")
         await self._set_faults(request.faults)
         await self.upset(request.faults.upsets)
         await self._set(
@@ -170,7 +175,7 @@ class Driver:
         frames = await self.bus.exchange(
             pack_bits(request.probes > 0), config.result_words, longest
         )
-        return decode_results(config, request, frames)
+        return scored(self.model, request, decode_results(config, request, frames))
 
     async def _read_tiles(self, store: Store) -> Integers:
         layout = self.config.stores[store]

@@ -33,6 +33,8 @@ class Bam(Recurrent):
                 if not len(running):
                     break
             source, target = new, other_layer(target)
+        # An unknown neuron that was never computed reads as +1.
+        states[start] |= 1
         recalls = Recalls(
             states["x"], states["y"], converged, half_steps, trace=steps if trace else None
         )

@@ -3,19 +3,20 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_choice
+from assocore.golden.calibration import calibrated
 from assocore.golden.conflicts import best_of_group, first_equal
 from assocore.golden.recall import recall
 from assocore.learning.arguments import chosen_format
 from assocore.learning.rounding import MatrixModel, as_matrix, rounded_model
 from assocore.quant import Format
 from assocore.quant.scale import Scale
-from assocore.spec.base_model import as_pairs
+from assocore.spec.base_model import MinScore, as_pairs
 from assocore.spec.kinds import KINDS, choose_kind
 from assocore.spec.states import States, as_states
 
@@ -34,6 +35,8 @@ def import_weights(
     kind: str | None = None,
     scale: Scale = "auto",
     rounding: str = "nearest-even",
+    probe_errors: float | None = None,
+    min_score: MinScore = None,
     record: Mapping[str, Any] | None = None,
     seed: int = 0,
 ) -> MatrixModel:
@@ -48,6 +51,7 @@ def import_weights(
 
     ``labels`` has a text for each row of ``x``. The matrix has its own codes for them, so without
     ``y`` a label's code is the state of layer y on which most of its patterns end.
+    With patterns, the rejection threshold is set as ``train`` sets it.
 
     >>> model = import_weights([[0.5, -1.0, 3.0]], Format(2, 1), thresholds=[-0.75])
     >>> model.format.units(model.codes).tolist(), model.y_thresholds.tolist()
@@ -82,7 +86,8 @@ def import_weights(
         np.fill_diagonal(stored["real_weights"], 0)
     if thresholds is not None:
         stored["real_thresholds"] = _floats(thresholds).ravel()
-    return replace(model, **stored, training={**(record or {}), **model.training})
+    model = replace(model, **stored, training={**(record or {}), **model.training})
+    return cast(MatrixModel, calibrated(model, probe_errors, min_score))
 
 
 def _floats(values: ArrayLike) -> NDArray[Any]:

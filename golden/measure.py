@@ -8,15 +8,17 @@ import numpy as np
 
 from assocore.base.errors import AssocoreError, check_range
 from assocore.golden.conflicts import Rows
+from assocore.golden.held_out import HeldOut
 from assocore.golden.probes import Probes, draw_probes, wrong_bits
 from assocore.golden.protection import Flags
-from assocore.golden.recall import held, recall
+from assocore.golden.recall import held, recall, run
 from assocore.golden.success import stored, stored_pairs, succeeded
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_PATTERNS, check_seed
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls, Request
 from assocore.spec.states import States
+from assocore.spec.unknown_bits import with_nan
 
 MAX_MAPS = 1_000_000
 _SAMPLED_MAPS = 16
@@ -36,6 +38,7 @@ class Measurer:
     """A model and how it is probed. With ``by_label``, the default if it has labels, they count.
 
     A numbered fault map has ``count`` probes, and is the same for every rate of faults or errors.
+    With a ``test`` set, its probes and answers take the place of the stored pairs.
     """
 
     model: Model
@@ -45,10 +48,13 @@ class Measurer:
     count: int | None = None
     by_label: bool | None = None
     seed: int = 0
+    test: HeldOut | None = None
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
-        Request.checked(self.model, self.stored[:1], self.start, self.max_half_steps)
+        Request.checked(self.model, with_nan(self.stored[:1]), self.start, self.max_half_steps)
+        if self.test and self.start != "x":
+            raise AssocoreError("a test set is recalled from layer x")
         if self.count is not None:
             check_range("the number of probes per map", self.count, 1, MAX_PATTERNS)
         if self.by_label is None:
@@ -58,11 +64,13 @@ class Measurer:
 
     @property
     def stored(self) -> States:
-        return stored(self.model, self.start)
+        return self.test.x if self.test else stored(self.model, self.start)
 
     def judge(
         self, rows: Rows, recalls: Recalls, probe_errors: float, by_label: bool | None = None
     ) -> Trials:
+        if self.test:
+            return Trials(rows, recalls, succeeded(recalls, self.test.expected(self.model, rows)))
         expected = stored_pairs(
             self.model, rows, bool(self.by_label if by_label is None else by_label)
         )
@@ -116,11 +124,12 @@ class Measurer:
         return Request(probes, self.start, self.max_half_steps, faults)
 
     def _recall(self, requests: list[Request]) -> Iterable[Recalls]:
-        return (recall(self.model, **vars(request)) for request in requests)
+        return (run(self.model, request) for request in requests)
 
 
 def holds(model: Model) -> Flags:
-    """Which stored pairs are fixed points or, with labels, give their own label."""
+    """Which stored pairs are fixed points or, with labels, give their label, at any threshold."""
     if model.labels is None:
         return held(model)
-    return succeeded(recall(model, stored(model, "x")), stored_pairs(model, slice(None), True))
+    recalls = replace(recall(model, stored(model, "x")), accepted=None)
+    return succeeded(recalls, stored_pairs(model, slice(None), True))

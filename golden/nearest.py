@@ -43,7 +43,7 @@ class BestMatch(GoldenModel):
 
     def recall(self, probes: States, start: str, max_half_steps: int, trace: bool) -> Recalls:
         """Recall from x. It takes one step, so it meets any limit."""
-        match, _, sums = self._search(probes, trace)
+        match, best, sums = self._search(probes, trace)
         found = match >= 0
         words = self._answers.values.T[match] * found[:, None]
         label_index = None
@@ -53,6 +53,7 @@ class BestMatch(GoldenModel):
         recalls = one_step(probes, self.model.answer_states(words))
         steps = [HalfStep("y", np.arange(len(probes)), sums, recalls.y)] if trace else None
         recalls = replace(recalls, match=match, label_index=label_index, trace=steps)
+        recalls = replace(recalls, score=best >> self._shift)
         # The core reads the tiles of the winner's answer, and no others.
         flags = (self._answers.corrected, self._answers.detected)
         met = np.column_stack([tiles[:, match // TILE].any(axis=0) & found for tiles in flags])

@@ -5,7 +5,7 @@ from typing import Any
 
 from assocore.base.files import printable
 from assocore.golden.recall import stored_pair
-from assocore.spec.labels import LabelTable
+from assocore.golden.success import labels_of
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls
 from assocore.spec.record import pair_names
@@ -56,7 +56,7 @@ def outcomes(model: Model, recalls: Recalls) -> list[RecallOutcome]:
     """The outcome of each recall, from any back end."""
     pairs, names = stored_pair(model, recalls), pair_names(model)
     complements = stored_pair(model, replace(recalls, x=-recalls.x, y=-recalls.y))
-    labels = LabelTable.of(model).answer(recalls.y) if model.labels else [None] * len(recalls)
+    labels = labels_of(model, recalls) if model.labels else [None] * len(recalls)
     return [
         RecallOutcome(model, pair, "", complement, label)
         if pair is None

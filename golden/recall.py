@@ -1,6 +1,7 @@
 """Recall on the golden model, for every kind of memory."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from assocore.golden.hopfield import Hopfield
 from assocore.golden.memory import GoldenModel
 from assocore.golden.nearest import BestMatch
 from assocore.golden.product_units import ProductUnits
+from assocore.golden.score import scored
 from assocore.golden.success import stored, stored_pairs, succeeded
-from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
+from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls, Request
@@ -43,24 +45,32 @@ def recall(
     max_half_steps: int = DEFAULT_HALF_STEPS,
     faults: FaultsLike = NO_FAULTS,
     trace: bool = False,
+    mask: ArrayLike | None = None,
 ) -> Recalls:
-    """Recall each row of ``probes``, given to layer ``start``."""
-    faults = as_faults(faults)
-    states = Request.checked(model, probes, start, max_half_steps, faults).probes
-    faulty = memory(model, faults)
+    """Recall each row of ``probes``, given to layer ``start``.
+
+    Unknown bits are NaN, ``?`` in a list of bit strings, or those that are set in ``mask``.
+    """
+    return run(model, Request.checked(model, probes, start, max_half_steps, faults, mask), trace)
+
+
+def run(model: Model, request: Request, trace: bool = False) -> Recalls:
+    """``recall`` for a request that has been checked."""
+    faulty, batches = memory(model, request.faults), []
     step = max(_BATCH_STATES // max(*model.codes.shape, model.n), _FEWEST_PROBES)
-    return Recalls.join(
-        [
-            faulty.recall(states[first : first + step], start, max_half_steps, trace)
-            for first in range(0, len(states), step)
-        ]
-    )
+    for first in range(0, len(request.probes), step):
+        batch = replace(request, probes=request.probes[first : first + step])
+        recalls = faulty.recall(batch.probes, batch.start, batch.max_half_steps, trace)
+        batches.append(scored(model, batch, recalls))
+    return Recalls.join(batches)
 
 
 def held(model: Model, faults: FaultsLike = NO_FAULTS) -> NDArray[np.bool_]:
     """Which stored pairs are fixed points: x gives y, and the next half-step changes nothing."""
     recalls = recall(model, stored(model, "x"), max_half_steps=len(model.layers), faults=faults)
-    return succeeded(recalls, stored_pairs(model, slice(None)), fixed_point=True)
+    return succeeded(
+        replace(recalls, accepted=None), stored_pairs(model, slice(None)), fixed_point=True
+    )
 
 
 def stored_pair(model: Model, recalls: Recalls) -> list[int | None]:

@@ -70,11 +70,14 @@ class Recurrent(GoldenModel):
     def _step(
         self, source: States, old: States, target: str, trace: bool
     ) -> tuple[States, Integers | None]:
-        """The new states of ``target``, which stay ``old`` on a tie; and for a trace the sums."""
+        """The new states of ``target``, which stay ``old`` on a tie; and for a trace the sums.
+
+        A tie makes an unknown neuron +1.
+        """
         distinct, copies = _merge_equal_rows(source)
         sums = self._sums(distinct, target)
         new = ((sums > 0).view(np.int8) - (sums < 0).view(np.int8))[copies]
-        new += old * (new == 0)
+        new += (old | 1) * (new == 0)
         return new, sums.astype(np.int64)[copies] if trace else None
 
     def _energy(self, x: States, y: States, x_thresholds: Integers | None) -> list[int]:
@@ -96,7 +99,7 @@ def _merge_equal_rows(states: States) -> tuple[States, Rows | slice]:
 
     Probes fall into a few attractors, so after the first half-step most rows have a twin.
     """
-    if len(states) < _MIN_MERGED_ROWS:
+    if len(states) < _MIN_MERGED_ROWS or not states.all():
         return states, slice(None)
     first, copies = distinct_rows(states)
     return states[first], copies

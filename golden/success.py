@@ -31,12 +31,12 @@ Expected = Mapping[str, States] | Labels
 
 
 def succeeded(recalls: Recalls, expected: Expected, *, fixed_point: bool = False) -> Flags:
-    """Whether each recall converged, and on what is expected.
+    """Whether each recall converged on what is expected, and was not rejected.
 
     A ``fixed_point`` is not only reached: no state on the way may be wrong. That is asked of a
     stored pattern without errors, unless its label alone counts.
     """
-    right = ends_on(recalls, expected) & recalls.converged
+    right = ends_on(recalls, expected) & recalls.answered
     if fixed_point and not isinstance(expected, Labels):
         right &= recalls.half_steps <= len(expected)
     return right
@@ -66,6 +66,12 @@ def stored_pairs(model: Model, rows: Rows | slice, by_label: bool = False) -> Ex
         texts = list(np.array(model.labels, object)[rows])
         return Labels(texts, label_table(model), stored(model, "y")[rows])
     return {layer: stored(model, layer)[rows] for layer in model.layers}
+
+
+def labels_of(model: Model, recalls: Recalls) -> list[str | None]:
+    """Each recall's label; None if it was rejected, did not converge or is near no label's code."""
+    found = zip(label_table(model).answer(recalls.y), recalls.answered.tolist(), strict=True)
+    return [label if answered else None for label, answered in found]
 
 
 @lru_cache(maxsize=1)

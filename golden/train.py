@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from assocore.base.arguments import check_keywords
 from assocore.base.errors import AssocoreError, check_choice
+from assocore.golden.calibration import calibrated
 from assocore.learning.arguments import chosen_format, labelled_pairs
 from assocore.learning.record import recorded_settings
 from assocore.learning.request import TrainingRequest
 from assocore.learning.rules import RULES, Rule, RuleFunction, find_rule, rule_of
 from assocore.quant import Format
 from assocore.quant.scale import Scale
-from assocore.spec.base_model import as_pairs
+from assocore.spec.base_model import MinScore, as_pairs, check_min_score
 from assocore.spec.faults import NO_FAULTS, FaultsLike, as_faults
 from assocore.spec.kinds import choose_kind
 from assocore.spec.labels import LabelTable
@@ -40,6 +41,7 @@ def train(
     protection: str = "none",
     labels: Sequence[str] | None = None,
     thresholds: bool | None = None,
+    min_score: MinScore = None,
     initial: Model | None = None,
     record: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -59,6 +61,9 @@ def train(
     ``thresholds`` forces or forbids them. With ``initial``, a model of the same patterns in a wide
     format, the margin rule only adapts that to ``format``.
 
+    The rejection threshold is calibrated to pass probes with ``probe_errors``, unless ``min_score``
+    gives it, or is ``"none"``.
+
     >>> model = train([[1, 0, 1, 0, 1, 0], [1, 1, 1, 0, 0, 0]], labels=["even", "left"])
     >>> model.kind, model.training["rule"], str(model.format)
     ('bam', 'margin', 'e2m3')
@@ -67,6 +72,7 @@ def train(
     learner = find_rule(memory, rule)
     _check_options(learner, options)
     check_choice("the protection", protection, PROTECTIONS)
+    check_min_score(min_score)
     if not learner.adapts and (thresholds or initial is not None):
         raise AssocoreError("only the margin rule learns thresholds or starts from another model")
     x, y, texts = labelled_pairs(memory, x, y, labels, seed)
@@ -89,7 +95,12 @@ def train(
     )
     model = learner.learn(asked)
     training = {**(record or {}), **model.training}
-    return replace(model, labels=texts, protection=protection, training=training)
+    if probe_errors is not None:
+        training.setdefault("probe_errors", float(probe_errors))
+    if min_score is not None:
+        training["min_score"] = min_score if min_score == "none" else int(min_score)
+    model = replace(model, labels=texts, protection=protection, training=training)
+    return calibrated(model, asked.probe_errors, min_score)
 
 
 def add_patterns(

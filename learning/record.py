@@ -16,6 +16,7 @@ _SETTINGS: dict[str, Any] = {
     "seed": int,
     "probe_errors": int | float,
     "thresholds": bool | None,
+    "min_score": int | str,
 }
 
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from assocore.base.errors import check_choice
 from assocore.golden import recall as golden
 from assocore.sim.answers import Answers
+from assocore.spec.base_model import MinScore
 from assocore.spec.config import core_config
 from assocore.spec.faults import NO_FAULTS, FaultsLike
 from assocore.spec.limits import DEFAULT_HALF_STEPS
@@ -26,13 +27,18 @@ def recall(
     faults: FaultsLike = NO_FAULTS,
     trace: bool = False,
     lanes: int | None = None,
+    mask: ArrayLike | None = None,
+    min_score: MinScore = None,
 ) -> Answers:
     """Recall each row of ``probes``, given to layer ``start``, on one of ``BACK_ENDS``.
 
     Every back end gives the same result for any ``lanes``; hardware adds its cycle counts.
     ``on="serial:PORT"`` uses a board, which has the lanes of its bitstream and gives no trace.
+    Unknown bits are NaN, ``?`` in a list of bit strings, or those that are set in ``mask``.
+    ``min_score`` replaces the model's rejection threshold, and ``"none"`` accepts every result.
     """
-    request = Request.checked(model, probes, start, max_half_steps, faults)
+    request = Request.checked(model, probes, start, max_half_steps, faults, mask)
+    model = model.rejecting(min_score, start)
     (recalls,) = recall_each(model, [request], on=on, trace=trace, lanes=lanes)
     return Answers(**vars(recalls), model=model, request=request)
 
@@ -51,7 +57,7 @@ def recall_each(
         if lanes is not None:
             # The golden model has no lanes, but refuses what hardware would.
             core_config(model, lanes)
-        return [golden.recall(model, **vars(request), trace=trace) for request in requests]
+        return [golden.run(model, request, trace) for request in requests]
     # Imported here, so that a golden recall starts quickly.
     from assocore.fpga.conformance.corners import Scenario
     from assocore.sim.job import Job

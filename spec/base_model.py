@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 Integers = NDArray[np.int64]
 # By store, a matrix of unsigned fields and their width.
 Stored = dict[Store, tuple[NDArray[np.integer[Any]], int]]
+# A threshold as a user gives it: a score, or "none" to accept every result.
+MinScore = int | Literal["none"] | None
+
+_MIN_SCORES = {"x": "min_score", "y": "y_min_score"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -34,7 +38,8 @@ class BaseModel(ABC):
     If the format has them, ``shifts`` has one for each tile, which multiplies by 2^shift.
     ``x`` and ``y`` are the stored pairs, if known, and ``training`` records how they were learnt.
     If the states of y are codes for text, ``labels`` has that text for each pair.
-    ``protection`` is the code that guards every store.
+    ``protection`` is the code that guards every store. A recall from x that scores less than
+    ``min_score`` is rejected, and one from y less than ``y_min_score``; None rejects nothing.
     """
 
     kind: ClassVar[str]
@@ -47,6 +52,8 @@ class BaseModel(ABC):
     y: States | None = None
     labels: tuple[str, ...] | None = None
     protection: str = "none"
+    min_score: int | None = None
+    y_min_score: int | None = None
     training: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -61,6 +68,9 @@ class BaseModel(ABC):
         check_choice("the protection", self.protection, PROTECTIONS)
         self._check_pairs()
         self._check_labels()
+        for name in _MIN_SCORES.values():
+            check_min_score(least := getattr(self, name))
+            self._set(name, None if least in (None, "none") else int(least))
 
     def __repr__(self) -> str:
         parts = [f"{self.n} x {self.p} {self.format} {self.memory.title}"]
@@ -116,7 +126,8 @@ class BaseModel(ABC):
     @property
     def format_version(self) -> int:
         """That of its file: the lowest whose readers take the model rightly."""
-        return 1 if all(fmt.is_minifloat for fmt in self.formats.values()) else 2
+        rejects = self.min_score is not None or self.y_min_score is not None
+        return 1 if all(fmt.is_minifloat for fmt in self.formats.values()) and not rejects else 2
 
     def thresholds(self, layer: str) -> Integers | None:
         return getattr(self, f"{layer}_thresholds", None)
@@ -162,6 +173,17 @@ class BaseModel(ABC):
     def protected(self, protection: str | None) -> Self:
         """The model with another protection; None keeps its own."""
         return self if protection is None else replace(self, protection=protection)
+
+    def min_score_from(self, start: str) -> int | None:
+        """The rejection threshold of a recall from that layer."""
+        return self.min_score if start == "x" else self.y_min_score
+
+    def rejecting(self, min_score: MinScore, start: str = "x") -> Self:
+        """The model with another rejection threshold, or with ``"none"``; None keeps its own."""
+        if min_score is None:
+            return self
+        self.memory.check_start(start)
+        return replace(self, **{_MIN_SCORES[start]: cast(Any, min_score)})
 
     def parts(self) -> tuple[str, dict[str, NDArray[Any]]]:
         """The model as a JSON text of its settings, and its arrays by name."""
@@ -215,6 +237,12 @@ class BaseModel(ABC):
         if self.y is None or len(labels) != len(self.y) or not texts:
             raise AssocoreError("the labels must be texts, one for each stored pair")
         self._set("labels", labels)
+
+
+def check_min_score(least: object) -> None:
+    whole = isinstance(least, int | np.integer) and not isinstance(least, bool)
+    if not (abs(int(cast(int, least))) < 1 << 62 if whole else least is None or least == "none"):
+        raise AssocoreError(f"the least score must be none or an integer of 63 bits, not {least!r}")
 
 
 def as_pairs(x: ArrayLike, y: ArrayLike) -> tuple[States, States]:

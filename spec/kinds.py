@@ -15,7 +15,8 @@ class Kind:
     ``single_layer`` feeds itself: its matrix is square, its diagonal is never added, and it stores
     patterns and not pairs. ``thresholds`` says that a model may have them, and ``hidden_units``
     that some lie between x and y. A ``matrix`` is the p x n W of y = sgn(W x + thresholds), which
-    any rule may have made. A kind with ``keys`` scores each, and answers for the best.
+    any rule may have made. A kind with ``keys`` scores each, and answers for the best; for
+    any other, the host computes the score. Most take probes with ``unknown_bits``.
 
     >>> hopfield = kind_named("hopfield")
     >>> hopfield.title, hopfield.noun, hopfield.bidirectional
@@ -33,6 +34,7 @@ class Kind:
     hidden_units: bool = False
     matrix: bool = False
     keys: bool = False
+    unknown_bits: bool = True
 
     @property
     def bidirectional(self) -> bool:
@@ -79,7 +81,9 @@ HOPFIELD = Kind(
     thresholds=True,
     matrix=True,
 )
-PRODUCT = Kind(name="product", title="product-unit memory", number=1, hidden_units=True)
+PRODUCT = Kind(
+    name="product", title="product-unit memory", number=1, hidden_units=True, unknown_bits=False
+)
 NEAREST = Kind(name="nearest", title="best-match memory", number=3, thresholds=True, keys=True)
 
 KINDS = {kind.name: kind for kind in (BAM, HOPFIELD, PRODUCT, NEAREST)}

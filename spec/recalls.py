@@ -12,13 +12,17 @@ from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
 from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_HALF_STEPS
 from assocore.spec.model import Model, check_model
 from assocore.spec.protection import ERROR_FLAGS
-from assocore.spec.states import States, as_states, state_string
+from assocore.spec.states import States, state_string
 from assocore.spec.stores import check_sites, check_upsets
+from assocore.spec.unknown_bits import as_probe_states
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """Probes for layer ``start``, a step limit, and the faults to recall them under."""
+    """Probes for layer ``start``, a step limit, and the faults to recall them under.
+
+    The state 0 in a probe is an unknown bit.
+    """
 
     probes: States
     start: str = "x"
@@ -33,16 +37,19 @@ class Request:
         start: str = "x",
         max_half_steps: int = DEFAULT_HALF_STEPS,
         faults: FaultsLike = NO_FAULTS,
+        mask: ArrayLike | None = None,
     ) -> Self:
         """The request, if it suits the model."""
         check_model(model)
         model.memory.check_start(start)
-        states = as_states(probes, "the probes")
+        states = as_probe_states(probes, mask)
         if states.shape[1] != model.size(start):
             raise AssocoreError(
                 f"the probes have {states.shape[1]} bits, "
                 f"but layer {start} has {model.size(start)} neurons"
             )
+        if not (model.memory.unknown_bits or states.all()):
+            raise AssocoreError(f"a {model.memory.title} takes no unknown bits")
         check_range("the limit on half-steps", max_half_steps, 1, MAX_HALF_STEPS)
         faults = as_faults(faults)
         check_sites(faults.sites, model)
@@ -77,6 +84,9 @@ class Recalls:
     With protection, ``corrected`` says that the recall read a word whose error was corrected, and
     ``detected`` one whose error was found and not corrected. A memory of keys gives the row of
     the best as ``match``, and with labels its ``label_index``; both are -1 if it has no key.
+
+    A better match has a higher ``score``, and is ``accepted`` if that reaches the model's
+    threshold. Only the bare dynamics of a ``GoldenModel``, which measure capacity, lack the two.
     """
 
     x: States
@@ -89,6 +99,8 @@ class Recalls:
     detected: NDArray[np.bool_] | None = None
     match: Integers | None = None
     label_index: Integers | None = None
+    score: Integers | None = None
+    accepted: NDArray[np.bool_] | None = None
 
     def __len__(self) -> int:
         return len(self.converged)
@@ -96,9 +108,16 @@ class Recalls:
     def __repr__(self) -> str:
         return f"<{', '.join(self._totals())}>"
 
+    @property
+    def answered(self) -> NDArray[np.bool_]:
+        """Which recalls converged and were not rejected. No other has a label, or is a success."""
+        return self.converged if self.accepted is None else self.converged & self.accepted
+
     def _totals(self) -> list[str]:
         count = f"{len(self):,} recall{'' if len(self) == 1 else 's'}"
         totals = [count, f"{self.converged.sum():,} converged"]
+        if self.accepted is not None and not self.accepted.all():
+            totals.append(f"{len(self) - self.accepted.sum():,} rejected")
         if self.cycles is not None:
             totals.append(f"{self.cycles.mean():,.0f} cycles on average")
         return totals
@@ -118,6 +137,8 @@ class Recalls:
         }
         if self.match is not None:
             result["match"] = int(self.match[probe]) if self.match[probe] >= 0 else None
+        if self.score is not None and self.accepted is not None:
+            result |= {"score": int(self.score[probe]), "accepted": bool(self.accepted[probe])}
         if self.cycles is not None:
             result["cycles"] = int(self.cycles[probe])
         for name in ERROR_FLAGS:

@@ -1,4 +1,7 @@
-"""Neuron states: rows of -1 and +1, written as strings of 0 and 1 with neuron 0 first."""
+"""Neuron states: rows of -1 and +1, written as strings of 0 and 1 with neuron 0 first.
+
+In a probe that has been checked, the state 0 is an unknown bit, which is written ``?``.
+"""
 
 from os import PathLike
 from typing import Any
@@ -11,7 +14,7 @@ from assocore.spec.limits import MAX_PATTERNS, check_neurons
 
 States = NDArray[np.int8]
 
-_DIGITS = bytes.maketrans(b"\xff\0\1", b"001")
+_DIGITS = bytes.maketrans(b"\xff\0\1", b"0?1")
 
 
 def as_states(table: ArrayLike, name: str = "the patterns") -> States:

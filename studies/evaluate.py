@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocore.base.errors import AssocoreError
+from assocore.golden.held_out import HeldOut
 from assocore.golden.probes import with_errors
-from assocore.golden.success import Expected, Labels, succeeded
+from assocore.golden.success import labels_of, succeeded
 from assocore.sim.recall import recall
-from assocore.spec.base_model import as_pairs
+from assocore.spec.base_model import MinScore
 from assocore.spec.faults import FaultsLike, as_faults
-from assocore.spec.labels import LabelTable
 from assocore.spec.limits import DEFAULT_HALF_STEPS, check_seed
 from assocore.spec.model import Model
-from assocore.spec.states import States, as_states
+from assocore.spec.unknown_bits import with_nan
 from assocore.studies.core.baseline import match_nearest
 from assocore.studies.core.rate import Rate
 
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 class Evaluation:
     """Shares of ``count`` probes: ``success``, ``rejected`` and ``wrong`` add up to 1.
 
-    ``rejected`` probes get no label, which is so if a recall does not converge.
+    A probe is ``rejected`` if it scores too little, does not converge, or is near no label.
     ``nearest_neighbour`` is the success of the nearest stored pattern, if the model keeps any.
     With labels, ``confusion`` counts the answers to each; None stands for no label.
     """
@@ -67,12 +66,14 @@ class Evaluation:
 
 def evaluate(
     model: Model,
-    x: ArrayLike,
+    x: ArrayLike | HeldOut,
     y: ArrayLike | Sequence[str] | None = None,
     *,
     on: str = "golden",
     faults: FaultsLike = None,
     probe_errors: float = 0,
+    mask: ArrayLike | None = None,
+    min_score: MinScore = None,
     max_half_steps: int = DEFAULT_HALF_STEPS,
     lanes: int | None = None,
     seed: int = 0,
@@ -80,45 +81,22 @@ def evaluate(
     """Recall each row of ``x``, and judge layer y against that of ``y``: a label or a pattern.
 
     Without ``y``, each row of a single layer must give itself. ``seed`` places the probe errors,
-    and all probes meet the one map of ``faults``.
+    and all probes meet the one map of ``faults``. The other arguments are those of ``recall``.
     """
     check_seed(seed)
-    patterns = as_states(x, "x")
-    expected, probes = _expected(model, patterns, y), with_errors(patterns, probe_errors, seed)
+    test = x if isinstance(x, HeldOut) else HeldOut.of(model, x, y, mask)
+    expected, probes = test.expected(model), with_errors(test.x, probe_errors, seed)
     how: dict[str, Any] = {"on": on, "max_half_steps": max_half_steps, "lanes": lanes}
-    recalls = recall(model, probes, faults=as_faults(faults), **how)
-    right, rejected = succeeded(recalls, expected), np.zeros(len(probes), np.bool_)
+    recalls = recall(model, with_nan(probes), faults=as_faults(faults), min_score=min_score, **how)
+    right, rejected = succeeded(recalls, expected), ~recalls.answered
     confusion = nearest = None
-    if model.labels is not None:
-        found = zip(LabelTable.of(model).answer(recalls.y), recalls.converged, strict=True)
-        answers = [label if converged else None for label, converged in found]
-        rejected = np.array([answer is None for answer in answers]) & ~right
-        if isinstance(expected, Labels):
-            confusion = {label: dict[str | None, int]() for label in expected.texts}
-            for (label, answer), count in Counter(
-                zip(expected.texts, answers, strict=True)
-            ).items():
-                confusion[label][answer] = count
+    if test.labels is not None:
+        answers = labels_of(model, recalls)
+        rejected = np.array([answer is None for answer in answers])
+        confusion = {label: dict[str | None, int]() for label in test.labels}
+        for (label, answer), count in Counter(zip(test.labels, answers, strict=True)).items():
+            confusion[label][answer] = count
     if model.x is not None and model.y is not None:
         nearest = float(succeeded(match_nearest(model.x, model.y, probes), expected).mean())
     rate, shares = Rate.of(right), (float(rejected.mean()), float((~right & ~rejected).mean()))
     return Evaluation(len(probes), rate.success, *shares, *rate.interval, nearest, confusion)
-
-
-def _expected(model: Model, x: States, y: Any) -> Expected:
-    if y is None and not model.memory.single_layer:
-        raise AssocoreError("give y: for each row of x, the label or the pattern that is right")
-    # Labels have no rows. For one probe, several numbers are one pattern.
-    if hasattr(y, "__len__") and not any(map(np.ndim, y)) and not len(x) == 1 < len(y):
-        if model.labels is None:
-            raise AssocoreError("this model has no labels; give y as a pattern for each row of x")
-        texts, table = list(map(str, y)), LabelTable.of(model)
-        if len(texts) != len(x):
-            raise AssocoreError(f"x has {len(x):,} patterns, but there are {len(texts):,} labels")
-        if set(texts).isdisjoint(table.labels):
-            raise AssocoreError(f"the model knows none of these labels, such as {texts[0]!r}")
-        return Labels(texts, table)
-    states = as_pairs(x, x if y is None else y)[1]
-    if states.shape[1] != model.p:
-        raise AssocoreError(f"y has {states.shape[1]} bits, but layer y has {model.p} neurons")
-    return {"y": states}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from typing import Self
 
@@ -118,7 +118,7 @@ def count_pdc(
         )
     recalled, count, faults = 0, 0, as_faults(faults)
     for probes, rows in task.blocks(sample, generator(seed)):
-        recalls = recall(model, probes, faults=faults)
+        recalls = replace(recall(model, probes, faults=faults), accepted=None)
         recalled += int(succeeded(recalls, {"y": task.y[rows]}).sum())
         count += len(rows)
     return Pdc(recalled, count, task.exhaustive)

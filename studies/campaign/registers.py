@@ -12,7 +12,7 @@ from assocore.base.errors import AssocoreError
 from assocore.fpga.driver import CoreError, Driver, complete
 from assocore.golden.conflicts import Rows
 from assocore.golden.protection import Flags
-from assocore.golden.recall import recall
+from assocore.golden.recall import run
 from assocore.sim.direct import DirectBus, open_direct
 from assocore.sim.flops import Flop
 from assocore.sim.simulators import find_simulator
@@ -135,7 +135,7 @@ def _good_probes(
     """Pairs, probes and half-steps of recalls that are correct without faults; and all flags."""
     drawn = [subject.probes(number, probe_errors) for number in range(_POOLED_MAPS)]
     pairs, probes = map(np.concatenate, zip(*drawn, strict=True))
-    recalls = recall(subject.model, **vars(subject.request(probes)))
+    recalls = run(subject.model, subject.request(probes))
     flags = _flags(subject, pairs, recalls, probe_errors)
     if not (good := flags["correct"]).any():
         raise AssocoreError("the model recalls no probe even without faults, so no upset can show")
