@@ -51,7 +51,7 @@ def _best_overlaps(probes: States, table: AnswerTable, answers: Integers) -> Int
         patterns = table.patterns[table.firsts[answer] : table.firsts[answer + 1]]
         rows, keys = np.flatnonzero(answers == answer), patterns.T.astype(np.float32)
         for block in np.array_split(rows, 1 + len(rows) * len(patterns) // _BLOCK_OVERLAPS):
-            overlaps = probes[block].astype(np.float32) @ keys
+            overlaps = (probes[block].astype(np.float32) @ keys).astype(np.int64)
             best[block] = _against_blank(overlaps, probes[block, None], patterns).max(axis=1)
     return best
 
@@ -72,4 +72,4 @@ def _against_blank(overlaps: Integers, probes: States, patterns: States) -> Inte
 
 
 def _sums(states: States) -> Integers:
-    return np.add.reduce(states, axis=-1, dtype=np.int16).astype(np.int64)
+    return np.asarray(states.sum(axis=-1, dtype=np.int16), np.int64)

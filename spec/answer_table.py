@@ -35,7 +35,7 @@ class AnswerTable:
         return np.array([self._rows.get(key, -1) for key in keys], np.intp)
 
     @cached_property
-    def _rows(self) -> dict[str | bytes | None, int]:
+    def _rows(self) -> dict[object, int]:
         keys = self.labels.labels if self.labels else _keys(self.answers)
         return {key: row for row, key in enumerate(keys)}
 
@@ -49,7 +49,7 @@ def answer_table(model: Model, start: str) -> AnswerTable | None:
     if answers is None or patterns is None:
         return None
     # For each answer, a stored pair for each of its distinct patterns.
-    groups: dict[str | bytes, dict[bytes, int]] = {}
+    groups: dict[object, dict[bytes, int]] = {}
     keys = zip(model.labels or _keys(answers), _keys(patterns), strict=True)
     for pair, (answer, pattern) in enumerate(keys):
         groups.setdefault(answer, {})[pattern] = pair

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,7 +49,8 @@ def reference(model, probe, start="x", limit=64, dead=()):
 
 def results(*args, **options):
     recalls = recall(*args, **options, trace=True)
-    return [recalls.result(probe) for probe in range(len(recalls))]
+    bare = replace(recalls, score=None)
+    return [bare.result(probe) for probe in range(len(recalls))]
 
 
 @st.composite

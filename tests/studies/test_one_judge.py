@@ -35,7 +35,8 @@ def plainly(model, rows, probes, faults=NO_FAULTS, clean=False, max_half_steps=6
         else:
             path = end.trace if clean else end.trace[-len(model.layers) :]
             there = all((step.states == model.patterns(step.layer)[row]).all() for step in path)
-        flags.append(there and bool(end.converged[0]))
+        near = model.min_score is None or end.score[0] >= model.min_score
+        flags.append(there and near and bool(end.converged[0]))
         unsettled += there and not end.converged[0]
     return np.array(flags), unsettled
 
@@ -124,7 +125,11 @@ def test_pdc_agrees_with_a_plain_count():
     model, _ = random_model(3)
     task = Task.of(model.x, model.y, 1)
     ((probes, rows),) = task.blocks(1, None)
-    assert 0 < count_pdc(model, task).recalled == plainly(model, rows, probes)[0].sum()
+    assert (
+        0
+        < count_pdc(model, task).recalled
+        == plainly(model.rejecting("none"), rows, probes)[0].sum()
+    )
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -138,7 +143,7 @@ def test_the_fast_sweep_agrees_with_the_judge(seed):
         wrong, flags = round(row.probe_errors * row.n), []
         for library in (Library(grid, row.n, row.p, number) for number in range(grid.sets)):
             x, y = library.x[: row.pairs], library.y[: row.pairs]
-            model = train(x, y, kind=kind, rule=rule, format="e2m1")
+            model = train(x, y, kind=kind, rule=rule, format="e2m1", min_score="none")
             for places in library.places:
                 probes = x.copy()
                 probes[:, places[:wrong]] *= -1
