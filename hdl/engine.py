@@ -13,6 +13,7 @@ from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.states import StateRam, read_port, write_port
 from assocore.hdl.store import TileStore, host_port
+from assocore.quant.tiles import TILE
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import GAIN_SHIFT
 
@@ -105,6 +106,11 @@ class Engine(wiring.Component):
     ) -> None:
         """Give the store's window to the dot products: its rows to theirs, or its columns."""
         pairs = [(store.fields, dot.codes)] + ([(store.gains, dot.gains)] if self._slots else [])
+        if store.marks_lost:
+            pairs.append((store.lost, dot.masked))
+        for row, shifts in enumerate(dot.shifts if store.layout.shift_bits else ()):
+            for tile, shift in enumerate(shifts):
+                m.d.comb += shift.eq(store.shifts[row // TILE if turn else tile])
         for window, inputs in pairs:
             for row, values in enumerate(window):
                 for column, value in enumerate(values):

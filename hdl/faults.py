@@ -66,7 +66,7 @@ def _with_named(random: Any, named: list[tuple[Any, Any]], kind: str) -> Any:
 
 
 class TileFaults(_TileSites):
-    """Faults on the words that one bank reads, their check bits included.
+    """Faults on the words that one bank reads, their shifts and check bits included.
 
     ``stored`` follows ``tile_row`` and ``tile_column`` by ``stored_delay`` cycles, and ``word`` and
     ``gains`` follow them by ``latency``. An open weight has the gain 0, so that it comes after the
@@ -112,7 +112,7 @@ class TileFaults(_TileSites):
             chosen = wire(m, chosen, f"slot_bit{index}")
             flags = Cat(
                 *(Mux(site, chosen[:bits], 0) for site in sites),
-                *(sites[site] & chosen[bit] for site, bit in places[self._code.data_bits :]),
+                *(sites[site] & chosen[bit] for site, bit in places[self._code.field_bits :]),
             )
             named_bits.append((slot, wire(m, flags, f"named_bit{index}")))
         numbers = [bit_draw(self._sites, *place) for place in places]

@@ -47,8 +47,12 @@ class HopfieldEngine(RecurrentEngine):
         parts = [group[:part_bits] == part for part in range(ins // outs)] if part_bits else [1]
         diagonal = register(m, Cat(crossing & part for part in parts), "diagonal")
         for term in range(ins):
-            field = weights.fields[term % outs][term]
-            m.d.comb += dot.codes[term % outs][term].eq(Mux(diagonal[term // outs], 0, field))
+            row, here = term % outs, diagonal[term // outs]
+            if self.config.format.has_zero:
+                m.d.comb += dot.codes[row][term].eq(Mux(here, 0, weights.fields[row][term]))
+            else:
+                lost = weights.lost[row][term] if weights.marks_lost else 0
+                m.d.comb += dot.masked[row][term].eq(here | lost)
         met = zip(diagonal, split(~dot.negate, outs), strict=True)
         with m.If(register(m, crossing, "crossed")):
             return register(m, reduce(or_, (Mux(here, states, 0) for here, states in met)), "own")

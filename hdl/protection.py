@@ -12,25 +12,34 @@ from assocore.spec.protection import ERROR_FLAGS, Code
 ERRORS = data.StructLayout(dict.fromkeys(ERROR_FLAGS, 1))
 
 
+def codewords(code: Code, word: Any) -> list[Any]:
+    """The data bits of each codeword: its own fields, and the shift that all share."""
+    shift = word[code.field_bits : code.data_bits]
+    parts = split(word[: code.field_bits], code.field_bits // code.codewords)
+    return [Cat(part, shift) for part in parts]
+
+
 def check_bits(code: Code, fields: Any) -> Any:
     """The check bits that belong to a word's data bits."""
     covers = [
         sum((column >> check & 1) << bit for bit, column in enumerate(code.columns))
         for check in range(code.checks)
     ]
-    return Cat((part & cover).xor() for cover in covers for part in split(fields, code.span))
+    return Cat((part & cover).xor() for cover in covers for part in codewords(code, fields))
 
 
 class Checker(wiring.Component):
     """Checks a ``word`` every cycle, and answers ``code.latency`` cycles later.
 
     ``repaired`` is the whole word with each correctable error undone. ``fields`` is its data, with
-    zeros for each codeword that is beyond repair.
+    zeros for each codeword that is beyond repair. A field of one bit has no code for zero; it is
+    left as it is, and its codeword is marked in ``lost``.
     """
 
     word: Signal
     repaired: Signal
     fields: Signal
+    lost: Signal
     errors: Any
 
     def __init__(self, code: Code) -> None:
@@ -41,6 +50,7 @@ class Checker(wiring.Component):
                 "repaired": Out(code.word_bits),
                 "fields": Out(code.data_bits),
                 "errors": Out(ERRORS),
+                **({"lost": Out(code.codewords)} if code.bits == 1 else {}),
             }
         )
 
@@ -53,10 +63,14 @@ class Checker(wiring.Component):
         if code.kind == "secded":
             word, single, lost = self._correct(m, word, failed)
             m.d.comb += self.errors.corrected.eq(single)
-        parts = split(word[: code.data_bits], code.span)
+        parts = split(word[: code.field_bits], code.field_bits // code.codewords)
+        if code.bits == 1:
+            m.d.comb += self.lost.eq(lost)
+        else:
+            parts = [Mux(bad, 0, part) for bad, part in zip(lost, parts, strict=True)]
         m.d.comb += [
             self.repaired.eq(word),
-            self.fields.eq(Cat(Mux(bad, 0, part) for bad, part in zip(lost, parts, strict=True))),
+            self.fields.eq(Cat(*parts, word[code.field_bits : code.data_bits])),
             self.errors.detected.eq(lost.any()),
         ]
         return m

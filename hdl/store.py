@@ -49,13 +49,14 @@ class TileStore(wiring.Component):
 
     A read names a window by ``row_group`` and ``column_group``; if ``transposed``, a window of the
     transposed matrix. ``latency`` cycles later it is in ``fields``, with its ``gains`` if there
-    are any. One read can start every cycle.
+    are any, and with the ``shifts`` of the banks' tiles. One read can start every cycle.
 
     Columns come in the order of the banks, four from each. A skewed store's window is therefore
     rotated up by 4 * ``row_group`` columns: rotating one state bit a column is cheaper than
     rotating the weights back. ``host`` must be idle during reads.
 
-    A protected store has a scrubber, and pulses ``errors`` for what its reads meet.
+    A protected store has a scrubber, and pulses ``errors`` for what its reads meet. A field that
+    is beyond repair reads as zeros; or, if it has one bit and so no code for zero, is ``lost``.
     """
 
     read: Signal
@@ -64,6 +65,8 @@ class TileStore(wiring.Component):
     column_group: Signal
     fields: list[list[Signal]]
     gains: list[list[Signal]]
+    lost: list[list[Signal]]
+    shifts: list[Signal]
     host: Any
     faults: Any
     scrub: Any
@@ -72,6 +75,7 @@ class TileStore(wiring.Component):
     def __init__(self, layout: StoreLayout, fault_slots: int = 0) -> None:
         self.layout, self._slots = layout, fault_slots
         self.has_gains = bool(fault_slots) and layout.store != Store.THRESHOLDS
+        self.marks_lost = bool(layout.code.checks) and layout.bits == 1
         self.latency = 1 + (1 + TileFaults.latency if fault_slots else bank_latency(layout))
         self.latency += layout.code.latency
         window = (layout.window_rows, layout.window_columns)
@@ -86,6 +90,10 @@ class TileStore(wiring.Component):
         }
         if self.has_gains:
             ports["gains"] = Out(signed(GAIN_BITS)).array(*window)
+        if self.marks_lost:
+            ports["lost"] = Out(1).array(*window)
+        if layout.shift_bits:
+            ports["shifts"] = Out(layout.shift_bits).array(layout.banks)
         if fault_slots:
             ports["faults"] = In(fault_settings(fault_slots))
         if layout.code.checks:
@@ -118,7 +126,7 @@ class TileStore(wiring.Component):
         block = wire(m, block, "block")
         host_bank = host.bank if layout.code.checks else bank_of(m, layout, host, "host_bank")
 
-        stored, turns, fields, gains, errors = [], [], [], [], []
+        stored, turns, fields, gains, lost, errors = [], [], [], [], [], []
         for number in range(layout.banks):
             m.submodules[f"bank{number}"] = bank = Bank(layout)
             step = wire(m, number - widen(line[:skew_bits], bank_bits + 1), f"step{number}")
@@ -138,9 +146,16 @@ class TileStore(wiring.Component):
                 word, bank_gains = self._inject(m, number, word, *place)
                 gains.append(bank_gains)
             if layout.code.checks:
-                word, found = self._check(m, number, word, turned, along)
+                checker, found = self._check(m, number, word, turned, along)
+                word = checker.fields
                 errors.append(found)
-            fields.append(split(word, layout.bits))
+                if self.marks_lost:
+                    span = layout.code.span
+                    lost.append([checker.lost[site // span] for site in range(layout.sites)])
+            fields.append(split(word[: layout.code.field_bits], layout.bits))
+            if layout.shift_bits:
+                shift = register(m, word[layout.code.field_bits :], f"shift{number}")
+                m.d.comb += self.shifts[number].eq(shift)
         m.d.comb += host.r_data.eq(_merged(m, stored, "merged"))
         if errors:
             m.d.comb += self.errors.eq(_merged(m, errors, "errors"))
@@ -151,6 +166,8 @@ class TileStore(wiring.Component):
         self._window(m, self.fields, fields, choice, "field")
         if self.has_gains:
             self._window(m, self.gains, gains, choice, "gain")
+        if self.marks_lost:
+            self._window(m, self.lost, lost, choice, "lost")
         return m
 
     def _arbitrate(self, m: Module) -> SharedPort:
@@ -179,8 +196,8 @@ class TileStore(wiring.Component):
 
     def _check(
         self, m: Module, number: int, word: Signal, turned: Signal, along: Any
-    ) -> tuple[Signal, Signal]:
-        """A bank's checked fields, and its errors. A window may reach past the last tile."""
+    ) -> tuple[Checker, Signal]:
+        """A bank's checker, and its errors. A window may reach past the last tile."""
         layout = self.layout
         m.submodules[f"checker{number}"] = checker = Checker(layout.code)
         m.d.comb += checker.word.eq(word)
@@ -191,7 +208,7 @@ class TileStore(wiring.Component):
         used = wire(m, register(m, self.read, f"was_read{number}") & inside, f"used{number}")
         used = stages(m, used, self.latency - 2, f"used{number}")[-1]
         found = register(m, Mux(used, checker.errors.as_value(), 0), f"found{number}")
-        return checker.fields, found
+        return checker, found
 
     def _window(
         self, m: Module, window: list[list[Signal]], tiles: list[list[Any]], choice: Any, name: str

@@ -7,6 +7,7 @@ import numpy as np
 
 from assocore.fpga.conformance.corners import Scenario, corner_model, corner_scenarios
 from assocore.fpga.conformance.fault_sets import FAULT_SLOTS, fault_sets, slot_sets, upset_sets
+from assocore.fpga.conformance.shifts import uniform_shifts
 from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.product.precision import exponent_scale
@@ -91,6 +92,10 @@ def _hebb(case: Case, rng: np.random.Generator) -> Model:
     model = (
         train_hopfield_hebb(x, fmt) if kind_named(case.kind).single_layer else train_hebb(x, y, fmt)
     )
+    if model.shifts is not None:
+        # The Hebb rule's weights are all of one size, and would get one shift.
+        shifts = rng.integers(0, fmt.largest_shift + 1, model.shifts.shape, np.uint8)
+        model = replace(model, shifts=shifts)
     if not case.thresholds:
         return model
     top = model.format.largest_units
@@ -103,10 +108,11 @@ def _hebb(case: Case, rng: np.random.Generator) -> Model:
 
 def _product(case: Case, rng: np.random.Generator) -> Model:
     """Random codes and a random table: a true cosine's symmetry would hide sign errors."""
-    exponents = Format.parse(case.exponent_format)
+    fmt, exponents = Format.parse(case.format), Format.parse(case.exponent_format)
     blank = ProductModel(
-        format=Format.parse(case.format),
+        format=fmt,
         codes=np.zeros((case.hidden, case.p), np.uint8),
+        shifts=uniform_shifts(fmt, (case.hidden, case.p), 0),
         exponent_format=exponents,
         exponent_codes=np.zeros((case.hidden, case.n), np.uint8),
         exponent_scale=exponent_scale(exponents),
@@ -152,6 +158,13 @@ CASES = (
     Case("e2m1", 13, 6, 32, kind="product", hidden=6, protection="secded", conformance=True),
     Case("e2m3", 19, 41, 8, kind="product", hidden=3, exponent_format="e4m1", table_bits=7),
     Case("e1m4", 70, 35, 256, kind="product", hidden=9, exponent_format="e3m3"),
+    Case("binary", 21, 38, 32, protection="parity", conformance=True),
+    Case("binary", 7, 7, 4, faults=True, kind="hopfield", protection="secded"),
+    Case("binary", 9, 11, 32, kind="product", hidden=6),
+    Case("e1m1s3", 21, 18, 64, conformance=True),
+    Case("e2m0s2", 6, 9, 2, faults=True, thresholds=True, protection="parity"),
+    Case("e1m0s4", 13, 13, 32, kind="hopfield", protection="secded"),
+    Case("e4m3fs1", 7, 10, 32, kind="product", hidden=6, exponent_format="e5m2f"),
 )
 
 

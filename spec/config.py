@@ -80,7 +80,7 @@ class RecurrentConfig(CoreConfig):
         groups, reads = self.groups(target)
         # Transposing takes a cycle, which the fault logic's five hide.
         extra = 5 if self.faults else int(self.memory.bidirectional)
-        return groups * reads + 10 + log2(self.ins) + extra + self.check_cycles
+        return groups * reads + 10 + log2(self.ins) + extra + self.check_cycles + self.dot_cycles
 
     @property
     def _longest_pass(self) -> int:
@@ -203,7 +203,7 @@ class ProductConfig(CoreConfig):
 
     def cycles(self, half_steps: int = 1, start: str = "x") -> int:
         groups, reads = self.groups
-        extra = (5 if self.faults else 0) + self.check_cycles
+        extra = (5 if self.faults else 0) + self.check_cycles + self.dot_cycles
         return (groups + 1) * reads + 14 + log2(self.lanes) + extra
 
     @property

@@ -102,6 +102,11 @@ class CoreConfig(ABC):
         return self.stores[Store.WEIGHTS].code.latency
 
     @property
+    def dot_cycles(self) -> int:
+        """What shifting the tiles' sums adds to each pass."""
+        return int(self.format.shift_bits > 0)
+
+    @property
     def scrub_period(self) -> int:
         """The most cycles between two visits of the scrubber to a word, however busy the core is.
 

@@ -25,6 +25,8 @@ _WRITE_CYCLES = 4
 def complementary(fmt: Format, shape: tuple[int, ...], rng: np.random.Generator) -> list[Codes]:
     """Matrices in which each bit of each weight is 0 and is 1, its sign while it is not zero."""
     top, negative = fmt.largest_code, rng.integers(2, size=shape, dtype=fmt.dtype)
+    if not fmt.has_zero:
+        return [negative, 1 - negative]
     if top == 1:
         return [fmt.with_sign(*code) for code in ((1, negative), (1, 1 - negative), (0, negative))]
     codes = fmt.with_sign(rng.integers(1, top, size=shape, dtype=fmt.dtype), negative)
@@ -37,7 +39,7 @@ def extreme_rows(fmt: Format, inputs: Any, rng: np.random.Generator) -> list[Cod
     ends = fmt.with_sign(rng.integers(2, size=shape) * top, rng.integers(2, size=shape))
     falling = (np.arange(len(inputs)) >= len(inputs) // 2) ^ (inputs < 0)
     negative = falling ^ rng.integers(2, size=(_EXTREME_ROWS, 1)).astype(np.bool_)
-    climbing = fmt.with_sign(top - rng.integers(min(top, 2), size=shape), negative)
+    climbing = fmt.with_sign(top - rng.integers(1 + (top > 1), size=shape), negative)
     return [ends.astype(fmt.dtype), climbing.astype(fmt.dtype)]
 
 

@@ -54,15 +54,23 @@ def fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, F
     for row, count in reversed(model.neuron_rows.items()):
         sites.append(Site("dead", Store.NEURONS, row, count - 1))
     if model.memory.single_layer:
-        # On the diagonal, the highest bit of the magnitude.
-        top = model.format.largest_code.bit_length() - 1
+        # On the diagonal, the highest bit of the magnitude, or a binary weight's only bit.
+        top = max(model.format.bits - 2, 0)
         sites.append(Site("stuck1", Store.WEIGHTS, 0, 0, top))
     sets = {kind: NO_FAULTS.with_rates({kind: _RATES[kind]}) for kind in FAULT_KINDS}
     if model.protection != "none":
         # Check bits; and a rate at which words with one error and with two are both common.
-        sites[0] = Site("flip", Store.WEIGHTS, 0, 1, model.format.bits)
-        sites[5] = Site("stuck1", second, 0, 0, contents[second].bits)
+        check = {store: held.bits + bool(held.shift_bits) for store, held in contents.items()}
+        sites[0] = Site("flip", Store.WEIGHTS, 0, 1, check[Store.WEIGHTS])
+        sites[5] = Site("stuck1", second, 0, 0, check[second])
         sets["few flips"] = Faults(flip=0.01)
+    for kind in BIT_KINDS if model.format.shift_bits else ():
+        # Each bit of the shift in a tile of its own, if there are so many.
+        rows = np.resize(range(0, len(model.codes), TILE), model.format.shift_bits).tolist()
+        named = (
+            Site(kind, Store.WEIGHTS, row, at, model.format.bits) for at, row in enumerate(rows)
+        )
+        sets[f"{kind} sites in shifts"] = Faults(sites=tuple(named))
     # A later gain replaces an earlier one, but not an open weight. This noise has a single size.
     row, column = (size - 1 for size in model.codes.shape)
     meeting = [Site("noise", Store.WEIGHTS, 0, column, gain) for gain in (5, -9)]
@@ -93,7 +101,8 @@ def slot_sets(model: Model, rng: np.random.Generator) -> dict[str, Faults]:
                     sites.append(Site("noise", store, *place, int(rng.integers(-64, 64))))
                 else:
                     kind = BIT_KINDS[turn % len(BIT_KINDS)]
-                    sites.append(Site(kind, store, *place, int(rng.integers(contents.bits))))
+                    bits = contents.bits + (place < (0, contents.shift_bits))
+                    sites.append(Site(kind, store, *place, int(rng.integers(bits))))
             sets[f"{family} sites {turn} of {store}"] = Faults(sites=tuple(sites))
         if not thresholds:
             sites = [Site("open", store, *place) for place in places[:FAULT_SLOTS]]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from assocore.fpga.conformance.balance import balanced
+from assocore.fpga.conformance.balance import balanced, edge_sums
 from assocore.fpga.conformance.corners import corner_model
 from assocore.fpga.conformance.edges import (
     Trial,
@@ -16,6 +16,7 @@ from assocore.fpga.conformance.edges import (
     load_cycles,
 )
 from assocore.fpga.conformance.host import Host
+from assocore.fpga.conformance.shifts import shift_bands, uniform_shifts, with_fine_tile
 from assocore.fpga.conformance.stores import read_back
 from assocore.golden.recall import recall
 from assocore.spec.base_model import Integers
@@ -31,10 +32,12 @@ async def check_edges(host: Host, model: ProductModel) -> None:
     telling_steps = np.flatnonzero(telling) if telling.any() else np.arange(len(cosine))
     exponents = complementary(model.exponent_format, model.exponent_codes.shape, rng)
     weights = complementary(model.format, model.codes.shape, rng)
-    for turn in range(max(len(exponents), len(weights))):
+    bands = shift_bands(model, rng)
+    for turn in range(max(len(exponents), len(weights), len(bands))):
         codes: dict[str, Any] = {
             "exponent_codes": exponents[turn % len(exponents)],
             "codes": weights[turn % len(weights)],
+            "shifts": bands[turn % len(bands)],
         }
         for place in (0, 0.5):
             steps = rng.choice(telling_steps, hidden)
@@ -50,6 +53,7 @@ async def check_edges(host: Host, model: ProductModel) -> None:
         steps = (turn * groups + group + lane * (len(cosine) // 4 + 1)) % len(cosine)
         random = corner_model(model, "random", rng)
         assert isinstance(random, ProductModel)
+        random = replace(random, shifts=shift_bands(model, rng)[turn % len(bands)])
         await compare_all(host, _edges(random, steps, 1 + rng.random(), rng))
     if rounds < needed:
         host.unchecked.append("every step of the cosine table in every lane")
@@ -72,9 +76,14 @@ def _edges(
         codes = balanced(model.exponent_codes, fmt, probe < 0, wanted, int(place * model.n), rng)
         edged = replace(model, exponent_codes=codes)
         activations = recall(edged, probe, trace=True).result(0)["trace"][0]["activations"]
+        shifts = None if model.shifts is None else model.shifts.T
+        if place < 0.5:
+            shifts = with_fine_tile(shifts, model.hidden, rng)
+        edged = replace(edged, shifts=None if shifts is None else shifts.T)
         for side in range(2):
-            sums, first = -((np.arange(model.p) + side) % 2), int(place * model.hidden)
-            codes = balanced(model.codes.T, model.format, activations, sums, first, rng).T
+            sums = edge_sums(model.format, activations, (np.arange(model.p) + side) % 2, shifts)
+            first = int(place * model.hidden)
+            codes = balanced(model.codes.T, model.format, activations, sums, first, rng, shifts).T
             yield replace(edged, codes=codes), Request(probe)
 
 
@@ -82,6 +91,7 @@ def _extremes(model: ProductModel, rng: np.random.Generator) -> Iterator[Trial]:
     """The largest activations, with zeros and the largest codes, on the edge and far from it."""
     fmt, steps = model.format, np.full(model.hidden, np.abs(model.cosine).argmax())
     exponents = extreme_rows(model.exponent_format, -np.ones(model.n, np.int8), rng)
+    model = replace(model, shifts=uniform_shifts(fmt, model.codes.shape, fmt.largest_shift))
     for rows, weights in zip(exponents, extreme_rows(fmt, np.ones(model.hidden), rng), strict=True):
         extreme = replace(
             model,
@@ -92,4 +102,7 @@ def _extremes(model: ProductModel, rng: np.random.Generator) -> Iterator[Trial]:
             yield edged, request
     for flip in range(2):
         widest = fmt.with_sign(fmt.largest_code, (np.arange(model.p) + flip) % 2)
-        yield replace(edged, codes=np.resize(widest, model.codes.shape)), request
+        yield (
+            replace(edged, codes=np.resize(widest, model.codes.shape), shifts=model.shifts),
+            request,
+        )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from assocore.fpga.conformance.corners import blank
 from assocore.fpga.conformance.host import ACCESS_CYCLES, STAGE_CYCLES, Frames, Host
 from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, RANDOM, Polling, holding
 from assocore.spec import registers as regs
@@ -84,7 +85,7 @@ def _unfelt_change(host: Host, request: Request, store: Store) -> tuple[Frames, 
         row, column = (int(host.rng.integers(size)) for size in codes.shape)
         tile, _ = host.config.stores[store].locate(row, column)
         codes[row, column] ^= 1
-        changed = replace(model, **{_CODES[store]: codes})
+        changed = replace(blank(model), **{_CODES[store]: codes})
         if host.writable and (host.frames(request, changed).results == frames.results).all():
             return frames, changed, tile
     return frames, model, tile

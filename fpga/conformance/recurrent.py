@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from assocore.fpga.conformance.balance import balanced
+from assocore.fpga.conformance.balance import balanced, edge_sums
 from assocore.fpga.conformance.corners import corner_model
 from assocore.fpga.conformance.edges import (
     Trial,
@@ -16,9 +17,16 @@ from assocore.fpga.conformance.edges import (
     load_cycles,
 )
 from assocore.fpga.conformance.host import Host
+from assocore.fpga.conformance.shifts import (
+    shift_bands,
+    shifts_for_powers,
+    uniform_shifts,
+    with_fine_tile,
+)
 from assocore.fpga.conformance.stores import read_back
 from assocore.golden.probes import random_states
-from assocore.quant import Codes
+from assocore.golden.recall import recall
+from assocore.quant import Codes, Format
 from assocore.quant.tiles import TILE
 from assocore.spec.model import BamModel, HopfieldModel, threshold_limit
 from assocore.spec.recalls import Request
@@ -27,25 +35,33 @@ from assocore.spec.states import States, other_layer
 RecurrentModel = BamModel | HopfieldModel
 # Small cores get further rounds of random weights, until each adder has met about this many sums.
 _SUMS, _MOST_ROUNDS = 400, 24
+# The random probes among which a long recall is sought.
+_TRIED_PROBES = 64
 
 
 async def check_edges(host: Host, model: RecurrentModel) -> None:
     rng = host.rng
-    for codes in complementary(model.format, model.codes.shape, rng):
-        model = replace(model, codes=codes)
+    codes, bands = complementary(model.format, model.codes.shape, rng), shift_bands(model, rng)
+    for turn in range(max(len(codes), len(bands))):
+        model = replace(model, codes=codes[turn % len(codes)], shifts=bands[turn % len(bands)])
         await compare_all(host, _edges(model, 2, rng))
         read_back(host)
     await compare_all(host, _extremes(model, rng))
-    for _ in range(_rounds(host, 4 * len(model.starts), sum(map(model.size, model.layers)))):
-        model = replace(model, codes=corner_model(model, "random", rng).codes)
+    for turn in range(_rounds(host, 4 * len(model.starts), sum(map(model.size, model.layers)))):
+        shifts = shift_bands(model, rng)[turn % len(bands)]
+        model = replace(model, codes=corner_model(model, "random", rng).codes, shifts=shifts)
         await compare_all(host, _edges(model, 2, rng))
 
 
 def ties(host: Host, model: RecurrentModel) -> Iterator[Trial]:
     yield from _powers_of_two(model, host.rng)
+    model = replace(model, shifts=uniform_shifts(model.format, model.codes.shape, 0))
     yield from _lone_changes(model, host.times(2 * host.recall_cycles(3), 1, max(model.n, model.p)))
     if len(model.starts) > 1:
-        yield _long_chain(model, host.times(host.recall_cycles(), 3, model.n + model.p))
+        limit = host.times(host.recall_cycles(), 3, model.n + model.p)
+        yield (
+            _long_chain(model, limit) if model.format.has_zero else _slowest(model, limit, host.rng)
+        )
 
 
 def _edges(model: RecurrentModel, places: int, rng: np.random.Generator) -> Iterator[Trial]:
@@ -70,6 +86,10 @@ def _extremes(model: RecurrentModel, rng: np.random.Generator) -> Iterator[Trial
             codes = _oriented(model.codes, start).copy()
             codes[: len(rows)] = rows[: len(codes)]
             extreme = replace(model, codes=_oriented(codes, start))
+            if model.shifts is not None:
+                shifts = _oriented(model.shifts, start).copy()
+                shifts[: len(rows) // TILE] = fmt.largest_shift
+                extreme = replace(extreme, shifts=_oriented(shifts, start))
             yield from _both_sides(extreme, start, probe, 0, rng)
 
 
@@ -94,26 +114,47 @@ def _powers_of_two(model: RecurrentModel, rng: np.random.Generator) -> Iterator[
             wanted[: len(chosen)] = chosen
             factors = np.ones((1, columns), np.int64) if two_way else np.eye(rows, dtype=int) - 1
             codes = np.zeros((rows, columns), fmt.dtype)
-            count = len(chosen)
-            codes[:count] = balanced(codes[:count], fmt, factors[:count], chosen, 0, rng)
-            changes: dict[str, Any] = {"codes": _oriented(codes, summed)}
+            shifts = shifts_for_powers(fmt, wanted, columns)
+            count = len(chosen) if fmt.has_zero else rows
+            codes[:count] = balanced(
+                codes[:count], fmt, factors[:count], wanted[:count], 0, rng, shifts
+            )
+            if two_way and not fmt.has_zero:
+                _pair_off(codes, fmt, half)
+            changes: dict[str, Any] = {
+                "codes": _oriented(codes, summed),
+                "shifts": _oriented(shifts, summed),
+            }
             if model.y_thresholds is not None:
                 changes |= _no_thresholds(model)
-                missing = wanted - (fmt.units(codes) * factors).sum(axis=1)
+                missing = wanted - (fmt.units(codes, shifts) * factors).sum(axis=1)
                 limit = threshold_limit(columns, fmt)
                 changes[f"{target}_thresholds"] = missing.clip(-limit, limit)
             probes = -np.ones((1, model.size(start)), np.int8)
             yield replace(model, **changes), Request(probes, start, 1 + two_way)
 
 
+def _pair_off(codes: Codes, fmt: Format, half: int) -> None:
+    """Make every other ``half`` rows of signs the negatives of those before, and any rest -1."""
+    paired = len(codes) - len(codes) % (2 * half)
+    pairs = codes[:paired].reshape(-1, 2, half, codes.shape[1])
+    pairs[:, 1] = fmt.encode(-fmt.decode(pairs[:, 0]))
+    if paired:
+        codes[paired:] = fmt.encode(-1)
+
+
 def _lone_changes(model: RecurrentModel, count: int) -> Iterator[Trial]:
     """Recalls in which one neuron alone changes, for the last ``count`` neurons of each layer.
 
-    A few hubs pull every neuron to +1, and a probe has a single -1.
+    A few hubs pull every neuron to +1, and a probe has a single -1. With binary weights all are
+    hubs. In one layer they also push, so that one neuron alone differs from two steps before.
     """
-    codes = np.zeros_like(model.codes)
-    codes[:3], codes[:, :3] = 1, 1
-    for start in model.starts:
+    fmt, hubs = model.format, np.zeros(model.codes.shape)
+    hubs[:3], hubs[:, :3] = fmt.unit, fmt.unit
+    matrices = [fmt.element.encode(hubs)]
+    if model.memory.single_layer and not fmt.has_zero:
+        matrices.append(fmt.encode(-np.ones_like(hubs)))
+    for codes, start in product(matrices, model.starts):
         size = model.size(start)
         probes = np.ones((min(count, size), size), np.int8)
         np.fill_diagonal(probes[:, ::-1], -1)
@@ -137,6 +178,14 @@ def _long_chain(model: RecurrentModel, limit: int) -> Trial:
     return chain, Request(probe, "x", limit)
 
 
+def _slowest(model: RecurrentModel, limit: int, rng: np.random.Generator) -> Trial:
+    """No chain can be made of signs alone, but among random ones some probe is slow to settle."""
+    model = replace(model, codes=corner_model(model, "random", rng).codes, **_no_thresholds(model))
+    probes = random_states(_TRIED_PROBES, model.n, rng)
+    slowest = recall(model, probes, max_half_steps=limit).half_steps.argmax()
+    return model, Request(probes[[slowest]], "x", limit)
+
+
 def _both_sides(
     model: RecurrentModel, start: str, probe: States, first: int, rng: np.random.Generator
 ) -> Iterator[Trial]:
@@ -146,19 +195,23 @@ def _both_sides(
         factors, kept = probe * (1 - np.eye(model.n, dtype=np.int8)), probe[0].astype(np.int64)
     # Half the neurons are on each side at a time, so that the state has both values.
     tied = rng.integers(2, size=len(codes))
-    for sums in (-kept * tied, -kept * (1 - tied)):
+    shifts = _oriented(model.shifts, start)
+    if not first and model.y_thresholds is None:
+        shifts = with_fine_tile(shifts, codes.shape[1], rng)
+    for past in (tied, 1 - tied):
         if model.y_thresholds is None:
-            codes = balanced(codes, fmt, factors, sums, first, rng)
-            edged = replace(model, codes=_oriented(codes, start))
+            sums = kept * edge_sums(fmt, factors, past, shifts)
+            codes = balanced(codes, fmt, factors, sums, first, rng, shifts)
+            changes = {"codes": _oriented(codes, start), "shifts": _oriented(shifts, start)}
         else:
-            thresholds: Any = {f"{target}_thresholds": sums - (fmt.units(codes) * factors).sum(1)}
-            edged = replace(model, **thresholds)
-        yield edged, Request(probe, start, 1)
+            sums = (fmt.units(codes, shifts) * factors).sum(axis=1)
+            changes = {f"{target}_thresholds": -kept * past - sums}
+        yield replace(model, **changes), Request(probe, start, 1)
 
 
-def _oriented(codes: Codes, start: str) -> Codes:
+def _oriented(matrix: Any, start: str) -> Any:
     """With a row for each neuron that a half-step from ``start`` computes; and back again."""
-    return codes if start == "x" else codes.T
+    return matrix if start == "x" or matrix is None else matrix.T
 
 
 def _rounds(host: Host, recalls: int, neurons: int) -> int:

@@ -6,7 +6,7 @@ from assocore.hdl.dot import DotProducts
 from assocore.quant import Format
 
 
-def run(dot, codes, enable, negate, gains=None, factors=None):
+def run(dot, codes, enable, negate, **tables):
     """Start a set of inputs every cycle, and read each one's sums exactly ``latency`` later."""
     seen = []
 
@@ -14,7 +14,7 @@ def run(dot, codes, enable, negate, gains=None, factors=None):
         for cycle in range(len(codes) + dot.latency):
             seen.append([ctx.get(total) for total in dot.sums])
             at = min(cycle, len(codes) - 1)
-            for name, table in (("codes", codes), ("gains", gains), ("factors", factors)):
+            for name, table in {"codes": codes, **tables}.items():
                 if table is not None:
                     ports = getattr(dot, name)
                     ports = ports if name == "factors" else [p for row in ports for p in row]
@@ -88,7 +88,40 @@ def test_sums_are_exact_up_to_the_extremes(name, terms, with_gains, factor_bound
     dot = DotProducts(
         fmt, 2, terms, gains=with_gains, factor_bound=factor_bound, wrap_bits=wrap_bits
     )
-    sums = np.array(run(dot, codes, enable, negate, gains, factors))
+    sums = np.array(run(dot, codes, enable, negate, gains=gains, factors=factors))
     if wrap_bits:
         sums, expected = sums % (1 << wrap_bits), expected % (1 << wrap_bits)
     assert sums.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "terms", "with_gains"),
+    [
+        *(("binary", terms, False) for terms in (1, 2, 4, 32)),
+        ("binary", 8, True),
+        ("e1m0s4", 16, False),
+        ("e2m1s3", 2, False),
+        ("e3m1s1", 8, True),
+    ],
+)
+def test_masked_signs_and_shifted_tiles_are_exact_up_to_the_extremes(name, terms, with_gains):
+    fmt, rng, sets = Format.parse(name), np.random.default_rng(terms), 60
+    codes = rng.integers(1 << fmt.bits, size=(sets, 2, terms))
+    enable, negate = rng.integers(2, size=(2, sets, terms))
+    codes[:2], enable[:2], negate[0], negate[1] = fmt.largest_code, 1, 0, 1
+    if fmt.has_zero:
+        shifts = rng.integers(1 << fmt.shift_bits, size=(sets, 2, -(-terms // 4)))
+        shifts[:2] = fmt.largest_shift
+        values = np.vectorize(lambda code: units(fmt, int(code)))(codes)
+        tables, products = {"shifts": shifts}, values << shifts.repeat(4, axis=2)[..., :terms]
+    else:
+        masked = rng.integers(2, size=codes.shape)
+        masked[:2] = 0
+        tables, products = {"masked": masked}, (1 - 2 * codes) * (1 - masked)
+    if with_gains:
+        tables["gains"] = rng.integers(-64, 64, codes.shape)
+        tables["gains"][:2] = -64
+        products *= tables["gains"]
+    expected = (products * (enable * (1 - 2 * negate))[:, None]).sum(axis=2)
+    dot = DotProducts(fmt, 2, terms, gains=with_gains)
+    assert run(dot, codes, enable, negate, **tables) == expected.tolist()
