@@ -32,8 +32,8 @@ class Checker(wiring.Component):
     """Checks a ``word`` every cycle, and answers ``code.latency`` cycles later.
 
     ``repaired`` is the whole word with each correctable error undone. ``fields`` is its data, with
-    zeros for each codeword that is beyond repair. A field of one bit has no code for zero; it is
-    left as it is, and its codeword is marked in ``lost``.
+    zeros for each codeword that is beyond repair. For fields that have no code for zero, a checker
+    ``marks_lost`` codewords in ``lost`` instead.
     """
 
     word: Signal
@@ -42,15 +42,15 @@ class Checker(wiring.Component):
     lost: Signal
     errors: Any
 
-    def __init__(self, code: Code) -> None:
-        self._code = code
+    def __init__(self, code: Code, marks_lost: bool = False) -> None:
+        self._code, self._marks_lost = code, marks_lost
         super().__init__(
             {
                 "word": In(code.word_bits),
                 "repaired": Out(code.word_bits),
                 "fields": Out(code.data_bits),
                 "errors": Out(ERRORS),
-                **({"lost": Out(code.codewords)} if code.bits == 1 else {}),
+                **({"lost": Out(code.codewords)} if marks_lost else {}),
             }
         )
 
@@ -64,7 +64,7 @@ class Checker(wiring.Component):
             word, single, lost = self._correct(m, word, failed)
             m.d.comb += self.errors.corrected.eq(single)
         parts = split(word[: code.field_bits], code.field_bits // code.codewords)
-        if code.bits == 1:
+        if self._marks_lost:
             m.d.comb += self.lost.eq(lost)
         else:
             parts = [Mux(bad, 0, part) for bad, part in zip(lost, parts, strict=True)]

@@ -199,7 +199,7 @@ class TileStore(wiring.Component):
     ) -> tuple[Checker, Signal]:
         """A bank's checker, and its errors. A window may reach past the last tile."""
         layout = self.layout
-        m.submodules[f"checker{number}"] = checker = Checker(layout.code)
+        m.submodules[f"checker{number}"] = checker = Checker(layout.code, self.marks_lost)
         m.d.comb += checker.word.eq(word)
         tiles = Mux(
             register(m, turned, f"downward{number}"), layout.tiles_down, layout.tiles_across

@@ -24,7 +24,8 @@ def edge_sums(
     if shifts is None:
         return -past
     each = shift_of_each(shifts, used.shape)
-    return -past << each.min(axis=1, where=used != 0, initial=fmt.largest_shift)
+    least: Integers = each.min(axis=1, where=used != 0, initial=fmt.largest_shift)
+    return -past << least
 
 
 def balanced(
