@@ -1,4 +1,4 @@
-"""Reading text, and writing files that are never seen half-written."""
+"""Writing files that are never seen half-written."""
 
 import logging
 import os
@@ -17,7 +17,6 @@ log = logging.getLogger(__name__)
 
 StrPath = str | os.PathLike[str]
 
-_CHUNK = 1 << 22
 _MOVER = """
 import os, sys
 for source, target in zip(sys.argv[1::2], sys.argv[2::2]):
@@ -32,25 +31,6 @@ def reporting(action: str, path: StrPath) -> Iterator[None]:
         yield
     except OSError as error:
         raise AssocoreError(f"cannot {action} {path}: {error.strerror or error}") from error
-
-
-def read_text(path: StrPath) -> str:
-    """The text of a UTF-8 file, with or without a byte-order mark.
-
-    A file that is no text is refused at the first sign of that, however large it is.
-    """
-    chunks: list[str] = []
-    with (
-        suppress(UnicodeDecodeError),
-        reporting("read", path),
-        Path(path).open(encoding="utf-8-sig") as file,
-    ):
-        # But for its NULs, UTF-16 without a byte-order mark passes for UTF-8.
-        while "\0" not in (chunk := file.read(_CHUNK)):
-            if not chunk:
-                return "".join(chunks)
-            chunks.append(chunk)
-    raise AssocoreError(f"{path} is not UTF-8 text; save it as UTF-8")
 
 
 def write_atomically(path: StrPath, content: str | bytes) -> None:
@@ -93,14 +73,19 @@ def replacing(path: StrPath) -> Iterator[Path]:
         draft.replace(target)
 
 
+def write_target(path: StrPath) -> Path:
+    """The file that a write changes: a link is written through and not replaced."""
+    target = Path(os.path.realpath(path))
+    if os.path.lexists(target) and not target.is_file():
+        raise AssocoreError(f"cannot write {path}: it is not a regular file")
+    return target
+
+
 @contextmanager
 def _drafting(path: StrPath) -> Iterator[tuple[Path, Path]]:
     """The name of a draft, which does not outlast the block, and the file that it is for."""
     with reporting("write", path):
-        # A link is written through and not replaced.
-        target = Path(os.path.realpath(path))
-        if os.path.lexists(target) and not target.is_file():
-            raise AssocoreError(f"cannot write {path}: it is not a regular file")
+        target = write_target(path)
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{os.urandom(8).hex()}.part")
         try:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import StrPath, can_write_in, reporting
+from assocore.base.files import StrPath, can_write_in, reporting, write_target
 
 _HEAD_BYTES = 4096
 
@@ -41,8 +41,11 @@ def check_output(
     if path is None:
         return
     check_not_input(path, inputs)
-    _check_writable(path)
-    target = Path(path)
+    target = write_target(path)
+    if not can_write_in(target.parent):
+        raise AssocoreError(
+            f"cannot write {path}: {target.parent} is not a folder that you can write to"
+        )
     with reporting("read", path):
         if force or not target.exists() or not target.stat().st_size:
             return
@@ -51,17 +54,6 @@ def check_output(
                 f"{path} exists and is not {file_type.name}, and it would be lost; "
                 "write elsewhere, or replace it with --force"
             )
-
-
-def _check_writable(path: StrPath) -> None:
-    """Refuse a place where no file can be put. A link is followed, as the write will follow it."""
-    target = Path(os.path.realpath(path))
-    if os.path.lexists(target) and not target.is_file():
-        raise AssocoreError(f"cannot write {path}: it is not a regular file")
-    if not can_write_in(target.parent):
-        raise AssocoreError(
-            f"cannot write {path}: {target.parent} is not a folder that you can write to"
-        )
 
 
 def check_not_input(output: StrPath, inputs: Iterable[StrPath | None]) -> None:

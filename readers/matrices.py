@@ -98,17 +98,14 @@ def _table(
     headed: bool | None,
     counts: Collection[int] = (),
 ) -> Table:
-    table = Table(source, most_rows, f"{most_rows:,} rows", options.comma)
+    table = Table(source, most_rows, f"{most_rows:,} rows", "holds no numbers", options.comma)
     drop_column_numbers(table, options.header, reals=True, counts=counts)
-    if headed and table.first and not table.names:
+    if headed and not table.names:
         table.drop_heading()
-    if not table.first:
-        raise AssocoreError(f"{source.path} holds no numbers")
     return table
 
 
 def _values(table: Table, index: bool | None) -> NDArray[np.float64]:
-    assert table.first
     width, columns = len(table.cells(table.first)), None
     if (table.has_index() if index is None else index) and width > 1:
         log.info("%s: column 1 is taken as the names of the rows", table.path)

@@ -28,7 +28,6 @@ class Numbers(NamedTuple):
 
 def read_numbers(table: Table, columns: Sequence[int] | None = None, remedy: str = "") -> Numbers:
     """Finite numbers from some columns, or all. ``remedy`` is for text in the first or the last."""
-    assert table.first
     cells = table.cells(table.first)
     if columns is None or all(map(is_value, cells[:1] + cells[-1:])):
         # A bit string beside a label must not be taken for one large number.
@@ -75,8 +74,6 @@ def drop_column_numbers(
 
     ``counts`` are the numbers of rows that the table may have, if they are known.
     """
-    if not table.first:
-        return
     cells = table.cells(table.first)
     if cells == ["0"] and not table.names and len(table.rows) > 1:
         header = _heads_a_series(table, reals, counts) if header is None else header
@@ -164,7 +161,6 @@ def _counts(cells: Sequence[str]) -> bool:
 
 def _plain(table: Table, width: int) -> Numbers | None:
     """A table of bare numbers in one go. Any other needs its cells looked at, one by one."""
-    assert table.first
     bits = regular_rows(table.text, table.start, table.end, table.separator, width)
     if bits is not None:
         return Numbers(bits, range(table.first.line, table.first.line + len(bits)))

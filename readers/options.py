@@ -3,7 +3,7 @@
 import operator
 import re
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.readers.limits import MAX_NEURONS
@@ -26,6 +26,16 @@ class ReadOptions:
     comma: str | None = None
     order: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.levels is not None:
+            check_range("--levels", operator.index(self.levels), 0, MAX_NEURONS)
+        if self.comma is not None:
+            check_choice("--comma", self.comma, ("decimal", "thousands", "separator"))
+        if self.order is not None:
+            check_choice("--order", self.order, ("natural", "lexical"))
+        if self.y_columns is not None and self.label_column is not None:
+            raise AssocoreError("give --y-columns or --label-column, not both")
+
     @classmethod
     def parse(
         cls,
@@ -34,11 +44,7 @@ class ReadOptions:
         columns: str | tuple[int, int] | None = None,
         y_columns: str | tuple[int, int] | None = None,
         label_column: str | int | None = None,
-        levels: int | None = None,
-        header: bool | None = None,
-        index: bool | None = None,
-        comma: str | None = None,
-        order: str | None = None,
+        **plain: Any,
     ) -> Self:
         """From what users write: ``"WxH"`` or (rows, columns), and ``"A:B"`` or (A, B) from 1.
 
@@ -46,24 +52,12 @@ class ReadOptions:
         >>> options.shape, options.columns
         ((7, 5), range(1, 36))
         """
-        if levels is not None:
-            check_range("--levels", operator.index(levels), 0, MAX_NEURONS)
-        if comma is not None:
-            check_choice("--comma", comma, ("decimal", "thousands", "separator"))
-        if order is not None:
-            check_choice("--order", order, ("natural", "lexical"))
-        if y_columns is not None and label_column is not None:
-            raise AssocoreError("give --y-columns or --label-column, not both")
         return cls(
             None if shape is None else _shape(shape),
             None if columns is None else _columns(columns, "--columns"),
             None if y_columns is None else _columns(y_columns, "--y-columns"),
             None if label_column is None else str(label_column),
-            levels,
-            header,
-            index,
-            comma,
-            order,
+            **plain,
         )
 
     @property

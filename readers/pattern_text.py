@@ -40,7 +40,6 @@ def text_samples(source: Text, options: ReadOptions, expected: ExpectedSizes) ->
     table = _table(source, options, most_rows, [expected.count] if expected.count else [])
     if shape and not options.selects_columns:
         table = drawings.unwrapped(table, math.prod(shape))
-    assert table.first
     width, names = len(table.cells(table.first)), table.column_names()
     if not (shape or options.selects_columns) and width > MAX_NEURONS + 1:
         check_size(path, 1, width, expected)
@@ -62,14 +61,13 @@ def text_samples(source: Text, options: ReadOptions, expected: ExpectedSizes) ->
 
 def _table(source: Text, options: ReadOptions, most_rows: int, counts: list[int]) -> Table:
     limit = f"{MAX_PATTERNS:,} patterns"
-    table = Table(source, most_rows, limit, options.comma, long_rows=bool(options.shape))
+    empty = "holds no patterns; write one a line, as 0/1 or -1/+1"
+    table = Table(source, most_rows, limit, empty, options.comma, long_rows=bool(options.shape))
     # The row 0,1,2 may be two bits and their label.
-    narrow = bool(options.label_column and table.first and len(table.cells(table.first)) < 4)
+    narrow = bool(options.label_column and len(table.cells(table.first)) < 4)
     drop_column_numbers(table, options.header, reals=bool(options.levels) or narrow, counts=counts)
-    if options.header and options.levels and table.first and not table.names:
+    if options.header and options.levels and not table.names:
         table.drop_heading()
-    if not table.first:
-        raise AssocoreError(f"{source.path} holds no patterns; write one a line, as 0/1 or -1/+1")
     if options.levels:
         check_one_column(table)
     if _holds_bit_strings(table, bool(options.levels)):
@@ -78,7 +76,6 @@ def _table(source: Text, options: ReadOptions, most_rows: int, counts: list[int]
 
 
 def _holds_bit_strings(table: Table, reals: bool) -> bool:
-    assert table.first
     ends = [BIT_STRING.fullmatch(text) for text in (table.first.text, table.last)]
     if reals and all(ends):
         # 10 and 11 may be two of a column of real values.

@@ -91,6 +91,13 @@ def read_source(path: StrPath, check_shape: arrays.CheckShape | None = None) -> 
         return Text(path, _decoded(file.read(), path))
 
 
+def read_text(path: StrPath) -> Text:
+    """A file that is of use only as a text."""
+    if not isinstance(source := read_source(path), Text):
+        raise AssocoreError(f"{path} must be a text, and not an array or an image")
+    return source
+
+
 def _kind(head: bytes, suffix: str, path: StrPath) -> str:
     if suffix in IMAGE_SUFFIXES:
         return "image"

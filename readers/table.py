@@ -36,7 +36,8 @@ class Table:
 
     The separator is the last row's, since a title above the table may hold any of them. ``names``
     are the cells of the heading's last row. ``words`` count as values, as numbers do. More than
-    ``most_rows`` are refused as more than the ``limit``. ``long_rows`` may hold many patterns.
+    ``most_rows`` are refused as more than the ``limit``, and none with the words ``empty``.
+    ``long_rows`` may hold many patterns.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Table:
         source: Text,
         most_rows: int,
         limit: str,
+        empty: str,
         comma: str | None = None,
         words: Collection[str] = (),
         long_rows: bool = False,
@@ -52,7 +54,7 @@ class Table:
         self.names: list[str] = []
         self._longest = len(self.text) if long_rows else _LONGEST_ROW
         self._split: tuple[TableRow | None, str, list[str]] = None, "", []
-        self._most_rows, self._limit = most_rows, limit
+        self._most_rows, self._limit, self._empty = most_rows, limit, empty
         # The rows lie between these offsets, and the first is on this line.
         self.start, self.end, self._line = 0, len(self.text), 1
         while True:
@@ -63,15 +65,15 @@ class Table:
             self.end = start - 1
         self.separator = source.separator or find_separator(self.last, comma) or " "
         for _ in range(_MAX_HEADINGS):
-            if not (self.first and is_heading(self.cells(self.first), words, self.last)):
+            if not is_heading(self.cells(self.first), words, self.last):
                 break
             self.drop_heading()
 
     @cached_property
-    def first(self) -> TableRow | None:
+    def first(self) -> TableRow:
         """The first row, to which ``start`` then points."""
         if (found := next(self._scan(), None)) is None:
-            return None
+            raise AssocoreError(f"{self.path} {self._empty}")
         self.start, row = found
         self._line = row.line
         return row
@@ -101,7 +103,6 @@ class Table:
 
     def drop_heading(self) -> None:
         """Take the first row for the columns' names."""
-        assert self.first
         log.info("%s: taken as a heading", self.place(self.first))
         self.names = self.cells(self.first)
         self.start, self._line = self.start + len(self.first.text) + 1, self._line + 1
@@ -110,7 +111,6 @@ class Table:
 
     def column_names(self) -> list[str]:
         """A name for each column, or none if the heading is only a title."""
-        assert self.first
         cells, names, text = self.cells(self.first), self.names, self.first.text.strip(" ")
         if self.separator.strip(" ") and len(cells) < len(names) <= text.count(self.separator) + 1:
             raise AssocoreError(

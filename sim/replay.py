@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError
-from assocore.base.files import StrPath, read_text, write_atomically
+from assocore.base.files import StrPath, write_atomically
+from assocore.readers.source import read_text
 from assocore.sim.job import Job, Outcome
 from assocore.sim.target import Target
 from assocore.spec.core import CoreConfig
@@ -114,7 +115,7 @@ def keep_failure(
 
 def read_upsets(path: StrPath) -> dict[Store, ArrayLike]:
     """``Faults.upsets`` from a file like the ``upsets.json`` of a kept failure."""
-    text = read_text(path)
+    text = read_text(path).text
     with suppress(ValueError, KeyError, AttributeError, RecursionError):
         return {Store[name.upper()]: np.asarray(at) for name, at in json.loads(text).items()}
     raise AssocoreError(f'{path} does not list upsets; write them as {{"weights": [3, 70]}}')

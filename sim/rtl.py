@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import read_text
+from assocore.readers.source import read_text
 
 _LISTS, _VHDL = (".f", ".flist", ".vc"), (".vhd", ".vhdl")
 _WORD = re.compile(r'//[^\n]*|#[^\n]*|/\*.*?\*/|((?:"[^"\n]*"|\S)+)', re.DOTALL)
@@ -111,7 +111,7 @@ class Project:
 
 def _options(path: Path) -> Iterator[tuple[str, str]]:
     """The entries of a file list, each as an option and its value. A plain file has no option."""
-    words = filter(None, _WORD.findall(read_text(path)))
+    words = filter(None, _WORD.findall(read_text(path).text))
     for word in words:
         if word.startswith(("+incdir+", "+define+")):
             option = "-I" if word.startswith("+incdir+") else "-D"

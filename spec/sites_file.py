@@ -2,7 +2,7 @@
 
 from assocore.base.errors import AssocoreError, check_choice
 from assocore.base.files import StrPath
-from assocore.readers.source import Text, read_source
+from assocore.readers.source import read_text
 from assocore.readers.table import Table
 from assocore.spec.faults import FAULT_KINDS, HIDDEN_ROW, LAYER_ROW, Site, Store
 from assocore.spec.limits import MAX_SITES
@@ -12,9 +12,9 @@ SITE_COLUMNS = ("kind", "store", "row", "column", "value")
 
 def read_sites(path: StrPath) -> list[Site]:
     """Sites from a table with the columns ``SITE_COLUMNS``, in that order or a header's."""
-    if not isinstance(source := read_source(path), Text):
-        raise AssocoreError(f"{path} must be a table with the columns {','.join(SITE_COLUMNS)}")
-    table = Table(source, MAX_SITES, f"{MAX_SITES:,} sites", words={*FAULT_KINDS, *map(str, Store)})
+    empty = f"lists no sites; write one a line: {','.join(SITE_COLUMNS)}"
+    words = {*FAULT_KINDS, *map(str, Store)}
+    table = Table(read_text(path), MAX_SITES, f"{MAX_SITES:,} sites", empty, words=words)
     if len(table.names) > 3 and not _site_columns(table.names):
         raise AssocoreError(f"{path}: a heading must name the columns {','.join(SITE_COLUMNS)}")
     columns = _site_columns(table.names) or [*SITE_COLUMNS]
@@ -29,7 +29,7 @@ def read_sites(path: StrPath) -> list[Site]:
         except AssocoreError as error:
             raise AssocoreError(f"{table.place(row)}: {error}") from error
     if not sites:
-        raise AssocoreError(f"{path} lists no sites; write one a line: {','.join(SITE_COLUMNS)}")
+        raise AssocoreError(f"{path} {empty}")
     return sites
 
 

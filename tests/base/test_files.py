@@ -8,14 +8,15 @@ import time
 import pytest
 
 from assocore.base.errors import AssocoreError
-from assocore.base.files import printable, read_text, write_atomically
+from assocore.base.files import printable, write_atomically
+from assocore.readers.source import read_text
 
 
 def test_writing_makes_folders_and_leaves_no_draft(tmp_path):
     path = tmp_path / "a folder" / "é.txt"
     write_atomically(path, b"old")
     write_atomically(path, "né\n")
-    assert read_text(path) == "né\n"
+    assert read_text(path).text == "né\n"
     assert list(path.parent.iterdir()) == [path]
 
 
