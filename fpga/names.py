@@ -7,31 +7,8 @@ from assocore.base.errors import AssocoreError
 DEFAULT_TOP = "assocore_core"
 _LONGEST_TOP = 64
 
-# The reserved words of Verilog and SystemVerilog, since tools read a `.v` file as either.
-_RESERVED = """
-    accept_on alias always always_comb always_ff always_latch and assert assign assume automatic
-    before begin bind bins binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle
-    checker class clocking cmos config const constraint context continue cover covergroup
-    coverpoint cross deassign default defparam design disable dist do edge else end endcase
-    endchecker endclass endclocking endconfig endfunction endgenerate endgroup endinterface
-    endmodule endpackage endprimitive endprogram endproperty endsequence endspecify endtable endtask
-    enum event eventually expect export extends extern final first_match for force foreach forever
-    fork forkjoin function generate genvar global highz0 highz1 if iff ifnone ignore_bins
-    illegal_bins implements implies import incdir include initial inout input inside instance int
-    integer interconnect interface intersect join join_any join_none large let liblist library local
-    localparam logic longint macromodule matches medium modport module nand negedge nettype new
-    nexttime nmos nor noshowcancelled not notif0 notif1 null or output package packed parameter pmos
-    posedge primitive priority program property protected pull0 pull1 pulldown pullup
-    pulsestyle_ondetect pulsestyle_onevent pure rand randc randcase randsequence rcmos real realtime
-    ref reg reject_on release repeat restrict return rnmos rpmos rtran rtranif0 rtranif1 s_always
-    s_eventually s_nexttime s_until s_until_with scalared sequence shortint shortreal showcancelled
-    signed small soft solve specify specparam static string strong strong0 strong1 struct super
-    supply0 supply1 sync_accept_on sync_reject_on table tagged task this throughout time
-    timeprecision timeunit tran tranif0 tranif1 tri tri0 tri1 triand trior trireg type typedef union
-    unique unique0 unsigned until until_with untyped use uwire var vectored virtual void wait
-    wait_order wand weak weak0 weak1 while wildcard wire with within wor xnor xor
-    bool wone wreal
-"""
+# Tools may read a `.v` file as SystemVerilog, whose words slang knows. Icarus reserves these too.
+_ICARUS_WORDS = ("bool", "wone", "wreal")
 # TOP.h would hide a header of the C library from every file that is compiled beside it.
 _C_HEADERS = """
     complex ctype errno features fenv float inttypes iso646 limits locale math setjmp signal stdarg
@@ -56,7 +33,7 @@ def check_identifier(name: str) -> None:
             f"{name!r} cannot name a module: start with a letter, "
             "and use only letters, digits and underscores"
         )
-    if name in _RESERVED.split():
+    if name != DEFAULT_TOP and _is_reserved(name):
         raise AssocoreError(f"{name!r} cannot name a module: it is a reserved word in Verilog")
 
 
@@ -68,3 +45,11 @@ def check_top(name: str) -> None:
     for reason, pattern in _TAKEN.items():
         if re.fullmatch(pattern, name):
             raise AssocoreError(f"{name!r} cannot name a core: {reason}")
+
+
+def _is_reserved(name: str) -> bool:
+    # It is slow to import, and most cores keep the default name.
+    from pyslang.syntax import SyntaxTree
+
+    errors = SyntaxTree.fromText(f"module {name}; endmodule").diagnostics
+    return name in _ICARUS_WORDS or len(errors) > 0
