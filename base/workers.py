@@ -12,7 +12,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain, islice
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, TypeVar
@@ -121,11 +121,8 @@ def map_unordered(
     function: Callable[[_Task], _Result], tasks: Iterable[_Task], jobs: int
 ) -> Iterator[_Result]:
     """``Workers.map``, on workers that serve this one call."""
-    workers = Workers(jobs)
-    try:
+    with closing(Workers(jobs)) as workers:
         yield from workers.map(function, tasks)
-    finally:
-        workers.close()
 
 
 def _give(pipe: Connection, work: object) -> None:

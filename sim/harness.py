@@ -1,11 +1,14 @@
 """The bus of ``templates/harness.v.j2``: its script and logs are files in the working folder."""
 
+import re
+from binascii import unhexlify
 from pathlib import Path
+from string import hexdigits
 from typing import Any
 
 import numpy as np
 from cocotb.triggers import Timer
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from assocore.fpga.conformance.script import RANDOM, Operation, Script
 from assocore.fpga.driver import CoreError
@@ -14,11 +17,6 @@ from assocore.sim.trace import Beats
 from assocore.sim.transcript import announce
 from assocore.spec.base_model import Integers
 from assocore.spec.core import CoreConfig
-
-_DIGITS = b"0123456789abcdef"
-_UNKNOWN = 16
-_NIBBLES = np.full(256, _UNKNOWN, np.uint8)
-_NIBBLES[list(_DIGITS)] = range(16)
 
 
 class HarnessBus(Script):
@@ -90,20 +88,17 @@ def _columns(log: str, ports: list[str], lines_a_probe: ArrayLike) -> list[Words
     if not text:
         return [np.empty((0, 1), np.uint32) for _ in ports]
     top = text[: text.index(b"\n")]
-    nibbles = _NIBBLES[np.frombuffer(text, np.uint8)].reshape(-1, len(top) + 1)
-    columns, at = [], 0
-    for port, width in zip(ports, map(len, top.split()), strict=True):
-        digits = nibbles[:, at : at + width]
-        if digits.max() == _UNKNOWN:
-            line = int((digits == _UNKNOWN).any(axis=1).argmax())
+    lines = np.frombuffer(text, np.uint8).reshape(-1, len(top) + 1)
+    columns = []
+    for port, place in zip(ports, re.finditer(rb"\S+", top), strict=True):
+        filling = (0, 0), (-len(place[0]) % 8, 0)
+        digits = np.pad(lines[:, slice(*place.span())], filling, constant_values=ord("0"))
+        try:
+            words = np.frombuffer(unhexlify(digits.tobytes()), ">u4").reshape(len(lines), -1)
+        except ValueError:
+            line = int((~np.isin(digits, list(hexdigits.encode()))).any(axis=1).argmax())
             probe = int(np.searchsorted(np.cumsum(lines_a_probe), line, side="right"))
-            probe = min(probe, np.size(lines_a_probe) - 1)
-            raise CoreError(f"{port} has unknown bits (X or Z) in beat {line} of the batch", probe)
-        columns.append(_words(digits))
-        at += width + 1
+            problem = f"{port} has unknown bits (X or Z) in beat {line} of the batch"
+            raise CoreError(problem, min(probe, np.size(lines_a_probe) - 1)) from None
+        columns.append(words[:, ::-1].astype(np.uint32))
     return columns
-
-
-def _words(digits: NDArray[np.uint8]) -> Words:
-    low_first = np.pad(digits[:, ::-1], ((0, 0), (0, -digits.shape[1] % 8)))
-    return np.ascontiguousarray(low_first[:, ::2] | low_first[:, 1::2] << 4).view("<u4")

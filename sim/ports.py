@@ -12,7 +12,7 @@ from pyslang import ast, parsing, syntax
 
 from assocore.base.errors import AssocoreError
 from assocore.hdl.pins import pins
-from assocore.sim.design import write_files
+from assocore.sim.design import Tie, write_files
 from assocore.sim.trace import traced_config
 from assocore.spec.core import CoreConfig
 
@@ -116,24 +116,24 @@ def checked_ports(modules: Modules, top: str, config: CoreConfig) -> dict[str, P
 
 def extra_connections(
     ports: Mapping[str, Port], standard: Mapping[str, str], ties: Mapping[str, int | str]
-) -> dict[str, int | str]:
+) -> dict[str, str | Tie]:
     """For each port beyond the ``standard`` ones that is connected, its signal or its value."""
-    extra: dict[str, int | str] = {name: _BYTE_FLAGS[name] for name in _BYTE_FLAGS if name in ports}
+    extra: dict[str, str | Tie] = {name: _BYTE_FLAGS[name] for name in _BYTE_FLAGS if name in ports}
     free = [
         name for name, port in ports.items() if port.is_input and name not in {*standard, *extra}
     ]
-    extra |= {name: 0 for name in free if name in _ZEROED}
+    extra |= {name: Tie(ports[name].width, 0) for name in free if name in _ZEROED}
     for name, value in ties.items():
         if name not in free:
             raise AssocoreError(
                 f"--tie {name}: that is no extra input of the top module, "
                 f"which has {', '.join(free) or 'none'}"
             )
-        extra[name] = value if value in ("aclk", "aresetn") else _number(name, value, ports[name])
+        extra[name] = str(value) if value in ("aclk", "aresetn") else _tie(name, value, ports[name])
     return extra
 
 
-def _number(name: str, value: int | str, port: Port) -> int:
+def _tie(name: str, value: int | str, port: Port) -> Tie:
     text = str(int(value) if isinstance(value, int) else value).lower()
     try:
         based = re.fullmatch(r"\d*'([bodh])(\w+)", text)
@@ -144,4 +144,4 @@ def _number(name: str, value: int | str, port: Port) -> int:
         ) from None
     if not 0 <= number < 1 << port.width:
         raise AssocoreError(f"--tie {name}={value}: the port has {port.width} bits")
-    return number
+    return Tie(port.width, number)

@@ -10,7 +10,7 @@ from assocore.base.files import reporting
 from assocore.fpga.conformance.script import CONNECTIONS
 from assocore.fpga.names import check_identifier
 from assocore.sim.data_files import quoted_names
-from assocore.sim.design import HARNESS, Design, Tie
+from assocore.sim.design import HARNESS, Design
 from assocore.sim.ports import Modules, checked_ports, extra_connections
 from assocore.sim.rtl import Project, Rtl
 from assocore.spec.core import CoreConfig
@@ -44,10 +44,7 @@ def user_design(rtl: Rtl, config: CoreConfig, simulator: str) -> Design:
         copies.sources,
         copies.includes,
         copies.origins,
-        {
-            name: to if isinstance(to, str) else Tie(ports[name].width, to)
-            for name, to in extra.items()
-        },
+        extra,
         tuple(name for name, port in ports.items() if port.is_input and name not in connected),
         tuple(project.folders),
     )
