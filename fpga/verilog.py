@@ -76,7 +76,12 @@ def _generator() -> str:
 
 
 class _EmptyRams:
-    """A platform on which Amaranth does not spell out each RAM's zeros, at a microsecond a bit."""
+    """A platform on which Amaranth does not spell out each RAM's zeros, at a microsecond a bit.
+
+    Amaranth 0.5 has no public way to leave a memory without contents: ``init`` cannot change its
+    length, and an ``Instance`` cannot be one of Yosys's own cells. This only saves time. Should the
+    private field go, ``without_ram_contents`` still gives the same text.
+    """
 
     def get_memory(self, memory: Any) -> Any:
         if memory.write_ports:
