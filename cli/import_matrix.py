@@ -46,6 +46,7 @@ def import_matrix(
     rounding: new_model.Rounding = "nearest-even",
     protect: options.Protect = None,
     probe_errors: options.ProbeErrors = None,
+    min_score: options.MinScore = None,
     seed: options.Seed = 0,
     force: Force = False,
     json: options.Json = False,
@@ -95,6 +96,8 @@ def import_matrix(
         kind=kind,
         scale=new_model.parse_scale(scale),
         rounding=rounding,
+        probe_errors=probe_errors,
+        min_score=min_score,
         seed=seed,
     ).protected(protect)
     found = report(model, probe_errors, seed=seed) if data else None

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from assocore.cli.cosim import CosimCommand, cosim
+from assocore.cli.evaluate import evaluate
 from assocore.cli.explore import explore
 from assocore.cli.faults import faults
 from assocore.cli.import_matrix import import_matrix
@@ -24,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_BUILDING = train, import_matrix, recall, cosim, verilog, synth
+_BUILDING = train, import_matrix, recall, evaluate, cosim, verilog, synth
 for command in (*_BUILDING, explore, faults, sweep, paper, regress, tools):
     name = "import" if command is import_matrix else None
     app.command(name, cls=CosimCommand if command is cosim else None)(command)

@@ -57,6 +57,7 @@ def announce(
         summary |= {"rule": model.training["rule"], "format": str(model.format)}
         thresholds = Store.THRESHOLDS in tilings(model)
         sizes = {"n": model.n, "p": model.p, "scale": model.scale, "thresholds": thresholds}
+        summary["min_score"] = model.min_score
         summary |= {"written": False, "forgotten": forgotten} if forgotten else {}
         print_json({**summary, **sizes, **(report.to_json() if report else {}), **figures})
     else:
@@ -85,6 +86,8 @@ def _results(model: "Model", report: "TrainingReport", figures: dict[str, Any]) 
         lines.append(f"{what} with {report.wrong_bits:,} wrong bits: {report.recall}")
     if report.recall_with_faults:
         lines.append(f"The same under the faults: {report.recall_with_faults}")
+    if model.min_score is not None:
+        lines.append(f"It rejects a result that scores below {model.min_score:,}")
     if strangers := report.strangers:
         blank = "none" if strangers.blank is None else f'"{printable(strangers.blank)}"'
         lines.append(

@@ -10,6 +10,7 @@ from assocore.spec.limits import DEFAULT_FAULT_SLOTS
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from `assocore train`.")]
 Start = Annotated[str, Option("--from", metavar="x|y", help="The layer that takes the probes.")]
+RecallOn = Annotated[str, Option("--on", metavar="golden|verilator|icarus|amaranth|serial:PORT")]
 MaxHalfSteps = Annotated[int, Option(metavar="N", help="Stop a recall after this many half-steps.")]
 Seed = Annotated[int, Option(metavar="N", help="Seeds everything random.")]
 Lanes = Annotated[

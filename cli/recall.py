@@ -29,7 +29,7 @@ def recall(
     probes_file: Annotated[
         Path, Argument(metavar="PROBES", help="A pattern file, an image or a folder of images.")
     ],
-    on: Annotated[str, Option(metavar="golden|verilator|icarus|amaranth|serial:PORT")] = "golden",
+    on: options.RecallOn = "golden",
     start: options.Start = "x",
     trace: Annotated[bool, Option("--trace", help="Show every half-step.")] = False,
     picture: Annotated[
@@ -39,6 +39,8 @@ def recall(
     each: Annotated[bool, Option("--each", help="Show every probe, however many.")] = False,
     max_half_steps: options.MaxHalfSteps = DEFAULT_HALF_STEPS,
     probe_errors: options.ProbeErrors = None,
+    mask: options.Mask = None,
+    min_score: options.MinScore = None,
     fault: options.Fault = None,
     protect: options.Protect = None,
     lanes: options.Lanes = None,
@@ -58,12 +60,15 @@ def recall(
     from assocore.sim.recall import recall
     from assocore.spec.faults import Faults, site_files
     from assocore.spec.model_file import load_model
-    from assocore.spec.patterns import load_probes
+    from assocore.spec.patterns import load_probes, read_mask
+    from assocore.spec.unknown_bits import as_probe_states, with_nan
 
     given = ReadOptions.parse(**read_options)
     model, faults = load_model(model_file).protected(protect), Faults.parse(fault or [], seed)
+    model = model.rejecting(min_score, start)
     source = load_probes(probes_file, model, start, given)
-    probes = with_errors(source.states, probe_errors or 0, seed)
+    unknown = read_mask(mask, model, start, given.shape) if mask else None
+    probes = with_errors(as_probe_states(with_nan(source.states), unknown), probe_errors or 0, seed)
     shapes = layer_shapes(model, given.shape, source.shape)
     titles = [f"probe {at}" for at in range(len(probes))]
     for at, file in enumerate(source.samples.files):
@@ -73,7 +78,7 @@ def recall(
         from assocore.studies.recall_picture import check_picture, draw_recalls, save_picture
 
         check_picture(picture, len(probes))
-        inputs = reading.files_of(model_file, probes_file, *site_files(fault or []))
+        inputs = reading.files_of(model_file, probes_file, mask, *site_files(fault or []))
         check_output(picture, PICTURE, inputs=inputs, force=force)
     # A board gives no trace, so its picture has no steps.
     traced = trace or bool(picture and not on.startswith("serial:"))
@@ -83,7 +88,7 @@ def recall(
         batch = probes[first : first + size]
         recalls = recall(
             model,
-            batch,
+            with_nan(batch),
             on=on,
             start=start,
             max_half_steps=max_half_steps,
@@ -102,7 +107,7 @@ def recall(
                 opening = ", " if first + at else '{"results": ['
                 print(opening, dumps(recalls.result(at) | outcome.as_json()), sep="", end="")
             elif drawn or len(probes) <= _MOST_LISTED:
-                print(f"{titles[first + at]}: {_summary(outcome, recalls, at)}")
+                print(f"{titles[first + at]}: {_summary(outcome, recalls, at, start)}")
             if drawn:
                 frames = step_frames(model, batch[at], start, recalls, at)
                 print_frames(
@@ -125,6 +130,8 @@ def _print_totals(recalls: "Recalls", ends: list["RecallOutcome"]) -> None:
         stored = sum(end.pair is not None for end in ends)
         noun = model.memory.noun
         totals |= {f"ended on a stored {noun}": stored, "in a spurious state": count - stored}
+    if rejected := sum(not end.accepted for end in ends):
+        totals["were rejected"] = rejected
     if model.labels is not None:
         totals["got a label"] = labels.total()
     if recalls.corrected is not None and recalls.detected is not None:
@@ -141,7 +148,7 @@ def _print_totals(recalls: "Recalls", ends: list["RecallOutcome"]) -> None:
     print("--each shows every probe, and --json lists them")
 
 
-def _summary(outcome: "RecallOutcome", recalls: "Recalls", at: int) -> str:
+def _summary(outcome: "RecallOutcome", recalls: "Recalls", at: int, start: str) -> str:
     parts, kind = outcome.phrases(), outcome.model.memory
     if kind.recurrent:
         ending = "converged" if recalls.converged[at] else "not converged"
@@ -153,7 +160,11 @@ def _summary(outcome: "RecallOutcome", recalls: "Recalls", at: int) -> str:
         parts.append("errors detected and not corrected")
     if recalls.cycles is not None:
         parts.append(f"{recalls.cycles[at]:,} cycles")
-    return ", ".join(parts) or "recalled"
+    if recalls.score is not None:
+        least = outcome.model.min_score_from(start)
+        verdict = "" if outcome.accepted or least is None else f" (rejected below {least:,})"
+        parts.append(f"score {recalls.score[at]:,}{verdict}")
+    return ", ".join(parts)
 
 
 def _print_numbers(recalls: "Recalls", at: int, energy: list[int]) -> None:

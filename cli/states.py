@@ -7,8 +7,10 @@ from assocore.readers.options import Shape
 from assocore.sim.frames import Frame
 from assocore.spec.states import state_string
 
-# Half blocks draw two rows of pixels a line, which makes them square. Indexed by top + 2 * bottom.
-_BLOCKS = " \N{UPPER HALF BLOCK}\N{LOWER HALF BLOCK}\N{FULL BLOCK}"
+# Half blocks draw two rows of pixels a line, which makes them square.
+_BLOCKS = {"00": " ", "10": "\N{UPPER HALF BLOCK}", "01": "\N{LOWER HALF BLOCK}"}
+_BLOCKS |= {"11": "\N{FULL BLOCK}"}
+_UNKNOWN = "\N{LIGHT SHADE}"
 _LARGEST_SIDE, _LINE = 64, 100
 
 
@@ -31,7 +33,7 @@ def print_frames(frames: Sequence[Frame], shapes: Mapping[str, Shape]) -> None:
 def _framed(bits: str, width: int) -> list[str]:
     rows = [bits[at : at + width] for at in range(0, len(bits), width)] + ["0" * width]
     lines = [
-        "".join(_BLOCKS[int(top) + 2 * int(bottom)] for top, bottom in zip(*pair, strict=True))
+        "".join(_BLOCKS.get(top + bottom, _UNKNOWN) for top, bottom in zip(*pair, strict=True))
         for pair in zip(rows[::2], rows[1::2], strict=False)
     ]
     return [f"┌{'─' * width}┐", *(f"│{line}│" for line in lines), f"└{'─' * width}┘"]

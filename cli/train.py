@@ -58,6 +58,7 @@ def train(
             help="By default the margin rule keeps them only where they help.",
         ),
     ] = None,
+    min_score: options.MinScore = None,
     labels: Annotated[
         bool, Option("--labels", help="Y holds text labels, even if they look like bits.")
     ] = False,
@@ -113,6 +114,7 @@ def train(
         faults=faults or None,
         protection=protect,
         thresholds=thresholds,
+        min_score=min_score,
         seed=seed or None,
     )
     if product and not (kind and kind_named(kind).hidden_units):

@@ -1,5 +1,6 @@
 """A test set: probes that training never saw, and what each should give."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ from assocore.golden.success import Expected, Labels, label_table
 from assocore.spec.model import Model
 from assocore.spec.recalls import Request
 from assocore.spec.states import States, as_states
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +43,9 @@ class HeldOut:
         probes = Request.checked(model, x, mask=mask).probes
         if y is None and not model.memory.single_layer:
             raise AssocoreError("give y: for each row of x, the label or the pattern that is right")
-        if y is None and not Request.checked(model, x).probes.all():
+        given: Any = Request.checked(model, x).probes if y is None else y
+        if y is None and not given.all():
             raise AssocoreError("x has unknown bits, so give y: the whole patterns")
-        given: Any = x if y is None else y
         # Labels have no rows. For one probe, several numbers are one pattern.
         flat = y is not None and hasattr(y, "__len__") and not any(map(np.ndim, given))
         if flat and not len(probes) == 1 < len(given):
@@ -76,5 +79,13 @@ def _labels(model: Model, given: Sequence[object], count: int) -> tuple[str, ...
     if len(texts) != count:
         raise AssocoreError(f"x has {count:,} patterns, but there are {len(texts):,} labels")
     if set(texts).isdisjoint(model.labels):
-        raise AssocoreError(f"the model knows none of these labels, such as {texts[0]!r}")
+        problem = f"the model knows none of these labels, such as {texts[0]!r}"
+        if not set(map(_loosely, texts)).isdisjoint(map(_loosely, model.labels)):
+            raise AssocoreError(f"{problem}; write them as it does, such as {model.labels[0]!r}")
+        log.warning("%s, so every probe should be rejected", problem)
     return texts
+
+
+def _loosely(label: str) -> str:
+    """Without what often differs between two files of the same labels: spaces, and 1.0 for 1."""
+    return label.strip().removesuffix(".0")

@@ -16,7 +16,8 @@ class RecallOutcome:
     """Where one recall ended.
 
     ``pair`` is the first stored pair equal to the final state, and ``name`` that of its image.
-    Without one the state is spurious, and may be the ``complement_of`` a pair.
+    Without one the state is spurious, and may be the ``complement_of`` a pair. A result that is not
+    ``accepted`` has neither a name nor a label, whatever its state.
     """
 
     model: Model
@@ -24,6 +25,7 @@ class RecallOutcome:
     name: str
     complement_of: int | None
     label: str | None
+    accepted: bool = True
 
     def as_json(self) -> dict[str, Any]:
         """Only what the model can know: nothing without stored patterns."""
@@ -40,7 +42,9 @@ class RecallOutcome:
         """The same in words, which are safe to print."""
         noun = self.model.memory.noun
         found = []
-        if self.pair is not None:
+        if self.pair is not None and not self.accepted:
+            found.append(f"rejected as too far from {noun} {self.pair}")
+        elif self.pair is not None:
             name = f" ({printable(self.name)})" if self.name else ""
             found.append(f"stored {noun} {self.pair}{name}")
         elif self.complement_of is not None:
@@ -57,9 +61,12 @@ def outcomes(model: Model, recalls: Recalls) -> list[RecallOutcome]:
     pairs, names = stored_pair(model, recalls), pair_names(model)
     complements = stored_pair(model, replace(recalls, x=-recalls.x, y=-recalls.y))
     labels = labels_of(model, recalls) if model.labels else [None] * len(recalls)
+    accepted = [True] * len(recalls) if recalls.accepted is None else recalls.accepted.tolist()
     return [
-        RecallOutcome(model, pair, "", complement, label)
+        RecallOutcome(model, pair, "", complement, label, passed)
         if pair is None
-        else RecallOutcome(model, pair, names[pair], None, label)
-        for pair, complement, label in zip(pairs, complements, labels, strict=True)
+        else RecallOutcome(model, pair, names[pair] if passed else "", None, label, passed)
+        for pair, complement, label, passed in zip(
+            pairs, complements, labels, accepted, strict=True
+        )
     ]

@@ -56,6 +56,19 @@ def read_probes(path: StrPath, model: Model, start: str = "x", **options: Any) -
     return load_probes(path, model, start, ReadOptions.parse(**options)).states
 
 
+def read_mask(
+    path: StrPath, model: Model, start: str = "x", shape: str | Shape | None = None
+) -> NDArray[np.bool_]:
+    """Which neurons of layer ``start`` are unknown: the 1s, or the ink, of one or more patterns.
+
+    For a model of real values, a mask may have a bit for each value.
+    """
+    reading, expected = for_layer(model, start, ReadOptions.parse(shape=shape))
+    samples = read_samples(path, replace(reading, levels=0), expected)
+    flags = as_patterns(samples, 0).states > 0
+    return flags.repeat(model.size(start) // flags.shape[1], axis=1)
+
+
 def load_probes(path: StrPath, model: Model, start: str, options: ReadOptions) -> Patterns:
     """As ``read_probes``, with their origin."""
     reading, expected = for_layer(model, start, options)

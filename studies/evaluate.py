@@ -52,6 +52,16 @@ class Evaluation:
         """One row, of all but the confusion."""
         return [{name: value for name, value in vars(self).items() if name != "confusion"}]
 
+    def to_json(self) -> dict[str, Any]:
+        """As ``evaluate --json`` prints it. A key must be a text, so no label is the empty one."""
+        (found,) = self.rows()
+        if self.confusion is not None:
+            found["confusion"] = {label: Counter[str]() for label in self.confusion}
+            for label, answers in self.confusion.items():
+                for answer, count in answers.items():
+                    found["confusion"][label][answer or ""] += count
+        return found
+
     def plot(self) -> "Figure":
         """The three shares, as bars."""
         from assocore.base.figures import COLOURS, new_figure

@@ -28,7 +28,7 @@ _SIDE, _GAP, _LINE, _FONT = 96, 12, 18, 12
 _LONGEST_CAPTION = 160
 # JPEG and GIF stop a little above this side.
 _MAX_SIDE, _MAX_PIXELS = 65_000, 1 << 27
-# A neuron's colour, by state + 2 * changed; the last is for places beyond the last neuron.
+# A neuron's colour, by state + 2 * changed; the last is for unknown bits, and for padding.
 _COLOURS = np.array(
     [(255, 255, 255), (20, 20, 20), (150, 205, 245), (200, 70, 0), (200, 200, 200)], np.uint8
 )
@@ -84,6 +84,7 @@ def _tile(frame: Frame, shape: Shape | None) -> Image.Image:
     colours[:size] = frame.state > 0
     if frame.before is not None:
         colours[:size] += 2 * (frame.state != frame.before)
+    colours[:size][frame.state == 0] = len(_COLOURS) - 1
     zoom = max(_SIDE // max(rows, columns), 1)
     tile = Image.fromarray(_COLOURS[colours].reshape(rows, columns, 3))
     return tile.resize((columns * zoom, rows * zoom), Image.Resampling.NEAREST)

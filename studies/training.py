@@ -9,9 +9,8 @@ from assocore.golden.conflicts import equal_groups
 from assocore.golden.measure import Measurer, holds
 from assocore.golden.probes import DEFAULT_PROBE_ERRORS, random_states, with_errors, wrong_bits
 from assocore.golden.recall import recall
-from assocore.golden.success import stored
+from assocore.golden.success import labels_of, stored
 from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
-from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
 from assocore.studies.core.rate import Rate
@@ -102,9 +101,8 @@ def _rate(model: Model, errors: float, faults: Faults, rng: np.random.Generator)
 
 def _false_accepts(model: Model, errors: float, rng: np.random.Generator) -> FalseAccepts:
     blanks = np.full((_PROBES, model.n), -1, np.int8)
-    table = LabelTable.of(model)
     blank, *noisy = (
-        table.answer(recall(model, probes).y)
+        labels_of(model, recall(model, probes))
         for probes in (
             blanks[:1],
             with_errors(blanks, errors, rng),

@@ -34,12 +34,12 @@ def test_a_model_and_its_patterns_print_in_a_line():
 def test_recalls_print_briefly_and_give_a_flat_row_for_each_probe():
     recalls = recall(MODEL, PROBES, trace=True)
     assert repr(recalls) == "<2 recalls, 2 converged, 1 on a stored pair, 1 with a label>"
-    common = {"converged": True, "half_steps": 2}
+    common = {"converged": True, "half_steps": 2, "accepted": True}
     assert recalls.rows() == [
         {"probe": 0, "x": "101010", "y": "1100", "pair": 0, "spurious": False, "label": "even"}
-        | common,
+        | {"score": 6, **common},
         {"probe": 1, "x": "000111", "y": "0101", "pair": None, "spurious": True, "label": None}
-        | common,
+        | {"score": -6, **common},
     ]
 
 

@@ -21,13 +21,13 @@ def results(*options, probes="probes.txt"):
 
 
 def test_results_come_in_probe_order_and_traces_only_if_asked():
-    keys = ("x", "y", "converged", "half_steps", "pair", "spurious")
+    keys = ("x", "y", "converged", "half_steps", "pair", "spurious", "score", "accepted")
     assert results() == [
         dict(zip(keys, values, strict=True))
         for values in (
-            ("101010", "1100", True, 2, 0, False),
-            ("111000", "1010", True, 3, 1, False),
-            ("000111", "0101", True, 2, None, True),
+            ("101010", "1100", True, 2, 0, False, 6, True),
+            ("111000", "1010", True, 3, 1, False, 4, True),
+            ("000111", "0101", True, 2, None, True, -6, True),
         )
     ]
     assert results("--trace")[0]["trace"] == [

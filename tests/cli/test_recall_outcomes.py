@@ -40,11 +40,12 @@ def save_images(folder, states, shape):
 
 def test_a_state_is_stored_or_spurious():
     assert summaries("model.npz", "probes.txt")[1:] == [
-        "probe 1: stored pair 1, converged after 3 half-steps",
-        "probe 2: spurious state (the complement of pair 1), converged after 2 half-steps",
+        "probe 1: stored pair 1, converged after 3 half-steps, score 4",
+        "probe 2: spurious state (the complement of pair 1), converged after 2 half-steps, "
+        "score -6",
     ]
     save_model(replace(textbook(), x=None, y=None), "bare.npz")
-    assert summaries("bare.npz", "x.txt")[0] == "probe 0: converged after 2 half-steps"
+    assert summaries("bare.npz", "x.txt")[0] == "probe 0: converged after 2 half-steps, score 6"
 
 
 def test_a_hopfield_network_names_its_patterns_and_probes():
@@ -52,7 +53,7 @@ def test_a_hopfield_network_names_its_patterns_and_probes():
     save_model(model, "m.npz")
     save_images("probes", X[::-1], (6, 10))
     first, _ = summaries("m.npz", "probes")
-    assert first == "probe 0 (p0.png): stored pattern 1 (dog), converged after 1 step"
+    assert first == "probe 0 (p0.png): stored pattern 1 (dog), converged after 1 step, score 60"
 
 
 def test_labels_are_exact_in_json_and_harmless_in_text():

@@ -6,6 +6,7 @@ import pytest
 from in_process import assocore
 from support import EXAMPLES, textbook
 
+from assocore.golden.calibration import calibrated
 from assocore.golden.probes import random_states
 from assocore.spec.model_file import load_model
 
@@ -18,7 +19,8 @@ def train(*arguments, status=0):
 
 def test_two_files_make_a_bam():
     summary = train("x.txt", "y.txt", "--rule", "hebb", "--format", "e2m1", "--scale", 1)
-    expected = {"model": "m.npz", "model_hash": textbook().hash, "kind": "bam", "format": "e2m1"}
+    expected = {"model": "m.npz", "model_hash": calibrated(textbook()).hash, "kind": "bam"}
+    expected |= {"format": "e2m1", "min_score": 4}
     expected |= {"n": 6, "p": 4, "scale": 1, "pairs": 2, "held": 2, "not_held": []}
     assert {name: summary[name] for name in expected} == expected
     with np.load("m.npz", allow_pickle=False) as arrays:
