@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 Output = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model to write.")]
 ScaleText = Annotated[str, Option("--scale", metavar="auto|NUMBER", help="Divides the weights.")]
 Rounding = Annotated[str, Option(metavar="nearest-even|toward-zero|ties-away|stochastic")]
+Slots = Annotated[
+    int | None, Option(metavar="N", help="Kind nearest only. Leave room for N keys in all.")
+]
 
 _SHOWN = 10
 

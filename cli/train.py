@@ -11,7 +11,7 @@ from assocore.cli import new_model, options, reading
 from assocore.cli.output import Force, progress
 from assocore.spec.kinds import KINDS, kind_named
 
-_PRODUCT = "Product units only. "
+_PRODUCT, _NEAREST = "Product units only. ", "Kind nearest only. "
 # The options whose names differ from the arguments of `golden.train.train`.
 _OPTIONS = {"fmt": "format", "target": "min-success", "faults": "fault", "protection": "protect"}
 
@@ -32,12 +32,17 @@ def train(
         str | None,
         Option(
             metavar="NAME",
-            help="margin (default) or hebb. For product units, compact (default) or paper.",
+            help="margin (default) or hebb. For product units, compact (default) or paper. "
+            "For nearest, patterns, or prototypes with --keys.",
         ),
     ] = None,
     format_name: Annotated[
         str | None,
-        Option("--format", metavar="eXmY", help="Of the weights: e2m3 for margin, e4m1 for hebb."),
+        Option(
+            "--format",
+            metavar="NAME",
+            help="Of the weights: e2m3 for margin, e4m1 for hebb, binary for nearest.",
+        ),
     ] = None,
     scale: new_model.ScaleText = "auto",
     rounding: new_model.Rounding = "nearest-even",
@@ -68,6 +73,15 @@ def train(
     add_to: Annotated[
         Path | None,
         Option(metavar="MODEL", help="Learn this model's patterns too, with its settings."),
+    ] = None,
+    keys: Annotated[
+        int | None,
+        Option(metavar="K", help=f"{_NEAREST}Train K keys in place of one for each pattern."),
+    ] = None,
+    slots: new_model.Slots = None,
+    jitter: Annotated[
+        int | None,
+        Option(metavar="PIXELS", help="With --keys, also learn the images moved this far."),
     ] = None,
     hidden: Annotated[
         int | None, Option(metavar="H", help=f"{_PRODUCT}By default, the fewest that will do.")
@@ -103,6 +117,7 @@ def train(
         cosine_bits=cosine_bits,
         target=min_success,
     )
+    keyed = _given(keys=keys, slots=slots, jitter=jitter)
     faults = Faults.parse(fault or ())
     settings = product | _given(
         kind=kind,
@@ -119,6 +134,10 @@ def train(
     )
     if product and not (kind and kind_named(kind).hidden_units):
         raise AssocoreError(f"{_first_option(product)} is for product units; add --kind product")
+    if keyed and not (add_to or (kind and kind_named(kind).keys)):
+        raise AssocoreError(
+            f"{_first_option(keyed)} is for best-match memories; add --kind nearest"
+        )
     inputs = reading.files_of(x_file, y_file, *site_files(fault or ()))
     check_output(output, MODEL, inputs=inputs, force=force)
     read_options |= {"labels": labels or None}
@@ -127,14 +146,20 @@ def train(
             raise AssocoreError(
                 f"--add-to keeps the model's settings, so leave out {_first_option(refused)}"
             )
-        _add(add_to, x_file, y_file, read_options, output, force, json)
+        _add(add_to, x_file, y_file, read_options, keyed, output, force, json)
     if kind and kind_named(kind).single_layer and not (y_file or labels):
         # The names of subfolders, or a label column, are then only left out of the patterns.
         read_options["labels"] = False
     data = read_dataset(x_file, y_file, label_bits=label_bits, seed=seed, **read_options)
     with progress() as show:
         model = training.train(
-            data.x, data.y, labels=data.labels, record=data.record, progress=show, **settings
+            data.x,
+            data.y,
+            labels=data.labels,
+            record=data.record,
+            progress=show,
+            **settings,
+            **keyed,
         )
     found = report(model, probe_errors, faults, seed)
     save_model(model, output)
@@ -146,6 +171,7 @@ def _add(
     x_file: Path,
     y_file: Path | None,
     read_options: reading.Given,
+    options: dict[str, Any],
     output: Path,
     force: bool,
     json: bool,
@@ -170,7 +196,7 @@ def _add(
         record = data.record_after(latest)
         with progress() as show:
             model = add_patterns(
-                latest, data.x, data.y, labels=data.labels, record=record, progress=show
+                latest, data.x, data.y, labels=data.labels, record=record, progress=show, **options
             )
         found = report(model, faults=recorded_faults(latest))
         lost = forgotten(latest, found) if in_place and not force else []

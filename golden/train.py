@@ -61,6 +61,9 @@ def train(
     ``thresholds`` forces or forbids them. With ``initial``, a model of the same patterns in a wide
     format, the margin rule only adapts that to ``format``.
 
+    A best-match memory has a key for each pattern, or else ``keys`` trained ones, in ``slots``
+    rows. ``jitter`` trains them on images moved by that many pixels, of the record's ``x_shape``.
+
     The rejection threshold is calibrated to pass probes with ``probe_errors``, unless ``min_score``
     gives it, or is ``"none"``.
 
@@ -69,12 +72,14 @@ def train(
     ('bam', 'margin', 'e2m3')
     """
     memory = choose_kind(kind, y is not None or labels is not None)
-    learner = find_rule(memory, rule)
+    learner = find_rule(memory, rule, (name for name in options if options[name] is not None))
     _check_options(learner, options)
     check_choice("the protection", protection, PROTECTIONS)
     check_min_score(min_score)
-    if not learner.adapts and (thresholds or initial is not None):
-        raise AssocoreError("only the margin rule learns thresholds or starts from another model")
+    if thresholds and not learner.thresholds:
+        raise AssocoreError("only the margin rule and best-match memories have thresholds")
+    if initial is not None and not learner.adapts:
+        raise AssocoreError("only the margin rule starts from another model")
     x, y, texts = labelled_pairs(memory, x, y, labels, seed)
     asked = TrainingRequest(
         kind=memory,
@@ -91,7 +96,8 @@ def train(
         initial=initial,
         seed=seed,
         progress=progress or (lambda *_: None),
-        options=options,
+        options={name: value for name, value in options.items() if name in learner.options},
+        record=record or {},
     )
     model = learner.learn(asked)
     training = {**(record or {}), **model.training}
@@ -111,19 +117,20 @@ def add_patterns(
     labels: Sequence[str] | None = None,
     record: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> Model:
     """The model with more patterns: all are learnt afresh, with the settings that it records.
 
     Adding to rounded weights would drift, and would favour the patterns that came last. Old labels
-    keep their codes.
+    keep their codes. ``options``, such as more ``slots``, overrule the record.
     """
     rule = rule_of(model)
     if rule is None or not rule.extends or model.x is None or model.y is None:
         raise AssocoreError(
-            "patterns can be added only to a model that the margin or the Hebb rule trained; "
+            "patterns can be added neither to an imported or custom matrix nor to product units; "
             "train a new one on all of them"
         )
-    settings = recorded_settings(model)
+    settings = recorded_settings(model) | options
     x, y = as_pairs(x, _partners(model, as_states(x, "x"), y, labels))
     if (x.shape[1], y.shape[1]) != (model.n, model.p):
         raise AssocoreError(
@@ -141,10 +148,15 @@ def add_patterns(
 
 
 def _check_options(rule: Rule, options: Mapping[str, Any]) -> None:
-    owners = {name: each.kinds[0] for each in RULES.values() for name in each.options}
+    owners = {name: each for each in RULES.values() for name in each.options}
     check_keywords(train, options, more=owners)
-    if other := next((name for name in options if name not in rule.options), None):
-        raise AssocoreError(f'{other} is not for {rule.title}; it needs kind="{owners[other]}"')
+    for name in (name for name in options if name not in rule.options):
+        owner = owners[name]
+        if options[name] is not None:
+            need = (
+                f'rule="{owner.name}"' if owner.kinds == rule.kinds else f'kind="{owner.kinds[0]}"'
+            )
+            raise AssocoreError(f"{name} is not for {rule.title}; it needs {need}")
 
 
 def _partners(

@@ -17,6 +17,9 @@ _SETTINGS: dict[str, Any] = {
     "probe_errors": int | float,
     "thresholds": bool | None,
     "min_score": int | str,
+    "slots": int,
+    "keys": int,
+    "jitter": int,
 }
 
 

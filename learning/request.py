@@ -1,7 +1,7 @@
 """What a rule is asked to learn."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from assocore.quant import Format
@@ -32,3 +32,4 @@ class TrainingRequest:
     seed: int
     progress: Progress
     options: Mapping[str, Any]
+    record: Mapping[str, Any] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """The table of learning rules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,12 +13,13 @@ from assocore.golden.hebb import hebb
 from assocore.golden.probes import DEFAULT_PROBE_ERRORS
 from assocore.golden.product import train as product
 from assocore.golden.product.precision import DEFAULT_FORMAT
+from assocore.learning.keys.train import store_patterns, train_prototypes
 from assocore.learning.margin.train import train_margin
 from assocore.learning.request import TrainingRequest
 from assocore.learning.rounding import rounded_model
 from assocore.quant import Format
 from assocore.spec.kinds import KINDS, Kind
-from assocore.spec.limits import MAX_PATTERNS
+from assocore.spec.limits import MAX_PATTERNS, MAX_SLOTS
 from assocore.spec.model import Model
 
 # The format of Leung, Sum and Ho's paper.
@@ -32,9 +33,10 @@ class Rule:
     """``learn`` makes a model of one of ``kinds``. ``options`` are arguments of its own.
 
     A rule that ``descends`` trains through the rounding, and takes seconds; any other rounds a
-    matrix once. One that ``adapts`` also learns thresholds, trains under faults and can start from
-    another model. ``extends`` says that a model records all that adding patterns needs, and
-    ``figures`` names the measurements that it records. ``advice`` is for patterns it does not hold.
+    matrix once. One that ``adapts`` trains under faults and can start from another model. Only one
+    with ``thresholds`` makes any. ``extends`` says that a model records all that adding patterns
+    needs, and ``figures`` names the measurements that it records. ``advice`` is for patterns that
+    it does not hold.
     ``revision`` marks its stored work, and changes whenever its models do; release 0.1 had none.
     """
 
@@ -49,6 +51,7 @@ class Rule:
     figures: tuple[str, ...] = ()
     descends: bool = False
     adapts: bool = False
+    thresholds: bool = False
     extends: bool = False
     advice: str = ""
     revision: str = ""
@@ -93,6 +96,7 @@ MARGIN = Rule(
     format=Format(2, 3),
     descends=True,
     adapts=True,
+    thresholds=True,
     extends=True,
     advice="Try a wider --format, fewer or longer patterns, or --kind product",
     revision="2",
@@ -120,19 +124,49 @@ _PRODUCT_RULES = (
     )
     for name in product.RULES
 )
+PATTERNS = Rule(
+    name="patterns",
+    title="a key for each pattern",
+    kinds=("nearest",),
+    learn=store_patterns,
+    format=Format.parse("binary"),
+    most_pairs=MAX_SLOTS,
+    options=("slots",),
+    thresholds=True,
+    extends=True,
+)
+PROTOTYPES = Rule(
+    name="prototypes",
+    title="trained keys",
+    kinds=("nearest",),
+    learn=train_prototypes,
+    format=PATTERNS.format,
+    probe_errors=0.1,
+    options=("slots", "keys", "jitter"),
+    descends=True,
+    thresholds=True,
+    extends=True,
+    advice="Try more --keys, or leave that out for a key for each pattern",
+)
 # The first rule of each kind is its default.
-RULES = {rule.name: rule for rule in (MARGIN, HEBB, *_PRODUCT_RULES)}
+RULES = {rule.name: rule for rule in (MARGIN, HEBB, *_PRODUCT_RULES, PATTERNS, PROTOTYPES)}
 
 
-def find_rule(kind: Kind, rule: str | RuleFunction | None = None) -> Rule:
-    """The kind's rule of that name, or its default; or a user's own function as a rule."""
+def find_rule(
+    kind: Kind, rule: str | RuleFunction | None = None, options: Iterable[str] = ()
+) -> Rule:
+    """The kind's rule of that name, or a user's own function as a rule.
+
+    By default it is the kind's first rule that takes all the ``options``.
+    """
     if callable(rule):
         if not kind.matrix:
             raise AssocoreError(f"a function gives one matrix, which a {kind.title} is not")
         learn = partial(_by_function, rule)
         return Rule(name=CUSTOM, title="your own rule", kinds=MATRIX_KINDS, learn=learn)
     names = [name for name, each in RULES.items() if kind.name in each.kinds]
-    name = names[0] if rule is None else rule
+    able = [name for name in names if set(options) <= set(RULES[name].options)]
+    name = (able or names)[0] if rule is None else rule
     check_choice(f"the rule for kind {kind.name}", name, names)
     return RULES[name]
 
