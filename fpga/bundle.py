@@ -1,6 +1,7 @@
 """The files that put a core into someone else's design."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from assocore.base.errors import check_range
 from assocore.fpga.conformance.checks import checks_for
@@ -12,6 +13,7 @@ from assocore.fpga.verilog import bank_image, core_verilog, with_preload
 from assocore.hdl.pins import pins
 from assocore.quant.packing import hex_image, pack_bits
 from assocore.spec import registers as regs
+from assocore.spec.answer_table import answer_table
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.labels import LabelTable
@@ -21,11 +23,8 @@ from assocore.spec.model_file import model_bytes
 from assocore.spec.stores import store_contents
 
 # Each template with the name of its file, in which {} is the top module's name.
-_EXACT = {
-    "driver.h": "{}.h",
-    "model.h": "{}_model.h",
-    "testbench.v": "tb/{}_tb.v",
-}
+_HEADERS = {"driver.h": "{}.h", "model.h": "{}_model.h"}
+_EXACT = {"testbench.v": "tb/{}_tb.v"}
 _STARTERS = {
     "datasheet.{kind}.md": "{}.md",
     "waiver.vlt": "{}.vlt",
@@ -74,7 +73,8 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
     """The bundle's files by relative path. The same arguments give the same bytes."""
     model = model.protected(options.protection)
     top, config = options.top, options.config(model)
-    tiles = {store: contents.words(store) for store, contents in store_contents(model).items()}
+    context = _model_context(model, config, top)
+    tiles = context["tiles"]
     images = {f"{top}_vectors.mem": golden_vectors(model, config, options.preload, options.seed)}
     images |= {f"{top}_{store}.mem": hex_image(w.reshape(-1, 1), 32) for store, w in tiles.items()}
     verilog, templates = core_verilog(config, top), _EXACT | _STARTERS
@@ -87,29 +87,48 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
             for store, layout in config.stores.items()
             for bank, words in enumerate(layout.to_banks(tiles[store]))
         }
-    context = {
-        "top": top,
-        "TOP": top.upper(),
+    context |= {
         "options": options,
-        "config": config,
-        "model": model,
         "pins": pins(config),
-        "registers": regs.registers(config),
-        "tiles": tiles,
         "rewrites_stores": rewrites_stores(config),
         "checks": [check.name for check in checks_for(config)],
         "connections": {pin.name: CONNECTIONS.get(pin.name, "") for pin in pins(config)},
         "images": list(images),
         "banks": list(banks),
-        "labels": None,
     }
-    if model.labels is not None:
-        table = LabelTable.of(model)
-        templates |= {"labels.h": "{}_labels.h"}
-        context |= {"labels": table, "label_words": pack_bits(table.codes > 0)}
-    texts = {f"{top}.v": verilog, **images, **banks}
+    texts = {f"{top}.v": verilog, **images, **banks, **_headers(context)}
     for template, name in templates.items():
         texts[name.format(top)] = render(template.format(kind=config.kind), context)
     return {name: text.encode() for name, text in texts.items()} | {
         f"{top}.npz": model_bytes(model)
     }
+
+
+def driver_files(model: Model, config: CoreConfig, top: str) -> dict[str, str]:
+    """The bundle's C headers alone, by name."""
+    return _headers(_model_context(model, config, top))
+
+
+def _headers(context: dict[str, Any]) -> dict[str, str]:
+    templates = _HEADERS | ({"labels.h": "{}_labels.h"} if context["labels"] else {})
+    return {name.format(context["top"]): render(each, context) for each, name in templates.items()}
+
+
+def _model_context(model: Model, config: CoreConfig, top: str) -> dict[str, Any]:
+    context = {
+        "top": top,
+        "TOP": top.upper(),
+        "config": config,
+        "model": model,
+        "registers": regs.registers(config),
+        "tiles": {store: each.words(store) for store, each in store_contents(model).items()},
+        "labels": None,
+        "answer_words": {},
+    }
+    if model.labels is not None:
+        labels = LabelTable.of(model)
+        context |= {"labels": labels, "label_words": pack_bits(labels.codes > 0)}
+    if not model.memory.keys and (table := answer_table(model, "x")):
+        answers, patterns = pack_bits(table.answers > 0), pack_bits(table.patterns > 0)
+        context["answer_words"] = {"answers": answers, "firsts": table.firsts, "patterns": patterns}
+    return context

@@ -33,6 +33,11 @@ def c_words(words: Any) -> str:
     return _lines([f"0x{word:08X}u," for word in words.ravel().tolist()], 7)
 
 
+def c_score(least: int | None) -> str:
+    """A threshold of the host's scores, all of which lie far inside 32 bits. None rejects none."""
+    return "INT32_MIN" if least is None else str(min(max(least, -(1 << 30)), 1 << 30))
+
+
 def _lines(items: list[str], count: int) -> str:
     lines = (" ".join(items[at : at + count]) for at in range(0, len(items), count))
     return "\n".join(f"    {line}" for line in lines)

@@ -6,9 +6,10 @@ from typing import Any
 
 import jinja2
 
-from assocore.fpga.c_source import LONGEST_STRING, c_characters, c_string, c_words, utf8
+from assocore.fpga.c_source import LONGEST_STRING, c_characters, c_score, c_string, c_words, utf8
 from assocore.fpga.conformance.script import Operation
 from assocore.spec import registers as regs
+from assocore.spec.answer_table import FEWEST_MARKS
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -28,9 +29,10 @@ def _environment(folder: Path) -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["hex"] = lambda value, digits=8: f"{value:0{digits}X}"
-    environment.filters |= {f.__name__: f for f in (c_characters, c_string, c_words, utf8)}
+    environment.filters |= {f.__name__: f for f in (c_characters, c_score, c_string, c_words, utf8)}
     environment.globals |= {
         "longest_c_string": LONGEST_STRING,
+        "fewest_marks": FEWEST_MARKS,
         "regs": regs,
         "Operation": Operation,
     }
