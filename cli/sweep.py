@@ -1,29 +1,45 @@
 """``assocore sweep``."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
-from assocore.cli import options
+from assocore.base.errors import AssocoreError
+from assocore.cli import options, reading
 from assocore.cli.output import Force, finish, print_json, print_table, progress
-from assocore.spec.kinds import KINDS
+from assocore.spec.kinds import KINDS, kind_named
 
 _TABLE_ROWS = 200
 
 
+@reading.reads(*reading.PAIRS)
 def sweep(
     output: options.OutputFolder,
-    kind: Annotated[str, Option(metavar="|".join(KINDS))] = "bam",
-    rule: Annotated[
-        str, Option(metavar="NAME", help="hebb (default) or margin; compact (default) or paper.")
+    x_file: Annotated[
+        Path | None, Argument(metavar="[X]", help="Draw the libraries from these patterns.")
+    ] = None,
+    y_file: Annotated[
+        Path | None, Argument(metavar="[Y]", help="Their partners or labels, as for `train`.")
+    ] = None,
+    labels: Annotated[
+        bool, Option("--labels", help="Y holds text labels, even if they look like bits.")
+    ] = False,
+    kind: Annotated[
+        str, Option(metavar="|".join(KINDS), help="bam, or hopfield for X alone.")
     ] = "",
-    n: Annotated[str, options.comma_list("Neurons in layer x.", "--n")] = "512",
+    rule: Annotated[
+        str, Option(metavar="NAME", help="As for `train`; but hebb by default for random pairs.")
+    ] = "",
+    n: Annotated[
+        str | None, options.comma_list("Neurons in layer x; 512 by default.", "--n")
+    ] = None,
     p: Annotated[str | None, options.comma_list("Neurons in layer y; n by default.", "--p")] = None,
     pairs: Annotated[
-        str | None, options.comma_list("By default, around the Hebb rule's capacity.")
+        str | None, options.comma_list("By default, around the Hebb rule's capacity, or doubling.")
     ] = None,
     formats: Annotated[
-        str | None, options.comma_list("eXmY, or exact: the Hebb rule's default.", "--format")
+        str | None, options.comma_list("Formats, or exact: the Hebb rule's default.", "--format")
     ] = None,
     scale: Annotated[str, options.comma_list("auto, or numbers that divide the weights.")] = "auto",
     rounding: Annotated[
@@ -38,15 +54,22 @@ def sweep(
         str, options.comma_list("Shares of wrong bits. With 0, count fixed points.")
     ] = "0",
     noise: Annotated[
-        str, Option(metavar="gaussian|uniform|hardware", help="The law of --fault noise.")
-    ] = "gaussian",
+        str,
+        Option(
+            metavar="gaussian|uniform|hardware",
+            help="The law of --fault noise; gaussian where the sweep allows it.",
+        ),
+    ] = "",
     start: options.Start = "x",
     copies: Annotated[int, Option(metavar="N", help="Noisy probes of each pair.")] = 10,
     criterion: Annotated[
         str,
         Option(metavar="iterated|one-pass", help="one-pass allows no wrong neuron on the way."),
     ] = "iterated",
-    sets: Annotated[int, Option(metavar="N", help="Random libraries for each point.")] = 100,
+    sets: Annotated[
+        int | None,
+        Option(metavar="N", help="Libraries for each point: 100, or 10 from X."),
+    ] = None,
     capacity: Annotated[
         float | None, Option(metavar="R", help="Search for the most pairs with this success.")
     ] = None,
@@ -55,14 +78,16 @@ def sweep(
     seed: options.Seed = 0,
     force: Force = False,
     json: options.Json = False,
+    *,
+    read_options: reading.Given,
 ) -> None:
-    """Measure recall of random libraries over a grid.
+    """Measure recall over a grid, of random libraries or of libraries drawn from your patterns.
 
     A LIST, and a fault's VALUE, is A,B,C. Numbers may also be FIRST:LAST:STEP, with LAST included.
     """
+    from assocore.spec.dataset import read_dataset
     from assocore.spec.faults import site_files
     from assocore.studies.core.axes import fault_axis, integers, reals, scales, words
-    from assocore.studies.sweep.grid import Grid
     from assocore.studies.sweep.run import sweep
 
     faults, sites = fault_axis(fault or [])
@@ -70,33 +95,39 @@ def sweep(
     given: dict[str, Any] = {
         name: integers(text, f"--{name}") for name, text in counts.items() if text is not None
     }
-    grid = Grid(
-        **given,
-        kind=kind,
-        rule=rule,
-        formats=() if formats is None else words(formats, "--format"),
-        roundings=words(rounding, "--rounding"),
-        scales=scales(scale),
-        protections=words(protect, "--protect"),
-        faults=faults,
-        sites=sites,
-        probe_errors=reals(probe_errors, "--probe-errors"),
-        sets=sets,
-        copies=copies,
-        noise=noise,
-        start=start,
-        criterion=criterion,
-        seed=seed,
-    )
+    if x_file is not None:
+        if labels or (kind and kind_named(kind).single_layer and not y_file):
+            # For a single layer, subfolders' names or a label column are only left out.
+            read_options["labels"] = labels
+        data = read_dataset(x_file, y_file, **read_options)
+        given |= {"x": data.x, "y": data.y, "labels": data.labels}
+    elif read_options or labels:
+        raise AssocoreError("the options that say how to read patterns need a file X")
+    if sets is not None:
+        given["sets"] = sets
     with progress() as show:
         done = sweep(
-            grid,
-            output,
+            directory=output,
+            **given,
+            kind=kind,
+            rule=rule,
+            formats=() if formats is None else words(formats, "--format"),
+            roundings=words(rounding, "--rounding"),
+            scales=scales(scale),
+            protections=words(protect, "--protect"),
+            faults=faults,
+            sites=sites,
+            probe_errors=reals(probe_errors, "--probe-errors"),
+            copies=copies,
+            noise=noise,
+            start=start,
+            criterion=criterion,
+            seed=seed,
             capacity=capacity,
             jobs=jobs,
             scheduler=scheduler,
             progress=show,
-            inputs=site_files(fault or ()),
+            inputs=reading.files_of(x_file, y_file, *site_files(fault or ())),
             force=force,
         )
     lines, files = done.rows(), list(map(str, done.files))

@@ -8,12 +8,14 @@ from scipy.special import gammaln
 
 from assocore.base.errors import check_choice, check_range
 from assocore.golden.theory.leung import fault_factor
-from assocore.quant import ROUNDINGS, Format, fit_scale, quantise
+from assocore.quant import ROUNDINGS, Format, fit_scale, quantise, round_matrix
 from assocore.quant.scale import Floats, Scale
 from assocore.spec.limits import MAX_PATTERNS
 
 # Weights further out than this many standard deviations have a chance below 1e-18 together.
 _REACH = 9
+# Of the matrix that stands for the law under tile shifts.
+_SIDE = 128
 
 
 def weight_law(pairs: int) -> tuple[Floats, Floats]:
@@ -57,6 +59,8 @@ def capacity_factor(
 @lru_cache(maxsize=4096)
 def _rounding_factor(pairs: int, fmt: Format, scale: Scale, rounding: str, weights: int) -> float:
     values, chances = weight_law(pairs)
+    if fmt.shift_bits:
+        return _block_factor(values, chances, fmt, scale, rounding)
     chances = (chances * np.where(values > 0, 2, 1))[values >= 0]
     sizes = values[values >= 0]
     if scale == "auto":
@@ -66,6 +70,21 @@ def _rounding_factor(pairs: int, fmt: Format, scale: Scale, rounding: str, weigh
     mean, square = _stored_moments(sizes, fmt, scale, rounding)
     power = float(chances @ square)
     return min(float(chances @ (sizes * mean)) ** 2 / (pairs * power), 1.0) if power else 0.0
+
+
+def _block_factor(
+    values: Floats, chances: Floats, fmt: Format, scale: Scale, rounding: str
+) -> float:
+    """A tile's shift depends on all of its weights, so this rounds a fixed matrix of their law.
+
+    Its entries are the law's quantiles in a random order, which leaves only the tiles to chance.
+    """
+    middles = (np.random.default_rng(0).permutation(_SIDE**2) + 0.5) / _SIDE**2
+    matrix = values[np.searchsorted(np.cumsum(chances), middles)].reshape(_SIDE, _SIDE)
+    codes, _, shifts = round_matrix(matrix, fmt, scale, rounding)
+    stored = fmt.decode(codes, shifts)
+    power = float(np.vdot(stored, stored) * np.vdot(matrix, matrix))
+    return min(float(np.vdot(matrix, stored)) ** 2 / power, 1.0) if power else 0.0
 
 
 def _stored_moments(
@@ -78,4 +97,6 @@ def _stored_moments(
     below, levels = fmt.decode(quantise(sizes, fmt, scale, "toward-zero")[0]), fmt.magnitudes
     above = levels.take(np.searchsorted(levels, below, side="right"), mode="clip")
     mean = np.minimum(sizes, fmt.largest * scale) / scale
+    if not fmt.has_zero:
+        below = -above
     return mean, mean**2 + (mean - below) * (above - mean)

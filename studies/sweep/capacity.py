@@ -1,5 +1,6 @@
 """The search for the most pairs that still reach a rate of success."""
 
+import logging
 from dataclasses import dataclass, replace
 
 from assocore.golden.search import crossing, midpoint
@@ -7,6 +8,8 @@ from assocore.golden.theory import predict
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.measure import SweepRow, measure_all, theory_settings
+
+log = logging.getLogger(__name__)
 
 # The search stops when the target lies between numbers of pairs that are this close.
 _RESOLUTION = 0.02
@@ -51,6 +54,8 @@ def find_capacities(grid: Grid, target: float, engine: StudyEngine) -> list[Capa
         for at, rows in zip(searching, measured, strict=True):
             found[at] = sorted(found[at] + rows, key=lambda row: row.pairs)
             wanted[at] = _next_pairs(found[at], target, curves[at].most_pairs)
+    for most in {rows[-1].pairs for rows in found if rows[-1].success >= target}:
+        log.warning("A capacity of %d is only a lower bound: no more pairs can be tried", most)
     return [
         Capacity(
             _crossing(rows, "success", target),

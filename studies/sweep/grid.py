@@ -8,27 +8,24 @@ from itertools import product, starmap
 from typing import Any, NamedTuple
 
 from assocore.base.arguments import listed
-from assocore.base.errors import AssocoreError, check_choice, check_range
-from assocore.golden.theory.predict import CRITERIA
+from assocore.base.errors import AssocoreError
 from assocore.learning.rules import HEBB, Rule, RuleFunction, find_rule
 from assocore.quant import ROUNDINGS, Format
-from assocore.quant.scale import Scale, check_scale
+from assocore.quant.scale import Scale
 from assocore.spec.faults import Faults, Site
-from assocore.spec.kinds import Kind, kind_named
-from assocore.spec.limits import MAX_NEURONS, check_neurons, check_seed
-from assocore.spec.protection import PROTECTIONS
-from assocore.studies.core.axes import MAX_LIBRARY_BITS, MAX_POINTS, NO_FAULT, FaultSetting
+from assocore.spec.kinds import Kind, choose_kind, kind_named
+from assocore.spec.limits import check_neurons
+from assocore.studies.core.axes import MAX_LIBRARY_BITS, NO_FAULT, FaultSetting
 from assocore.studies.core.folder import REVISION
+from assocore.studies.sweep.checks import check_combinations, check_ranges
+from assocore.studies.sweep.pool import PatternPool
 
 EXACT = "exact"
-NOISES = ("gaussian", "uniform", "hardware")
 # The fields of a grid that list values, in the order of ``GridPoint.coordinates``.
 AXES = (
     *("n", "p", "pairs", "formats", "roundings", "scales", "hidden", "protections"),
     *("faults", "probe_errors"),
 )
-MAX_SETS = 10**9
-MAX_COPIES = 10_000
 
 
 class Storage(NamedTuple):
@@ -43,6 +40,10 @@ class Storage(NamedTuple):
     @property
     def fmt(self) -> Format | None:
         return None if self.format == EXACT else Format.parse(self.format)
+
+    @property
+    def has_shifts(self) -> bool:
+        return bool((fmt := self.fmt) and fmt.shift_bits)
 
 
 class GridPoint(NamedTuple):
@@ -68,11 +69,14 @@ class Grid:
     a fault is ``"none"`` or rates such as ``"noise=0.2 open=0.1"``; objects serve as well.
     ``sites`` are faulty at every point. A probe with errors comes in ``copies`` noisy copies, which
     must end on their pair (``"iterated"``) or get no neuron wrong on the way (``"one-pass"``).
+
+    With ``patterns``, a library is a random choice of those, and the sizes are theirs. The kind
+    and the rule are then by default those of ``train``, and the pairs double from point to point.
     """
 
-    kind: str = "bam"
+    kind: str = ""
     rule: str | RuleFunction = ""
-    n: tuple[int, ...] = (512,)
+    n: tuple[int, ...] = ()
     p: tuple[int, ...] = ()
     pairs: tuple[int, ...] = ()
     formats: tuple[str | Format, ...] = ()
@@ -85,18 +89,20 @@ class Grid:
     sites: tuple[Site, ...] = ()
     sets: int = 100
     copies: int = 10
-    noise: str = "gaussian"
+    noise: str = ""
     start: str = "x"
     criterion: str = "iterated"
     seed: int = 0
+    patterns: PatternPool | None = None
 
     def __post_init__(self) -> None:
         for name in (*AXES, "sites"):
             self._set(name, listed(getattr(self, name)))
+        self._take_sizes()
         if not callable(self.rule):
             object.__setattr__(self, "rule", self.learner.name)
         names = [str(name).lower() for name in self.formats]
-        names = names or [EXACT if self.learner is HEBB else str(self.learner.format)]
+        names = names or [EXACT if self.is_hebbian else str(self.learner.format)]
         self._set("formats", [name if name == EXACT else str(Format.parse(name)) for name in names])
         self._set(
             "scales", [each if isinstance(each, str) else float(each) for each in self.scales]
@@ -107,11 +113,11 @@ class Grid:
             self._set(name, map(int, getattr(self, name)))
         for size in self.n + self.p:
             check_neurons(size)
-        size = max(min(self.n + self.p, default=1), 2)
-        step = max(round(size / (16 * math.log(size))), 1)
-        self._set("pairs", self.pairs or range(4 * step, 13 * step, step))
-        self._check_ranges()
-        self._check_combinations()
+        self._set("pairs", self.pairs or self._usual_pairs())
+        if not self.noise:
+            object.__setattr__(self, "noise", "gaussian" if self.takes_real_noise else "hardware")
+        check_ranges(self)
+        check_combinations(self)
 
     @cached_property
     def memory(self) -> Kind:
@@ -119,8 +125,19 @@ class Grid:
 
     @cached_property
     def learner(self) -> Rule:
-        """By default the Hebb rule, which the theory covers, if the kind has it."""
-        return find_rule(self.memory, self.rule or (HEBB.name if self.kind in HEBB.kinds else None))
+        """By default the Hebb rule, where the theory covers it. It holds few real patterns."""
+        usual = HEBB.name if self.kind in HEBB.kinds and not self.patterns else None
+        return find_rule(self.memory, self.rule or usual)
+
+    @property
+    def by_label(self) -> bool:
+        """Whether success is the right label."""
+        return bool(self.patterns and self.patterns.labels)
+
+    @property
+    def is_hebbian(self) -> bool:
+        """Whether one growing Hebb matrix serves all the points of a set."""
+        return self.learner is HEBB and not self.by_label
 
     @property
     def recalls_itself(self) -> bool:
@@ -145,9 +162,8 @@ class Grid:
     @property
     def most_pairs(self) -> int:
         """The limit on the pairs of one library."""
-        return min(
-            self.learner.most_pairs, MAX_LIBRARY_BITS // (max(self.n) + max(self.p or self.n))
-        )
+        room = MAX_LIBRARY_BITS // (max(self.n) + max(self.p or self.n))
+        return min(self.learner.most_pairs, len(self.patterns.x) if self.patterns else room)
 
     def points(self) -> Iterator[GridPoint]:
         axes = self.pairs, self.storages, self.fault_settings, self.probe_errors
@@ -181,6 +197,8 @@ class Grid:
         A field added in a later release must be left out while it has its default.
         """
         values = {item.name: getattr(self, item.name) for item in fields(self)}
+        if pool := values.pop("patterns"):
+            values["patterns"] = pool.hash
         if self.learner.revision:
             values[REVISION] = self.learner.revision
         return values | {"rule": self.learner.name, "sites": list(map(str, self.sites))}
@@ -188,42 +206,31 @@ class Grid:
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, tuple(dict.fromkeys(value)))
 
-    def _check_ranges(self) -> None:
-        axes = self.n, self.pairs, self.formats, self.roundings, self.scales, self.faults
-        count = math.prod(map(len, (*axes, self.protections, self.probe_errors)))
-        count *= max(len(self.p), 1) * max(len(self.hidden), 1)
-        check_range("the number of points", count, 1, MAX_POINTS)
-        for pairs in self.pairs:
-            check_range("at this size, the number of pairs", pairs, 1, self.most_pairs)
-        for hidden in self.hidden:
-            check_range("the number of hidden units", hidden, 1, MAX_NEURONS)
-        for rounding in self.roundings:
-            check_choice("rounding", rounding, ROUNDINGS)
-        for protection in self.protections:
-            check_choice("the protection", protection, PROTECTIONS)
-        for scale in self.scales:
-            check_scale(scale)
-        for share in self.probe_errors:
-            check_range("the share of probe errors", share, 0, 1)
-        check_range("the number of sets", self.sets, 1, MAX_SETS)
-        check_range("the number of copies", self.copies, 1, MAX_COPIES)
-        check_choice("the noise", self.noise, NOISES)
-        self.memory.check_start(self.start)
-        check_choice("the criterion", self.criterion, CRITERIA)
-        check_seed(self.seed)
+    def _take_sizes(self) -> None:
+        """The kind, and the sizes of the user's patterns."""
+        pool = self.patterns
+        kind = choose_kind(self.kind or None, paired=not pool or pool.paired)
+        object.__setattr__(self, "kind", kind.name)
+        if pool:
+            kind.check_paired(pool.paired)
+            for name, size in (("n", pool.x.shape[1]), ("p", pool.y.shape[1])):
+                if getattr(self, name) not in ((), (size,)):
+                    raise AssocoreError(f"the patterns make {name} {size:,}; leave {name} out")
+                self._set(name, [size])
+        self._set("n", self.n or [512])
 
-    def _check_combinations(self) -> None:
-        faults = (replace(each.faults, sites=self.sites) for each in self.fault_settings)
-        if EXACT in self.formats and any(each.hit("bit") for each in faults):
-            raise AssocoreError(
-                "exact weights have no bits to fault; choose a format, such as e4m1"
-            )
-        if EXACT in self.formats and self.learner is not HEBB:
-            raise AssocoreError(f"{self.learner.title} has no exact weights; choose a format")
-        if self.memory.single_layer and any(n != p for n, p in self.sizes):
-            raise AssocoreError(f"a {self.memory.title} has one layer; leave p out")
-        if self.hidden and not self.memory.hidden_units:
-            raise AssocoreError("only product units are hidden; add --kind product")
+    def _usual_pairs(self) -> Sequence[int]:
+        if self.patterns or self.memory.keys:
+            # No theory says where success falls. Keys have no limit but their number.
+            most = min(self.most_pairs, min(self.n) * (4 if self.memory.keys else 1))
+            return [*(1 << power for power in range(1, (most - 1).bit_length())), most]
+        size = max(min(self.n + self.p), 2)
+        step = max(round(size / (16 * math.log(size))), 1)
+        return range(4 * step, 13 * step, step)
+
+    @property
+    def takes_real_noise(self) -> bool:
+        return self.memory.hidden_units or (self.memory.recurrent and not self.by_label)
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers get the fields, and find the rule again."""

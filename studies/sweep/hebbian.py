@@ -14,6 +14,7 @@ from assocore.studies.sweep.count import count_points
 from assocore.studies.sweep.grid import EXACT, GridPoint, Storage
 from assocore.studies.sweep.library import Library, Reals
 from assocore.studies.sweep.memory import Layer, SweptMemory, read_memory
+from assocore.studies.sweep.trained import train_and_count
 
 
 def hebb_successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
@@ -28,8 +29,12 @@ def hebb_successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
         learnt = pairs
         if kind.single_layer:
             np.fill_diagonal(weights, 0)
-        matrix = _HebbMatrix(weights, pairs, library.seed)
+        matrix = _HebbMatrix(weights, pairs, library.seed, kind.single_layer)
         for storage in grid.storages:
+            if storage.has_shifts:
+                # Equal weights in different tiles round differently, so nothing can be shared.
+                yield from train_and_count(library, pairs, storage)
+                continue
             stored = _Rounded(matrix, storage)
             for faults, variances in library.fault_groups.items():
                 if faults.hit("bit"):
@@ -49,8 +54,9 @@ def hebb_successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
 class _HebbMatrix:
     """A Hebb matrix, whose weights are among the integers ``values``."""
 
-    def __init__(self, weights: Reals, pairs: int, seed: int) -> None:
+    def __init__(self, weights: Reals, pairs: int, seed: int, single_layer: bool) -> None:
         self.weights, self.values, self.seed = weights, np.arange(-pairs, pairs + 1), seed
+        self.single_layer = single_layer
 
     @cached_property
     def places(self) -> Reals:
@@ -86,7 +92,11 @@ class _Rounded:
         dtype = sum_dtype(self.levels, max(self._shape))
         if self._format is None:
             return self._matrix.weights.astype(dtype, copy=False)
-        return self._spread(self.levels.astype(dtype))
+        units = self._spread(self.levels.astype(dtype))
+        if self._matrix.single_layer:
+            # A binary code has no zero.
+            np.fill_diagonal(units, 0)
+        return units
 
     def _spread(self, table: Reals) -> Reals:
         return table if self._direct else table.take(self._matrix.places, mode="wrap")

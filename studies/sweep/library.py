@@ -29,11 +29,7 @@ class Library:
 
     def __init__(self, grid: Grid, n: int, p: int, number: int) -> None:
         self.grid, self.n, self.p, self._number = grid, n, p, number
-        count, words = max(grid.pairs), -(-(n + p) // 64)
-        octets = self._words(_PAIRS, count * words).view(np.uint8).reshape(count, -1)
-        states = from_flags(np.unpackbits(octets, axis=1))
-        self.x: States = states[:, :n]
-        self.y: States = self.x if grid.recalls_itself else states[:, n : n + p]
+        self.x, self.y, self.labels = self._draw(max(grid.pairs))
         self._noises: dict[tuple[int, int], Reals] = {}
 
     def from_start(self, x: Item, y: Item) -> tuple[Item, Item]:
@@ -79,6 +75,18 @@ class Library:
         size, _ = self.from_start(self.n, self.p)
         order = np.tile(np.arange(size, dtype=np.int16), (self.grid.copies, 1))
         return self._stream(_PROBES).permuted(order, axis=1, out=order)
+
+    def _draw(self, count: int) -> tuple[States, States, list[str] | None]:
+        """Random pairs, or some of the user's in a random order."""
+        if pool := self.grid.patterns:
+            rows = self._stream(_PAIRS).permutation(len(pool.x))[:count]
+            labels = [pool.labels[row] for row in rows] if pool.labels else None
+            return pool.x[rows], pool.y[rows], labels
+        n, p = self.n, self.p
+        octets = self._words(_PAIRS, count * -(-(n + p) // 64)).view(np.uint8).reshape(count, -1)
+        states = from_flags(np.unpackbits(octets, axis=1))
+        x = states[:, :n]
+        return x, x if self.grid.recalls_itself else states[:, n : n + p], None
 
     @cached_property
     def _open_draws(self) -> NDArray[np.uint32]:

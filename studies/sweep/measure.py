@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from assocore.golden.theory import predict
-from assocore.learning.rules import HEBB
 from assocore.quant.scale import Scale
 from assocore.studies.core.axes import FaultSetting
 from assocore.studies.core.engine import StudyEngine
@@ -134,9 +133,9 @@ def measure_all(
 
 
 def theory_settings(grid: Grid, point: GridPoint) -> dict[str, Any] | None:
-    """The point as the theory takes it. That covers the Hebb rule, but no faults of single bits."""
+    """The point as the theory takes it: the Hebb rule on random pairs, without bit faults."""
     faults, storage = point.fault.faults, point.storage
-    if grid.learner is not HEBB or grid.sites or faults.rates.keys() - predict.FAULTS:
+    if not grid.is_hebbian or grid.patterns or grid.sites or faults.rates.keys() - predict.FAULTS:
         return None
     return {
         "kind": grid.kind,
@@ -151,7 +150,7 @@ def theory_settings(grid: Grid, point: GridPoint) -> dict[str, Any] | None:
 
 
 def _successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
-    return (hebb_successes if library.grid.learner is HEBB else trained_successes)(library)
+    return (hebb_successes if library.grid.is_hebbian else trained_successes)(library)
 
 
 def _missing(parts: Sequence[Grid], counts: _Totals) -> list[tuple[Grid, tuple[range, ...]]]:

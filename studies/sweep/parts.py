@@ -14,14 +14,13 @@ from itertools import product
 from typing import Any
 
 from assocore.base.cache import digest
-from assocore.learning.rules import HEBB
 from assocore.studies.core.journal import Journal
 from assocore.studies.sweep.grid import AXES, Grid, GridPoint
 
 PARTS = "parts"
 # Rough seconds of work in a piece: many enough to hide its handling, few enough to share out.
 PIECE_SECONDS = 0.1
-_TRAINING_SECONDS = 0.5
+_TRAINING_SECONDS, _SHIFTING_SECONDS = 0.5, 0.1
 
 Coordinates = tuple[Any, ...]
 
@@ -30,7 +29,7 @@ def split(grid: Grid) -> Iterator[Grid]:
     """A grid for each size, split further where one set of it would take long."""
     for n, p in grid.sizes:
         sized = replace(grid, n=(n,), p=(p,) if grid.p else ())
-        if grid.learner is HEBB and set_seconds(sized) < 10 * PIECE_SECONDS:
+        if grid.is_hebbian and set_seconds(sized) < 10 * PIECE_SECONDS:
             yield sized
             continue
         for pairs, name in product(grid.pairs, grid.formats):
@@ -74,10 +73,9 @@ def set_seconds(grid: Grid) -> float:
     for pairs in grid.pairs:
         fixed = 4e-5 + 1e-11 * n * p * (pairs + 40)
         probes = noisy * (1e-4 + 2e-9 * grid.copies * pairs * (n + p))
-        seconds += len(grid.faults) * (fixed + probes) + _TRAINING_SECONDS * (
-            grid.learner is not HEBB
-        )
-    return seconds * len(grid.storages)
+        seconds += len(grid.faults) * (fixed + probes) + _TRAINING_SECONDS * grid.learner.descends
+    shifted = sum(storage.has_shifts for storage in grid.storages)
+    return seconds * len(grid.storages) + _SHIFTING_SECONDS * len(grid.pairs) * shifted
 
 
 def _products(points: Sequence[Coordinates]) -> Iterator[list[tuple[Any, ...]]]:

@@ -1,11 +1,13 @@
 """A whole sweep: from a grid to the tables and the plot in a folder."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
 
 from assocore.base.arguments import check_keywords, configured
 from assocore.base.errors import AssocoreError
@@ -19,6 +21,7 @@ from assocore.studies.sweep.capacity import Capacity, find_capacities
 from assocore.studies.sweep.first_release import UnrevisedGrid, note_earlier_parts
 from assocore.studies.sweep.grid import AXES, Grid
 from assocore.studies.sweep.measure import OutdatedRuleError, SweepRow, measure
+from assocore.studies.sweep.pool import PatternPool
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,6 +29,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _RESULTS, _CAPACITIES = (RESULTS, "results.png"), ("capacity.csv", "capacity.png")
+# Real patterns need a rule that takes seconds for each library.
+_SETS_OF_PATTERNS = 10
 _PER_POINT = ("pairs", "trials", "success", "ci_low", "ci_high", "predicted")
 
 
@@ -67,6 +72,9 @@ def sweep(
     grid: Grid | None = None,
     directory: StrPath | None = None,
     *,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    labels: Sequence[str] | None = None,
     capacity: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -77,11 +85,17 @@ def sweep(
 ) -> SweepResult:
     """Measure the grid or, given a rate of success as ``capacity``, search for the pairs that do.
 
+    Libraries are random, or are drawn from ``x``, with ``y`` or ``labels`` as ``train`` takes them.
     ``options`` are fields of ``Grid``. Without a ``directory``, nothing is kept. With one, the same
     call resumes a sweep that was cut short, and one with other axes, sets or ``capacity`` reuses
     the work that it shares. ``inputs`` and ``force`` are those of ``Writing``.
     """
     check_keywords(sweep, options, Grid)
+    if x is not None:
+        options["patterns"] = PatternPool.of(x, y, labels)
+        options.setdefault("sets", grid.sets if grid else _SETS_OF_PATTERNS)
+    elif y is not None or labels is not None:
+        raise AssocoreError("y and labels belong to patterns; give those as x")
     grid = configured(Grid, grid, options)
     if callable(grid.rule):
         if directory is not None:

@@ -1,14 +1,16 @@
-"""One set under any rule but Hebb's. Each memory is trained as ``train`` would."""
+"""One set of memories that are each trained as ``train`` would, and have no rejection threshold."""
 
 import math
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import product
 from typing import Any
 
 from assocore.golden.recall import memory
 from assocore.golden.success import stored, stored_pairs, succeeded
 from assocore.golden.train import train
 from assocore.spec.faults import Faults, Store
+from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.stores import check_sites
 from assocore.studies.core.axes import FaultSetting
@@ -19,22 +21,28 @@ from assocore.studies.sweep.memory import read_memory
 
 
 def trained_successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
-    """Each point's count of successes. Training sees neither the point's faults nor its probes."""
-    grid = library.grid
-    for pairs in grid.pairs:
-        for storage in grid.storages:
-            options: dict[str, Any] = {k: v for k, v in storage._asdict().items() if v is not None}
-            x, y = library.x[:pairs], library.y[:pairs]
-            model = train(x, y, kind=grid.kind, rule=grid.rule, seed=library.seed, **options)
-            for faults, variances in library.fault_groups.items():
-                if grid.memory.recurrent:
-                    read = read_memory(model, faults, library, pairs)
-                    yield from count_points(read, library, storage, variances)
-                else:
-                    yield from _count_one_step(model, faults, library, storage, variances)
+    """Each point's count of successes."""
+    for pairs, storage in product(library.grid.pairs, library.grid.storages):
+        yield from train_and_count(library, pairs, storage)
 
 
-def _count_one_step(
+def train_and_count(
+    library: Library, pairs: int, storage: Storage
+) -> Iterator[tuple[GridPoint, int]]:
+    """The points of one memory. Training sees neither their faults nor their probes."""
+    grid, x, y = library.grid, library.x[:pairs], library.y[:pairs]
+    options: dict[str, Any] = {k: v for k, v in storage._asdict().items() if v is not None}
+    options |= {"kind": grid.kind, "rule": grid.rule, "seed": library.seed, "min_score": "none"}
+    model = train(x, y, labels=library.labels and library.labels[:pairs], **options)
+    for faults, variances in library.fault_groups.items():
+        if grid.memory.recurrent and not grid.by_label:
+            read = read_memory(model, faults, library, pairs)
+            yield from count_points(read, library, storage, variances)
+        else:
+            yield from _count_on_golden(model, faults, library, storage, variances)
+
+
+def _count_on_golden(
     model: Model,
     faults: Faults,
     library: Library,
@@ -48,14 +56,14 @@ def _count_one_step(
 
     check_sites(faults.sites, model)
     faulty, x = memory(model, faults), stored(model, "x")
-    expected = stored_pairs(model, slice(None))
+    expected = stored_pairs(model, slice(None), library.grid.by_label)
+    plain = partial(faulty.recall, start="x", max_half_steps=DEFAULT_HALF_STEPS, trace=False)
     for fault, variance in variances.items():
-        noisy = faulty.with_gains(partial(gains, variance)) if variance else None
+        recall = faulty.with_gains(partial(gains, variance)) if variance else plain
         for share in library.grid.probe_errors:
             errors, count = library.grid.wrong_bits(library.n, library.p, share), 0
             for places in library.places[: None if errors else 1, :errors]:
                 probes = x.copy()
                 probes[:, places] *= -1
-                recalls = noisy(probes) if noisy else faulty.recall(probes, "x", 1, False)
-                count += int(succeeded(recalls, expected).sum())
+                count += int(succeeded(recall(probes), expected).sum())
             yield GridPoint(library.n, library.p, len(x), storage, fault, share), count

@@ -132,18 +132,19 @@ def test_pdc_agrees_with_a_plain_count():
     )
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(18))
 def test_the_fast_sweep_agrees_with_the_judge(seed):
     rng = np.random.default_rng(seed)
     kind, rule = ("bam", "hopfield")[seed % 2], ("hebb", cycling, cycling)[seed % 3]
+    fmt = ("e2m1", "binary", "e1m0s2")[seed // 6]
     sizes = {"n": int(rng.integers(4, 14)), "pairs": (2, 3, 4), "probe_errors": (0, 0.15, 0.4)}
-    grid = Grid(kind=kind, rule=rule, formats="e2m1", sets=3, copies=3, seed=seed, **sizes)
+    grid = Grid(kind=kind, rule=rule, formats=fmt, sets=3, copies=3, seed=seed, **sizes)
     rows = sweep(grid, jobs=1).rows
     for row in rows:
         wrong, flags = round(row.probe_errors * row.n), []
         for library in (Library(grid, row.n, row.p, number) for number in range(grid.sets)):
             x, y = library.x[: row.pairs], library.y[: row.pairs]
-            model = train(x, y, kind=kind, rule=rule, format="e2m1", min_score="none")
+            model = train(x, y, kind=kind, rule=rule, format=fmt, min_score="none")
             for places in library.places:
                 probes = x.copy()
                 probes[:, places[:wrong]] *= -1

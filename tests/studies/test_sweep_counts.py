@@ -12,6 +12,7 @@ from assocore.spec.faults import Site, Store
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.hebbian import hebb_successes
 from assocore.studies.sweep.library import Library
+from assocore.studies.sweep.pool import PatternPool
 from assocore.studies.sweep.trained import trained_successes
 
 ERRORS = (0.0, 0.05, 0.15, 0.3)
@@ -24,7 +25,7 @@ def golden_count(library, point):
     fmt = Format.parse("e5m10" if storage.format == "exact" else storage.format)
     options = {"hidden": storage.hidden} if storage.hidden else {}
     options |= {"scale": storage.scale, "rounding": storage.rounding, "seed": library.seed}
-    options["protection"] = storage.protection
+    options |= {"protection": storage.protection, "min_score": "none"}
     model = train(*stored.values(), kind=grid.kind, rule=grid.rule, fmt=fmt, **options)
     faults = replace(point.fault.faults, seed=library.seed, sites=grid.sites)
     errors = grid.wrong_bits(point.n, point.p, point.probe_errors)
@@ -68,7 +69,7 @@ def test_the_hebb_rule_with_its_many_ties(kind, n, p, start, criterion):
         n=(n,),
         p=(p,),
         pairs=(2 + n // 9, 2, 3 + n // 9),
-        formats=("exact", "e1m0", "e2m1"),
+        formats=("exact", "e1m0", "e2m1", "binary"),
         probe_errors=ERRORS,
         start=start,
         criterion=criterion,
@@ -97,6 +98,35 @@ def test_faults_of_the_hardwares_map(kind, start):
         copies=2,
     )
     assert_equal_to_golden(grid)
+
+
+@pytest.mark.parametrize(("kind", "start"), [("bam", "x"), ("bam", "y"), ("hopfield", "x")])
+def test_binary_shifted_and_finite_formats(kind, start):
+    grid = Grid(
+        kind=kind,
+        n=46,
+        p=46 if kind == "hopfield" else 38,
+        pairs=(3, 4),
+        formats=("binary", "e1m0s2", "e4m3f"),
+        protections=("none", "parity"),
+        faults=("none", "noise=0.3 open=0.1", "dead=0.2", "flip=0.004"),
+        noise="hardware",
+        probe_errors=(0.0, 0.2),
+        start=start,
+        sets=1,
+        copies=2,
+    )
+    assert_equal_to_golden(grid)
+
+
+@pytest.mark.parametrize("kind", ["bam", "hopfield"])
+def test_a_users_patterns_which_are_alike_and_repeat(kind):
+    random = np.random.default_rng(0)
+    x, y = (random.random((20, size)) < 0.35 for size in (40, 30))
+    pool = PatternPool.of(x[random.integers(20, size=20)], y if kind == "bam" else None)
+    formats = ("exact", "binary", "e2m1")
+    settings = {"rule": "hebb", "pairs": (2, 4), "probe_errors": ERRORS, "sets": 3, "copies": 2}
+    assert_equal_to_golden(Grid(patterns=pool, formats=formats, **settings))
 
 
 def test_protection():
