@@ -10,6 +10,7 @@ from unittest import mock
 import numpy as np
 
 from assocore.fpga.bundle import BundleOptions
+from assocore.fpga.conformance.shifts import uniform_shifts
 from assocore.fpga.manifest import write_bundle
 from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import random_states
@@ -42,6 +43,7 @@ def product(n=35, p=33, hidden=3, fmt="e2m1", seed=0):
     return ProductModel(
         format=weights,
         codes=rng.integers(1 << weights.bits, size=(hidden, p)),
+        shifts=uniform_shifts(weights, (hidden, p), 1),
         exponent_format=exponents,
         exponent_codes=rng.integers(1 << exponents.bits, size=(hidden, n)),
         exponent_scale=exponent_scale(exponents),

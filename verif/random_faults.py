@@ -32,6 +32,8 @@ CORES = {
     "bam": Case("e2m1", 35, 18, 32, thresholds=True),
     "hopfield": Case("e3m1", 22, 22, 32, kind="hopfield"),
     "product": Case("e2m2", 18, 11, 32, kind="product", hidden=6),
+    "binary": Case("binary", 35, 18, 32),
+    "shifts": Case("e1m1s2", 22, 19, 32),
 }
 
 

@@ -38,6 +38,7 @@ _WORK = {"verilator": 160_000_000, "icarus": 30_000}
 _FAULT_LOGIC_SLOWS = 10
 _MOST_PROBES = 30_000
 _RANDOM_MODELS = 3
+_FINITE = ("e4m3f", "e5m2f", "e5m10f", "e4m3fs2", "e5m2fs1")
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,21 @@ def _random_case(rng: np.random.Generator) -> Case:
     def any_format() -> str:
         return f"e{rng.integers(1, 6)}m{skewed(0, 10)}"
 
+    def weight_format() -> str:
+        """A fifth are binary, and a third have shifts."""
+        family = rng.random()
+        if family < 0.2:
+            return "binary"
+        if family < 0.53:
+            return f"e{rng.integers(1, 5)}m{skewed(0, 6)}s{rng.integers(1, 5)}"
+        return str(rng.choice(_FINITE)) if family < 0.58 else any_format()
+
     kind, faults = rng.choice(["bam", "hopfield", "product"]), bool(rng.random() < 0.3)
     lanes = 1 << int(rng.binomial(6 if faults else 8, 0.4))
     # The regression's list of fault sites needs two columns.
     n, p = (skewed(2, 24) if faults else skewed(1, min(20 + 10 * lanes, 100)) for _ in "np")
     case = Case(
-        any_format(),
+        weight_format(),
         n,
         n if kind == "hopfield" else p,
         lanes=lanes,

@@ -28,7 +28,7 @@ def shift_bands(model: Model, rng: np.random.Generator) -> list[Shifts | None]:
         return [None]
     width = levels = fmt.largest_shift + 1
     if model.thresholds("y") is None:
-        width = min(max(min(grid) // 2, _LEAST_WIDTH), levels)
+        width = min(max(min(grid) // 8, _LEAST_WIDTH), levels)
     lows = [min(low, levels - width) for low in range(0, levels // 2, width - 1)]
     bands = [rng.integers(low, low + width, grid, np.uint8) for low in lows]
     return [shifts for band in bands for shifts in (band, band ^ fmt.largest_shift)]

@@ -41,6 +41,11 @@ def states(model, request):
         bam(9, 6, "e5m10", thresholds=True),
         hopfield(13, "e3m2"),
         replace(hopfield(64, "e2m1"), y_thresholds=None),
+        bam(66, 67, "binary"),
+        bam(9, 6, "binary", thresholds=True),
+        replace(hopfield(64, "binary"), y_thresholds=None),
+        bam(96, 96, "e1m1s2"),
+        bam(9, 6, "e4m3fs4", thresholds=True),
     ],
     ids=lambda model: core_config(model).describe(),
 )
@@ -53,16 +58,48 @@ def test_each_stuck_bit_of_each_weight_changes_a_state(model):
         kept = request.probes.T if model.kind == "hopfield" else 1
         for bit, value in np.ndindex(fmt.bits, 2):
             stuck = edged.codes & ~fmt.dtype.type(1 << bit) | value << bit
-            sums = step.sums.T + turn(fmt.units(stuck) - fmt.units(edged.codes)) * request.probes
+            errors = fmt.units(stuck, edged.shifts) - edged.units()
+            sums = step.sums.T + turn(errors) * request.probes
             seen[bit, value] |= turn(np.where(sums == 0, kept, np.sign(sums)) != step.states.T)
     if model.kind == "hopfield":
         seen |= np.eye(model.n, dtype=np.bool_)
     assert seen.all()
 
 
-@pytest.mark.parametrize("name", ["codes", "exponent_codes"])
-def test_each_stuck_bit_of_a_product_unit_changes_a_state(name):
-    model, rng = product(64, 16, 12, "e2m2"), np.random.default_rng(0)
+@pytest.mark.parametrize(
+    "model",
+    [
+        bam(18, 13, "e1m0s4"),
+        bam(8, 8, "e1m1s3"),
+        bam(40, 36, "e2m1s1"),
+        bam(9, 6, "e1m0s2", thresholds=True),
+        replace(hopfield(22, "e2m0s3"), y_thresholds=None),
+        product(16, 12, 14, "e1m1s3"),
+    ],
+    ids=lambda model: core_config(model).describe(),
+)
+def test_each_stuck_bit_of_a_shift_changes_a_state(model):
+    """In one tile, as from the RAM; and in all, as from a shifter."""
+    found = [(*trial, states(*trial)) for trial in trials(model, sums_on_the_edge)]
+
+    def shows(tiles, bit, value):
+        for edged, request, right in found:
+            shifts = edged.shifts.astype(int)
+            shifts[tiles] = shifts[tiles] & ~(1 << bit) | value << bit
+            if (states(replace(edged, shifts=shifts), request) != right).any():
+                return True
+        return False
+
+    faults = list(np.ndindex(model.format.shift_bits, 2))
+    places = [..., *np.ndindex(model.shifts.shape)]
+    assert [(at, *fault) for at in places for fault in faults if not shows(at, *fault)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "weights"), [("codes", "e2m2"), ("exponent_codes", "e2m2"), ("codes", "binary")]
+)
+def test_each_stuck_bit_of_a_product_unit_changes_a_state(name, weights):
+    model, rng = product(64, 16, 12, weights), np.random.default_rng(0)
     found = [
         (edged, request, states(edged, request))
         for edged, request in trials(model, sums_on_the_edge)
@@ -85,8 +122,15 @@ def test_each_stuck_bit_of_a_product_unit_changes_a_state(name):
 
 @pytest.mark.parametrize(
     "model",
-    [bam(40, 9), bam(9, 6, thresholds=True), hopfield(21)],
-    ids=["bam", "thresholds", "hopfield"],
+    [
+        bam(40, 9),
+        bam(9, 6, thresholds=True),
+        hopfield(21),
+        bam(40, 9, "e1m1s3"),
+        bam(9, 7, "binary", thresholds=True),
+        hopfield(21, "binary"),
+    ],
+    ids=lambda model: core_config(model).describe(),
 )
 def test_each_single_bit_is_a_sum_that_a_tie_would_get_wrong(model):
     sums = set()
@@ -95,6 +139,16 @@ def test_each_single_bit_is_a_sum_that_a_tie_would_get_wrong(model):
             sums |= set(recall(edged, **vars(request), trace=True).trace[-1].sums.ravel().tolist())
     widest = (model.n - 1) * model.format.largest_units
     assert sums >= {1 << bit for bit in range(widest.bit_length())}
+
+
+def test_a_binary_bam_has_ties_and_single_bits_in_neurons_that_are_at_minus_one():
+    sums = set()
+    for edged, request in trials(bam(21, 18, "binary"), ties_and_wide_sums):
+        if request.start == "x" and (request.probes < 0).all() and request.max_half_steps == 2:
+            first, second = recall(edged, **vars(request), trace=True).trace
+            assert (first.states == 1).all()
+            sums |= set(second.sums.ravel().tolist())
+    assert sums >= {0, 2, 4, 8, 16}
 
 
 @pytest.mark.parametrize(

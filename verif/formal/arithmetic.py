@@ -7,11 +7,14 @@ from amaranth import Cat, Const, Mux
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.pipeline import wire
 from assocore.quant import Format
+from assocore.quant.tiles import TILE
 from verif.formal.prover import Bench
 
 
 def units(fmt: Format, code: Any) -> Any:
     """A code's value as docs/formats.md defines it, in units of the smallest subnormal."""
+    if not fmt.has_zero:
+        return Mux(code, -1, 1)
     mantissa, exponent = code[: fmt.mantissa_bits], code[fmt.mantissa_bits : -1]
     normal = Cat(mantissa, Const(1)) << (exponent - 1)[: fmt.exponent_bits]
     size = Mux(exponent == 0, mantissa, normal)
@@ -31,9 +34,17 @@ def dot_product(
     dot = DotProducts(fmt, 1, terms, gains=gains, factor_bound=factor_bound)
     bench.m.submodules += dot
     bench.free(dot.enable, dot.negate, *dot.codes[0])
+    if fmt.shift_bits:
+        bench.free(*dot.shifts[0])
+    if not fmt.has_zero:
+        bench.free(*dot.masked[0])
     exact: Any = 0
     for term, code in enumerate(dot.codes[0]):
         value = units(fmt, code)
+        if fmt.shift_bits:
+            value <<= dot.shifts[0][term // TILE]
+        if not fmt.has_zero:
+            value = Mux(dot.masked[0][term], 0, value)
         if gains:
             bench.free(dot.gains[0][term])
             value *= dot.gains[0][term]
@@ -44,5 +55,6 @@ def dot_product(
         value = wire(bench.m, value, "value")
         exact += Mux(dot.enable[term], Mux(dot.negate[term], -value, value), 0)
     largest = terms * fmt.largest_units * (64 if gains else 1) * max(factor_bound, 1)
-    bench.claims[f"{fmt} is exact"] = dot.sums[0] == bench.past(exact, dot.latency)
-    bench.covers[f"{fmt} reaches {largest}"] = dot.sums[0] == largest
+    filled = bench.past(Const(1), dot.latency)
+    bench.claims[f"{fmt} is exact"] = ~filled | (dot.sums[0] == bench.past(exact, dot.latency))
+    bench.covers[f"{fmt} reaches {largest}"] = filled & (dot.sums[0] == largest)

@@ -59,6 +59,7 @@ class Proof:
 
 
 _E1M0, _E2M1 = Format(1, 0), Format(2, 1)
+_BINARY = Format.parse("binary")
 # Frames of more than one word, and layers that differ in words.
 _FRAMED = BamConfig(n=33, p=3, format=_E1M0, lanes=1)
 _BAM = BamConfig(n=5, p=3, format=_E2M1, lanes=2)
@@ -81,6 +82,16 @@ PROOFS = (
         Proof(name, partial(dot_product, fmt=fmt, terms=terms, **more), "dprove", mutant)
         for name, fmt, terms, more, mutant in (
             ("adder tree of 4 e2m1", _E2M1, 4, {}, "an adder tree is one bit short"),
+            ("count of 8 binary", _BINARY, 8, {}, "four negative terms count as none"),
+            (
+                "2 binary times gains",
+                _BINARY,
+                2,
+                {"gains": True},
+                "a masked binary weight is multiplied by its gain",
+            ),
+            ("shifter of 4 e1m1s3", Format.parse("e1m1s3"), 4, {}, "a shift loses its top bit"),
+            ("two tiles of e1m0s1", Format.parse("e1m0s1"), 8, {}, "a shift is a cycle early"),
             ("2 e2m1 times gains", _E2M1, 2, {"gains": True}, "a product loses its sign"),
             (
                 "2 e2m1 times cosines",
@@ -97,6 +108,8 @@ PROOFS = (
             (_BAM, "a sum is one bit short"),
             (_HOPFIELD, "a sum is one bit short"),
             (_PRODUCT, "an output sum is one bit short"),
+            (replace(_HOPFIELD, format=_BINARY), "a sum is one bit short"),
+            (replace(_BAM, format=Format.parse("e1m0s2")), "a sum is one bit short"),
         )
     ),
     *(
@@ -134,6 +147,18 @@ PROOFS = (
                 "a wrong check bit is not repaired",
             ),
             ("parity of an e2m1 tile", Code("parity", 16, 4, 16), "a double error is not zeroed"),
+            ("SECDED of an e1m0s3 tile", Code("secded", 16, 2, 1, 3), "SECDED does not correct"),
+            (
+                "parity of an e1m0s2 tile",
+                Code("parity", 16, 2, 16, 2),
+                "the shift is lost in the checker",
+            ),
         )
+    ),
+    Proof(
+        "SECDED of a binary tile",
+        partial(protection, code=Code("secded", 16, 1), marks_lost=True),
+        "dprove",
+        "a lost binary weight is not marked",
     ),
 )

@@ -4,16 +4,16 @@ from typing import Any
 
 from amaranth import Cat, Signal
 
-from assocore.hdl.pipeline import split, wire
-from assocore.hdl.protection import Checker, check_bits
+from assocore.hdl.pipeline import wire
+from assocore.hdl.protection import Checker, check_bits, codewords
 from assocore.spec.protection import Code
 from verif.formal.prover import Bench
 
 
-def protection(bench: Bench, code: Code) -> None:
+def protection(bench: Bench, code: Code, marks_lost: bool = False) -> None:
     """Any data, with any bits of the stored word inverted, its check bits included."""
     m = bench.m
-    m.submodules.checker = checker = Checker(code)
+    m.submodules.checker = checker = Checker(code, marks_lost)
     data, error = Signal(code.data_bits), Signal(code.word_bits)
     bench.free(data, error)
     stored = wire(m, Cat(data, check_bits(code, data)), "stored")
@@ -26,17 +26,19 @@ def protection(bench: Bench, code: Code) -> None:
     checks = error[code.data_bits :]
     errors = [
         _count(bench, Cat(part, checks[at :: code.codewords]))
-        for at, part in enumerate(split(error[: code.data_bits], code.span))
+        for at, part in enumerate(codewords(code, error))
     ]
-    parts = list(zip(split(checker.fields, code.span), split(stored, code.span), strict=False))
+    parts = list(zip(codewords(code, checker.fields), codewords(code, stored), strict=True))
     most = int(code.kind == "secded")
     within, beyond = Cat(e <= most for e in errors), Cat(e == most + 1 for e in errors)
     right = Cat(read == written for read, written in parts)
-    zeroed = Cat(read == 0 for read, _ in parts)
+    zeroed = Cat(read[: code.span - code.shift_bits] == 0 for read, _ in parts)
+    if marks_lost:
+        right, zeroed = right & ~checker.lost, checker.lost
     corrected, detected = checker.errors.corrected, checker.errors.detected
     claims = {
         f"a codeword with up to {most} errors reads as written": (~within | right).all(),
-        f"one with {most + 1} reads as zeros": (~beyond | zeroed).all(),
+        f"one with {most + 1} adds nothing": (~beyond | zeroed).all(),
         "that is flagged as detected, and nothing less is": ~(within | beyond).all()
         | (detected == beyond.any()),
         "a correction is flagged, and nothing else is": ~(within | beyond).all()
