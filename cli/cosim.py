@@ -55,6 +55,7 @@ def cosim(
     lanes: options.Lanes = None,
     with_faults: options.WithFaults = False,
     fault_slots: options.FaultSlots = None,
+    with_mask: options.WithMask = False,
     rtl: Annotated[
         list[Path] | None,
         Option(metavar="FILE...", help="Check your own Verilog of the core: files, or .f lists."),
@@ -141,6 +142,7 @@ def cosim(
         probe_errors=probe_errors,
         lanes=lanes,
         fault_slots=options.slots(with_faults, fault_slots),
+        with_mask=with_mask,
         rtl=users,
         conformance=conformance,
         check_cycles=check_cycles,

@@ -56,6 +56,7 @@ Test = Annotated[
     Option(metavar="X Y", help="Success means success on these, which training never sees."),
 ]
 WithFaults = Annotated[bool, Option("--with-faults", help="Build the fault multiplexers.")]
+WithMask = Annotated[bool, Option("--with-mask", help="Build the logic for unknown bits.")]
 FaultSlots = Annotated[
     int | None, Option(metavar="N", help="Room for explicit fault sites; implies --with-faults.")
 ]

@@ -32,6 +32,7 @@ def synth(
     lanes: options.Lanes = None,
     with_faults: options.WithFaults = False,
     fault_slots: options.FaultSlots = None,
+    with_mask: options.WithMask = False,
     seed: options.Seed = 0,
     force: Force = False,
     json: options.Json = False,
@@ -53,7 +54,15 @@ def synth(
     model = load_model(model_file).protected(protect)
     slots = options.slots(with_faults, fault_slots)
     try:
-        built = synth(model, target, board=board, lanes=lanes, fault_slots=slots, seed=seed)
+        built = synth(
+            model,
+            target,
+            board=board,
+            lanes=lanes,
+            fault_slots=slots,
+            with_mask=with_mask,
+            seed=seed,
+        )
     except DoesNotFit as error:
         print(f"assocore: {error}", file=sys.stderr)
         raise Exit(1) from None

@@ -37,6 +37,9 @@ def verilog(
     with_trace: Annotated[
         bool | None, Option("--with-trace/--no-trace", help="Build the trace port.")
     ] = None,
+    with_mask: Annotated[
+        bool | None, Option("--with-mask/--no-mask", help="Let probes have unknown bits.")
+    ] = None,
     clock_mhz: Annotated[
         float | None, Option(metavar="MHZ", help="For the clock constraint; 100 by default.")
     ] = None,
@@ -71,6 +74,7 @@ def verilog(
         "preload": preload,
         "fault_slots": fault_slots,
         "trace": with_trace,
+        "mask": with_mask,
         "clock_mhz": clock_mhz,
         "seed": seed,
         "protection": protect,

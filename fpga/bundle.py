@@ -1,6 +1,6 @@
 """The files that put a core into someone else's design."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from assocore.base.errors import check_range
@@ -40,7 +40,7 @@ _STARTERS = {
 class BundleOptions:
     """``fault_slots`` of None builds no fault logic. ``seed`` chooses the testbench's probes.
 
-    A ``protection`` replaces the model's.
+    A ``protection`` replaces the model's. With ``mask``, probes can have unknown bits.
     """
 
     top: str = DEFAULT_TOP
@@ -51,6 +51,7 @@ class BundleOptions:
     clock_mhz: float = 100.0
     seed: int = 0
     protection: str | None = None
+    mask: bool = False
 
     def __post_init__(self) -> None:
         if not all(isinstance(count, int | None) for count in (self.lanes, self.fault_slots)):
@@ -61,7 +62,8 @@ class BundleOptions:
 
     def config(self, model: Model) -> CoreConfig:
         model = model.protected(self.protection)
-        return core_config(model, self.lanes, fault_slots=self.fault_slots, trace=self.trace)
+        config = core_config(model, self.lanes, fault_slots=self.fault_slots, trace=self.trace)
+        return replace(config, mask=self.mask)
 
 
 def starter_files(top: str) -> set[str]:

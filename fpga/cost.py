@@ -39,16 +39,16 @@ class Estimate:
 
 
 def estimate(config: CoreConfig, target: str = DEFAULT_DEVICE) -> Estimate:
-    """The area of a core with its buses, and without fault logic or a trace port.
+    """The area of a core with its buses, and without fault logic, a trace port or a mask.
 
     >>> from assocore.quant import Format
     >>> from assocore.spec.config import BamConfig
     >>> estimate(BamConfig(n=512, p=512, format=Format(4, 1), lanes=128), "ecp5-25f").short_of
     ('block RAM',)
     """
-    if config.faults or config.trace:
+    if config.faults or config.trace or config.mask:
         raise AssocoreError(
-            "the cost model knows no fault logic or trace port; synthesise the core"
+            "the cost model knows no fault logic, trace port or mask; synthesise the core"
         )
     family = device_named(target).family
     placements = [place(memory, family) for memory in memories(config)]

@@ -1,6 +1,7 @@
 """The host's side of a core: one driver for every simulator and every link to a board."""
 
 from collections.abc import Coroutine, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
@@ -21,7 +22,7 @@ from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.protection import ERROR_FLAGS, PROTECTIONS
 from assocore.spec.recalls import Recalls, Request
-from assocore.spec.states import from_flags
+from assocore.spec.states import States, from_flags
 from assocore.spec.stores import check_upsets, store_contents
 
 Result = TypeVar("Result")
@@ -68,6 +69,7 @@ class Driver:
         config = core_config(
             model, 1 << build["lanes_log2"], fault_slots=build["fault_slots"] or None
         )
+        config = replace(config, mask=bool(build["mask"]))
         protection = dict(enumerate(PROTECTIONS)).get(build["protection"], "unknown")
         if protection != model.protection:
             raise AssocoreError(
@@ -160,7 +162,7 @@ class Driver:
 
     async def prepare(self, request: Request) -> None:
         """Set the faults, the direction and the step limit."""
-        if not request.probes.all():
+        if not (self.config.mask or request.probes.all()):
             raise AssocoreError("this core takes no unknown bits; build it with --with-mask")
         await self._set_faults(request.faults)
         await self.upset(request.faults.upsets)
@@ -173,7 +175,7 @@ class Driver:
         config = self.config
         longest = config.cycles(request.max_half_steps, request.start)
         frames = await self.bus.exchange(
-            pack_bits(request.probes > 0), config.result_words, longest
+            encode_probes(config, request.probes), config.result_words, longest
         )
         return scored(self.model, request, decode_results(config, request, frames))
 
@@ -227,6 +229,26 @@ def expected_cycles(config: CoreConfig, start: str, half_steps: Integers) -> Int
     """The cycle count in the result of each recall."""
     steps, which = np.unique(half_steps, return_inverse=True)
     return np.array([config.cycles(count, start) % 2**32 for count in steps.tolist()])[which]
+
+
+def encode_probes(config: CoreConfig, probes: States) -> Words:
+    """The frames of these probes, a row each."""
+    words = pack_bits(probes > 0)
+    return (
+        np.dstack([words, pack_bits(probes == 0)]).reshape(len(words), -1) if config.mask else words
+    )
+
+
+def decode_probes(config: CoreConfig, start: str, frames: Words) -> States:
+    """The probes that a core takes these frames for."""
+    states, *masks = (
+        unpack_bits(np.ascontiguousarray(words))[:, : config.size(start)]
+        for words in ((frames[:, ::2], frames[:, 1::2]) if config.mask else (frames,))
+    )
+    probes = from_flags(states)
+    for mask in masks:
+        probes[mask > 0] = 0
+    return probes
 
 
 def decode_results(config: CoreConfig, request: Request, frames: Words) -> Recalls:

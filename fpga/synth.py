@@ -79,11 +79,13 @@ def synth(
     board: str | None = None,
     lanes: int | None = None,
     fault_slots: int | None = None,
+    with_mask: bool = False,
     seed: int = 0,
 ) -> Synthesis:
     """Synthesise, place and route the model's core, with its buses; or with a board's UART bridge.
 
-    ``fault_slots`` adds the fault logic, and ``seed`` seeds the placer. Raises ``DoesNotFit``.
+    ``fault_slots`` adds the fault logic, and ``with_mask`` that for unknown bits. ``seed`` seeds
+    the placer. Raises ``DoesNotFit``.
     """
     check_range("the placer's seed", seed, 0, 2**31 - 2)
     versions = {name: version(name) for name in ("assocore", "amaranth")}
@@ -100,7 +102,7 @@ def synth(
     device = device_named(target or DEFAULT_DEVICE)
     if device.family.router:
         versions[flow.router_package(device)] = flow.tool_version(flow.router_package(device))
-    config = core_config(model, lanes, fault_slots=fault_slots)
+    config = replace(core_config(model, lanes, fault_slots=fault_slots), mask=with_mask)
     if lanes is None and device.most_lanes:
         config = replace(config, lanes=min(config.lanes, device.most_lanes))
     _check_memory(config, device)

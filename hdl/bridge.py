@@ -28,7 +28,7 @@ class SerialCore(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m, config = Module(), self._config
-        longest = max(link.MOST_ACCESSES, *map(config.state_words, "xy"))
+        longest = max(link.MOST_ACCESSES, *map(config.probe_words, "xy"))
         m.submodules.uart_in = uart_in = UartReceiver(self._divisor)
         m.submodules.uart_out = uart_out = UartTransmitter(self._divisor)
         m.submodules.request = request = PacketReceiver(longest + 2)

@@ -11,7 +11,7 @@ from assocore.hdl.faults import DeadNeurons, fault_settings
 from assocore.hdl.pipeline import AddressGenerator, register
 from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
-from assocore.hdl.states import StateRam, read_port, write_port
+from assocore.hdl.states import StateRam, load_port, read_port
 from assocore.hdl.store import TileStore, host_port
 from assocore.quant.tiles import TILE
 from assocore.spec.core import CoreConfig
@@ -54,11 +54,11 @@ class Engine(wiring.Component):
         self._config = config
         self._slots = config.slots
         size = max(config.n, config.p)
-        self._states = StateRam(size, config.ins, config.update_bits)
+        self._states = StateRam(size, config.ins, config.update_bits, config.mask)
         self._stores = {s: TileStore(layout, self._slots) for s, layout in config.stores.items()}
         ports = {
             "recall": In(RECALL),
-            "load": In(write_port(size, 32)),
+            "load": In(load_port(size, config.mask)),
             "fetch": In(read_port(size, 32)),
             **{str(store): In(host_port(layout)) for store, layout in config.stores.items()},
         }
@@ -121,6 +121,10 @@ class Engine(wiring.Component):
         source = self._states.source
         m.d.comb += [source.en.eq(at.valid), source.layer.eq(layer), source.index.eq(at.read)]
         return source.data
+
+    def _unknown(self, m: Module) -> Any:
+        """Which of the states of ``_read_source`` are unknown, a cycle after them."""
+        return register(m, self._states.unknown, "source_unknown")
 
     def _dead(self, m: Module, count: int, row: Any, group: Any) -> Signal:
         """The dead among a group of neurons, ``DeadNeurons.latency`` cycles later."""

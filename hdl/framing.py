@@ -10,7 +10,7 @@ from assocore.hdl.axi import AXI_STREAM
 from assocore.hdl.engine import RECALL
 from assocore.hdl.pipeline import index_bits, wire
 from assocore.hdl.protection import ERRORS
-from assocore.hdl.states import read_port, write_port
+from assocore.hdl.states import load_port, read_port
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import LAYER_ROW
 from assocore.spec.protection import ERROR_FLAGS
@@ -52,7 +52,7 @@ class Framing(wiring.Component):
                 "m_axis": Out(AXI_STREAM),
                 "supervision": In(SUPERVISION),
                 "recall": Out(RECALL),
-                "load": Out(write_port(size, 32)),
+                "load": Out(load_port(size, config.mask)),
                 "fetch": Out(read_port(size, 32)),
                 **({"errors": In(ERRORS)} if config.protected else {}),
             }
@@ -71,7 +71,10 @@ class Framing(wiring.Component):
         taken = wire(m, receiving & s_axis.tvalid, "taken")
         word = Signal.like(self.load.index, name="word")
         words = [config.state_words(layer) for layer in "xy"]
-        full = wire(m, word == Mux(recall.from_y, words[1] - 1, words[0] - 1), "full")
+        at_end = word == Mux(recall.from_y, words[1] - 1, words[0] - 1)
+        # With a mask, a word of states is whole only once its mask has followed.
+        second = Signal()
+        full = wire(m, at_end & second if config.mask else at_end, "full")
         m.d.comb += [s_axis.tready.eq(receiving), recall.max_half_steps.eq(watch.max_half_steps)]
         m.d.sync += [
             self.load.en.eq(taken),
@@ -80,9 +83,13 @@ class Framing(wiring.Component):
             self.load.data.eq(s_axis.tdata),
             watch.bad_frames.eq(0),
         ]
+        begins = receiving & ~s_axis.tvalid & (word == 0) & ~late_last
+        if config.mask:
+            self._take_masks(m, taken, second, full)
+            begins &= ~second
         # A frame keeps the direction that it began with.
         if "y" in config.memory.starts:
-            with m.If(sending | receiving & ~s_axis.tvalid & (word == 0) & ~late_last):
+            with m.If(sending | begins):
                 m.d.sync += recall.from_y.eq(watch.from_y)
         with m.If(taken & s_axis.tlast):
             good = full & ~late_last
@@ -96,7 +103,7 @@ class Framing(wiring.Component):
             ]
         with m.Elif(taken & full):
             m.d.sync += late_last.eq(1)
-        with m.Elif(taken):
+        with m.Elif(taken & second if config.mask else taken):
             m.d.sync += word.eq(word + 1)
 
         m.d.comb += recall.start.eq(waiting & ~watch.hold)
@@ -122,6 +129,15 @@ class Framing(wiring.Component):
         with m.If(self._send(m, sending, bad, trailer)):
             m.d.sync += [sending.eq(0), receiving.eq(1), early_last.eq(0), late_last.eq(0)]
         return m
+
+    def _take_masks(self, m: Module, taken: Any, second: Signal, full: Any) -> None:
+        """Load each word with the mask after it. Unknown states become +1, which a tie keeps."""
+        load, s_axis = self.load, self.s_axis
+        m.d.sync += [load.en.eq(taken & second), load.unknown.eq(s_axis.tdata)]
+        with m.If(second):
+            m.d.sync += load.data.eq(load.data | Mux(taken, s_axis.tdata, 0))
+        with m.If(taken):
+            m.d.sync += second.eq(~s_axis.tlast & (full | ~second))
 
     def _send(self, m: Module, sending: Signal, bad: Any, trailer: list[Any]) -> Any:
         """Fetch a word, then mask and send it; both stages stall together. True at the last."""

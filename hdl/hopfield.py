@@ -28,7 +28,9 @@ class HopfieldEngine(RecurrentEngine):
         # The first step has no state of two steps before, so it counts as differing from it.
         strayed = Signal()
         straying = wire(m, strayed | strays, "straying")
-        m.d.sync += strayed.eq(Mux(path.addresses.start, self.recall.start, straying))
+        # Nor does any state equal a probe that has unknown bits.
+        differs = self.recall.start if path.partial is None else self.recall.start | path.partial
+        m.d.sync += strayed.eq(Mux(path.addresses.start, differs, straying))
         self._control(m, path, changes, first_may_end=True, stop=~straying)
         # The answer is in whichever layer was written last.
         m.d.comb += self._states.fetch.layer.eq(path.to_x)

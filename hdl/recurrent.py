@@ -20,6 +20,7 @@ class Datapath:
     """``at[t]`` is the read that began t cycles ago; a group's ``totals`` stand at ``at[-3]``.
 
     ``to_x`` is the layer of the state RAM that is being written. The other is being read.
+    With a mask, ``partial`` says that this half-step has read an unknown state.
     """
 
     addresses: AddressGenerator
@@ -27,6 +28,7 @@ class Datapath:
     at: list[Any]
     to_x: Signal
     totals: list[Signal]
+    partial: Signal | None
 
 
 class RecurrentEngine(Engine):
@@ -64,7 +66,11 @@ class RecurrentEngine(Engine):
             addresses.last_read.eq(Mux(to_x, into_x[1] - 1, into_y[1] - 1)),
             weights.transposed.eq(to_x),
         ]
-        self._inputs(m, dot, at[: weights.latency + 1], to_x)
+        partial = Signal() if config.mask else None
+        self._inputs(m, dot, at[: weights.latency + 1], to_x, partial)
+        if partial is not None:
+            with m.If(addresses.start):
+                m.d.sync += partial.eq(0)
         totals = self._accumulate(m, dot, at[: summed + 1], to_x)
         previous = self._states.previous
         m.d.comb += [
@@ -72,7 +78,7 @@ class RecurrentEngine(Engine):
             previous.layer.eq(to_x),
             previous.index.eq(at[summed].group),
         ]
-        return Datapath(addresses, dot, at, to_x, totals)
+        return Datapath(addresses, dot, at, to_x, totals, partial)
 
     def _present(self, m: Module, group: Any, count: int, in_x: Any, name: str) -> Any:
         """Which of a group of ``count`` neurons exist, a cycle later."""
@@ -82,11 +88,18 @@ class RecurrentEngine(Engine):
         mask = Mux(in_x, in_range(group, count, n), in_range(group, count, p))
         return register(m, mask, name, count)
 
-    def _inputs(self, m: Module, dot: DotProducts, at: list[Any], to_x: Signal) -> None:
+    def _inputs(
+        self, m: Module, dot: DotProducts, at: list[Any], to_x: Signal, partial: Signal | None
+    ) -> None:
         """Give each term its neuron's state, in step with the weights at ``at[-1]``."""
         ins, skew = self.config.ins, self.config.stores[Store.WEIGHTS].skew
         states = register(m, self._read_source(m, at[-4], ~to_x), "source")
         enable = self._present(m, at[-3].read, ins, ~to_x, "source_present")
+        if partial is not None:
+            unknown = self._unknown(m)
+            with m.If(at[-2].valid & (unknown & enable).any()):
+                m.d.sync += partial.eq(1)
+            enable = wire(m, enable & ~unknown, "known")
         if self.config.faults:
             dead = self._dead(m, ins, self._row(~to_x), at[-2 - DeadNeurons.latency].read)
             enable = wire(m, enable & ~dead, "living")
@@ -96,7 +109,8 @@ class RecurrentEngine(Engine):
                 bits = select([bits, bits.rotate_left(TILE << stage)], [by])
                 bits = wire(m, bits, f"{name}_turn{stage}")
             # A constant stays out of a register, so that synthesis is sure to drop the masks.
-            whole = self.config.n % ins == self.config.p % ins == 0 and not self.config.faults
+            whole = self.config.n % ins == self.config.p % ins == 0
+            whole &= not (self.config.faults or self.config.mask)
             m.d.comb += port.eq(bits if whole and name == "enable" else register(m, bits, name))
 
     def _accumulate(self, m: Module, dot: DotProducts, at: list[Any], to_x: Signal) -> list[Signal]:
@@ -153,7 +167,14 @@ class RecurrentEngine(Engine):
         recall, addresses, to_x = self.recall, path.addresses, path.to_x
         changed = Signal()
         at_limit = register(m, recall.half_steps == recall.max_half_steps, "at_limit")
-        moving = wire(m, changed | changes, "moving")
+        moved: Any = changed | changes
+        certain: Any = 0
+        if path.partial is not None:
+            # An unknown state changes when it is computed: in this step, or else in the next.
+            moved, certain = (
+                (moved | path.partial, certain) if first_may_end else (moved, path.partial)
+            )
+        moving = wire(m, moved, "moving")
         m.d.sync += changed.eq(moving)
         going = moving & ~at_limit
         with m.If(recall.start):
@@ -169,7 +190,7 @@ class RecurrentEngine(Engine):
                 m.d.sync += [
                     to_x.eq(~to_x),
                     recall.half_steps.eq(recall.half_steps + 1),
-                    changed.eq(0),
+                    changed.eq(certain),
                 ]
             with m.Else():
                 m.d.comb += recall.done.eq(1)

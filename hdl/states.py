@@ -16,6 +16,12 @@ def write_port(size: int, bits: int) -> wiring.Signature:
     return wiring.Signature({"en": Out(1), "layer": Out(1), "index": Out(index), "data": Out(bits)})
 
 
+def load_port(size: int, mask: bool) -> wiring.Signature:
+    """Writes a word of a probe. With a ``mask``, ``unknown`` marks the bits that add nothing."""
+    members = dict(write_port(size, 32).members)
+    return wiring.Signature(members | ({"unknown": Out(32)} if mask else {}))
+
+
 def read_port(size: int, bits: int) -> wiring.Signature:
     """``data`` comes the cycle after ``en``, and holds until the next read."""
     members = dict(write_port(size, bits).members)
@@ -28,6 +34,8 @@ class StateRam(wiring.Component):
     The engine reads ``source`` and ``previous`` and writes ``update``; the streams write ``load``
     and read ``fetch``. The two never work at once, so they share the RAM's ports. A write can be
     read back from the next cycle on. Bits past the end of a layer are undefined.
+
+    With a ``mask``, ``unknown`` comes with ``source.data``. An update makes its neurons known.
     """
 
     source: Any
@@ -35,8 +43,10 @@ class StateRam(wiring.Component):
     update: Any
     load: Any
     fetch: Any
+    unknown: Any
 
-    def __init__(self, size: int, source_bits: int, update_bits: int) -> None:
+    def __init__(self, size: int, source_bits: int, update_bits: int, mask: bool) -> None:
+        self._mask = mask
         self._width = max(32, source_bits, update_bits)
         self._word_bits = (ceil_div(size, self._width) - 1).bit_length()
         super().__init__(
@@ -44,8 +54,9 @@ class StateRam(wiring.Component):
                 "source": In(read_port(size, source_bits)),
                 "previous": In(read_port(size, update_bits)),
                 "update": In(write_port(size, update_bits)),
-                "load": In(write_port(size, 32)),
+                "load": In(load_port(size, mask)),
                 "fetch": In(read_port(size, 32)),
+                **({"unknown": Out(source_bits)} if mask else {}),
             }
         )
 
@@ -78,7 +89,26 @@ class StateRam(wiring.Component):
             with m.If(port.en):
                 part = register(m, widen(port.index, self._part_bits(port) + 1), f"{name}_part")
             m.d.comb += port.data.eq(select(split(word, len(port.data)), part))
+            if self._mask and port is source:
+                flags = self._unknown_flags(m, writer, first)
+                m.d.comb += self.unknown.eq(select(split(flags, len(port.data)), part))
         return m
+
+    def _unknown_flags(self, m: Module, writer: Any, reader: Any) -> Any:
+        """A second RAM, which is written and read wherever those ports of the first are."""
+        ram: Any = memory.Memory(shape=self._width, depth=2 << self._word_bits, init=[])
+        m.submodules.unknown_ram = ram
+        write = ram.write_port(granularity=self._width // len(writer.en))
+        read = ram.read_port()
+        loaded = self.load.unknown.replicate(self._width // 32)
+        m.d.comb += [
+            write.addr.eq(writer.addr),
+            write.data.eq(Mux(self.load.en, loaded, 0)),
+            write.en.eq(writer.en),
+            read.addr.eq(reader.addr),
+            read.en.eq(reader.en),
+        ]
+        return read.data
 
     def _part_bits(self, port: Any) -> int:
         return log2(self._width // len(port.data))

@@ -39,6 +39,7 @@ class Case:
     exponent_format: str = "e3m2"
     table_bits: int = 5
     protection: str = "none"
+    mask: bool = False
     large: bool = False
     conformance: bool = False
 
@@ -49,7 +50,7 @@ class Case:
         elif kind.single_layer:
             sizes = str(self.n)
         words = [kind.name, formats, sizes, f"lanes={self.lanes}"]
-        words += [name for name in ("thresholds", "faults") if getattr(self, name)]
+        words += [name for name in ("thresholds", "faults", "mask") if getattr(self, name)]
         return " ".join(words if self.protection == "none" else [*words, self.protection])
 
     def model(self, rng: np.random.Generator) -> Model:
@@ -62,6 +63,9 @@ class Case:
         for start in model.starts:
             probes = default_probes(model, start, 30 if self.large else 4, seed=seed)
             scenarios.append(Scenario(f"no faults, from {start}", model, Request(probes, start)))
+            if self.mask:
+                probes = probes * (rng.random(probes.shape) < 0.7)
+                scenarios.append(Scenario(f"unknown, from {start}", model, Request(probes, start)))
             if self.faults:
                 for name, faults in fault_sets(model, rng, seed).items():
                     request = Request(probes[:2], start, 2, faults)
@@ -82,7 +86,7 @@ class Case:
             scenarios.append(Scenario("widest faults", scenarios[-1].model, request))
         slots = FAULT_SLOTS if self.faults else None
         config = core_config(model, self.lanes, fault_slots=slots, trace=True)
-        return config, scenarios
+        return replace(config, mask=self.mask), scenarios
 
 
 def _hebb(case: Case, rng: np.random.Generator) -> Model:
@@ -158,6 +162,8 @@ CASES = (
     Case("e2m1", 13, 6, 32, kind="product", hidden=6, protection="secded", conformance=True),
     Case("e2m3", 19, 41, 8, kind="product", hidden=3, exponent_format="e4m1", table_bits=7),
     Case("e1m4", 70, 35, 256, kind="product", hidden=9, exponent_format="e3m3"),
+    Case("e2m1", 35, 16, 32, mask=True, conformance=True),
+    Case("binary", 8, 8, 4, faults=True, kind="hopfield", mask=True),
     Case("binary", 21, 38, 32, protection="parity", conformance=True),
     Case("binary", 7, 7, 4, faults=True, kind="hopfield", protection="secded"),
     Case("binary", 9, 11, 32, kind="product", hidden=6),

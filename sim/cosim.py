@@ -161,6 +161,7 @@ def cosim(
     probe_errors: float | None = None,
     lanes: int | None = None,
     fault_slots: int | None = None,
+    with_mask: bool = False,
     rtl: Rtl | None = None,
     conformance: bool | None = None,
     check_cycles: bool | None = None,
@@ -172,8 +173,9 @@ def cosim(
 
     Without ``probes`` there are ``count``: noisy copies of the stored patterns, else random ones.
     ``on`` defaults to the best simulator to be had. ``fault_slots`` builds the fault logic even if
-    there are no faults. Faults that are given as text have the map of ``seed``. A mismatch is kept
-    under ``failures``, with a waveform.
+    there are no faults, and ``with_mask`` that for unknown bits even if the probes have none.
+    Faults that are given as text have the map of ``seed``. A mismatch is kept under
+    ``failures``, with a waveform.
 
     With ``rtl`` the user's Verilog runs in place of our core. Its sums are compared only if it has
     the trace port. ``conformance``, which is the default with ``rtl``, also holds the core to the
@@ -197,6 +199,7 @@ def cosim(
         config = core_config(model, lanes, fault_slots=fault_slots, trace=True)
         if rtl is None and len(faults.sites) > fault_slots:
             raise AssocoreError(f"{len(faults.sites)} fault sites need as many --fault-slots")
+    config = replace(config, mask=with_mask or not request.probes.all())
     target = Target(back_end(on) if on else default_simulators(1)[0], config, rtl)
     conformance = rtl is not None if conformance is None else conformance
     if conformance and not target.back_end.runs_verilog:

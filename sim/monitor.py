@@ -8,8 +8,7 @@ import cocotb
 import numpy as np
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import decode_results, stack_frames
-from assocore.quant.packing import unpack_bits
+from assocore.fpga.driver import decode_probes, decode_results, stack_frames
 from assocore.sim.scoreboard import Scoreboard
 from assocore.sim.trace import beat_counts, beats_from_integers, decode_trace, traced_config
 from assocore.spec.config import core_config
@@ -19,7 +18,6 @@ from assocore.spec.limits import MAX_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.recalls import Request
 from assocore.spec.registers import ADDRESS_BITS, CONTROL, RESULT_STATUS
-from assocore.spec.states import from_flags
 
 STREAM = ("tvalid", "tready", "tdata", "tlast")
 
@@ -41,7 +39,7 @@ class StreamScoreboard(Scoreboard):
     It drives nothing, so your own logic may feed the core. It follows writes to CONTROL if there
     are ``registers`` ports, compares sums if there are ``trace`` ports, and forgets unanswered
     probes while ``resetn`` is low. It compares cycle counts only if it is given the ``timing`` of
-    the core.
+    the core. Give ``mask`` for a core that was built with ``--with-mask``.
 
     It does not follow the stores or the fault registers: assign to ``model`` and ``faults`` when
     the core gets others. A write to CONTROL must have its response before the probe that it is for.
@@ -59,13 +57,14 @@ class StreamScoreboard(Scoreboard):
         results: str = "m_axis",
         trace: str = "trace",
         timing: CoreConfig | None = None,
+        mask: bool = False,
     ) -> None:
         super().__init__(model, timing)
         self.faults: Faults = NO_FAULTS
         self._resetn = resetn
         self._probes = find_ports(entity, probes, *STREAM)
         self._results = find_ports(entity, results, *STREAM)
-        self._config = core_config(model)
+        self._config = replace(core_config(model), mask=mask)
         self._trace: list[Any] = []
         if hasattr(entity, f"{trace}_valid"):
             names = [field.name for field in self._config.trace_fields]
@@ -141,13 +140,13 @@ class StreamScoreboard(Scoreboard):
             raise AssertionError("the core sent a result without a whole probe")
         config, sent = self._config, self._waiting.popleft()
         words, start = sent.words, sent.start
-        if wrong := len(words) - config.state_words(start):
+        if wrong := len(words) - config.probe_words(start):
             flag = RESULT_STATUS.encode(early_last=wrong < 0, late_last=wrong > 0)
             refusal = [0] * (config.result_words - 1) + [flag]
             if self._result != refusal:
                 raise AssertionError("a probe of the wrong length was not refused")
             return
-        probe = from_flags(unpack_bits(np.array([words], np.uint32))[:, : config.size(start)])
+        probe = decode_probes(config, start, np.array([words], np.uint32))
         request = Request(probe, start, sent.max_half_steps, sent.faults)
         frame = stack_frames([np.array(self._result, np.uint32)], config.result_words)
         recalls = decode_results(config, request, frame)

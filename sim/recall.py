@@ -1,6 +1,7 @@
 """Recall on any back end."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
@@ -64,7 +65,8 @@ def recall_each(
     from assocore.sim.target import Target, back_end, config_for
 
     most = max((request.faults for request in requests), key=lambda f: (len(f.sites), bool(f)))
-    config = config_for(model, lanes, most, trace)
+    mask = not all(request.probes.all() for request in requests)
+    config = replace(config_for(model, lanes, most, trace), mask=mask)
     job = Job([Scenario("recall", model, r) for r in requests], compare=False, trace=trace)
     return Target(back_end(on), config).run(job).recalls
 

@@ -85,6 +85,8 @@ def keep_failure(
         options += ["--lanes", str(config.lanes)]
         if whole:
             options.append("--conformance")
+        if config.mask:
+            options.append("--with-mask")
         if config.faults:
             options += ["--with-faults", "--fault-slots", str(config.fault_slots)]
     sites = "".join(f"{line}\n" for line in (",".join(SITE_COLUMNS), *faults.sites))

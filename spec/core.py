@@ -43,6 +43,7 @@ class CoreConfig(ABC):
     """What every core has. It reads ``lanes`` weights a cycle, as ``outs`` rows of ``ins``.
 
     ``faults`` adds the fault multiplexers, with room for ``fault_slots`` explicit sites.
+    With ``mask``, each word of a probe is followed by one that marks its unknown bits.
     """
 
     kind: ClassVar[str]
@@ -55,6 +56,7 @@ class CoreConfig(ABC):
     fault_slots: int = DEFAULT_FAULT_SLOTS
     trace: bool = False
     protection: str = "none"
+    mask: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "format", Format.of(self.format))
@@ -66,6 +68,8 @@ class CoreConfig(ABC):
             )
         check_range("the number of fault sites in hardware", self.fault_slots, 1, MAX_FAULT_SLOTS)
         check_choice("the protection", self.protection, PROTECTIONS)
+        if self.mask and not self.memory.unknown_bits:
+            raise AssocoreError(f"a {self.memory.title} takes no unknown bits, and so no mask")
 
     @classmethod
     @abstractmethod
@@ -128,6 +132,10 @@ class CoreConfig(ABC):
 
     def state_words(self, layer: str) -> int:
         return word_count(self.size(layer))
+
+    def probe_words(self, layer: str) -> int:
+        """The length of a probe's frame."""
+        return self.state_words(layer) * (2 if self.mask else 1)
 
     @property
     def result_layers(self) -> str:

@@ -105,6 +105,7 @@ BUILD = _register(
     Field("fault_slots", 9, "room for explicit fault sites; 0 without fault logic"),
     Field("protection", 2, _numbered(PROTECTIONS)),
     Field("shift_bits", 3, "of a tile of weights"),
+    Field("mask", 1, "probes carry a mask of unknown bits"),
 )
 CONTROL = _register(
     0x10,
@@ -228,6 +229,7 @@ def constants(config: CoreConfig) -> dict[Register, int]:
         **config.format.parameters,
         lanes_log2=log2(config.lanes),
         fault_slots=config.slots,
+        mask=config.mask,
         protection=PROTECTIONS.index(config.protection),
     )
     shape = SHAPE.encode(n=config.n, p=config.p)

@@ -13,6 +13,7 @@ import numpy as np
 from assocore.fpga.conformance import arithmetic, bus, races, stores, streams
 from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.script import RANDOM
+from assocore.fpga.conformance.unknown_bits import unknown_bits
 from assocore.spec.core import CoreConfig
 
 # The cycles that an open-ended check may take, in a simulator that compiles and one that does not.
@@ -50,6 +51,7 @@ CHECKS = (
     Check("the model, from y", arithmetic.other_direction, lambda c: "y" in c.memory.starts),
     Check("ties and wide sums", arithmetic.ties_and_wide_sums, writes=True),
     Check("sums on the edge of zero", arithmetic.sums_on_the_edge, writes=True),
+    Check("unknown bits", unknown_bits, lambda config: config.mask, writes=True),
     Check("stalled streams", streams.stalled_streams),
     Check("early and late TLAST", streams.misplaced_last),
     Check("the direction", streams.direction),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, RANDOM, Operation, Pace, Script
-from assocore.fpga.driver import Driver, expected_cycles
+from assocore.fpga.driver import Driver, encode_probes, expected_cycles
 from assocore.fpga.tile_writes import cursor_at
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.recall import memory
@@ -80,7 +80,7 @@ class Host:
 
     def recall_cycles(self, half_steps: int = 1) -> int:
         config = self.config
-        words = config.result_words + config.state_words("x")
+        words = config.result_words + config.probe_words("x")
         return config.cycles(half_steps) + words + _FRAME_CYCLES
 
     def junk(self, *shape: int) -> Words:
@@ -156,6 +156,8 @@ class Host:
         probes = random_states(count, self.model.size(start), self.rng)
         seed = int(self.junk(1)[0])
         probes[::2] = default_probes(self.model, start, count, seed=seed)[::2]
+        if self.config.mask:
+            probes *= self.rng.random(probes.shape) < self.rng.choice([0.5, 0.9, 1], (count, 1))
         return Request(probes, start, max_half_steps)
 
     def golden(self, request: Request, model: Model | None = None) -> Recalls:
@@ -188,12 +190,19 @@ class Host:
             expected_cycles(config, request.start, golden.half_steps),
             sum(getattr(golden, name).astype(np.int64) << status.span(name)[0] for name in fields),
         ]
-        probes = pack_bits(np.hstack([request.probes, junk]) > 0)
+        probes = encode_probes(config, np.hstack([request.probes, junk]))
+        if config.mask:
+            # Whatever is sent for an unknown state, and for the mask's padding, must not count.
+            padded = pack_bits(
+                np.arange(request.probes.shape[1] + padding)[None] >= request.probes.shape[1]
+            )
+            probes[:, 1::2] |= padded & self.junk(len(probes), 1)
+            probes[:, ::2] |= probes[:, 1::2] & self.junk(*probes[:, ::2].shape)
         return Frames(probes, np.column_stack(columns).astype(np.uint32), counts)
 
     def bad_frames(self, words: int, start: str = "x", count: int = 1) -> Frames:
         """Frames of this many words, which is not what a probe for that layer has."""
-        excess = words - self.config.state_words(start)
+        excess = words - self.config.probe_words(start)
         results = np.zeros((count, self.config.result_words), np.uint32)
         results[:, -1] = regs.RESULT_STATUS.encode(early_last=excess < 0, late_last=excess > 0)
         return Frames(self.junk(count, words), results, {regs.BAD_FRAMES: np.ones(count, np.int64)})

@@ -53,7 +53,7 @@ async def accesses_during_recalls(host: Host) -> None:
 
 async def _race_with_tiles(host: Host, request: Request, store: Store) -> None:
     """The probe ends in each cycle of a tile's writes, and of its reads."""
-    script, words = host.script, host.config.state_words("x")
+    script, words = host.script, host.config.probe_words("x")
     span = ACCESS_CYCLES * (host.config.stores[store].tile_words + 1)
     count = host.times(4 * (host.recall_cycles() + span), 2, 3 * span)
     for delay in np.resize(host.rng.permutation(span), count).tolist():
@@ -122,7 +122,7 @@ async def resets_in_recalls(host: Host) -> None:
 async def resets_in_transfers(host: Host) -> None:
     """Reset with half a tile, half a frame or half a write taken, or with an answer on offer."""
     script, tile = host.script, host.tile_words(Store.WEIGHTS, [0])[0]
-    words = host.config.state_words("x")
+    words = host.config.probe_words("x")
     late, short = host.bad_frames(words + 2), host.bad_frames(words - 1 or 2)
     cases = [(channel, STAGE_CYCLES) for channel in ("aw", "w", "b", "r", "results")]
     cases += [(channel, delay) for delay in range(1, host.times(1000, 4, 16)) for channel in "br"]

@@ -46,9 +46,9 @@ async def misplaced_last(host: Host) -> None:
     """A frame of the wrong length is refused and counted, and the next one is recalled."""
     for start in host.model.starts:
         await host.driver.prepare(request := host.request(2, start))
-        good, words = host.frames(request), host.config.state_words(start)
+        good, words = host.frames(request), host.config.probe_words(start)
         # The longest would look right to a counter of words that wraps.
-        wrap = 1 << (max(map(host.config.state_words, "xy")) - 1).bit_length()
+        wrap = 1 << (max(map(host.config.probe_words, "xy")) - 1).bit_length()
         early = sorted({1, words // 2, words - 1} - {0, words})
         for row, lengths in enumerate([early, [words + 1, words + 2, 2 * words, words + 2 * wrap]]):
             for length in lengths:
@@ -65,7 +65,7 @@ async def direction(host: Host) -> None:
     for from_y, start in ((1, starts[-1]), (0, "x")):
         host.write(regs.CONTROL, from_y=from_y, max_half_steps=3)
         host.send(host.frames(host.request(host.times(host.recall_cycles(3) * 4, 1, 8), start, 3)))
-        words = host.config.state_words(start)
+        words = host.config.probe_words(start)
         for frames in (host.frames(host.request(1, start)), host.bad_frames(words + 2, start)):
             if (cut := frames.probes.shape[1] - 1) == 0:
                 continue
@@ -112,7 +112,7 @@ async def counters(host: Host) -> None:
     """Each counter is read as every bit that it reaches comes on, and with all below it on."""
     host.pace(BACK_TO_BACK)
     await host.driver.prepare(request := host.request(4))
-    words = host.config.state_words("x")
+    words = host.config.probe_words("x")
     bad = host.bad_frames(words - 1 or 2, count=4)
     reached = []
     for frames, cycles in (
