@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from assocore.readers.options import Shape
 from assocore.sim.frames import Frame
-from assocore.spec.states import state_string
+from assocore.spec.states import probe_string
 
 # Half blocks draw two rows of pixels a line, which makes them square.
 _BLOCKS = {"00": " ", "10": "\N{UPPER HALF BLOCK}", "01": "\N{LOWER HALF BLOCK}"}
@@ -19,7 +19,7 @@ def print_frames(frames: Sequence[Frame], shapes: Mapping[str, Shape]) -> None:
     drawable = "utf" in (sys.stdout.encoding or "").lower()
     columns, strings = [], []
     for frame in frames:
-        shape, bits = shapes.get(frame.layer), state_string(frame.state)
+        shape, bits = shapes.get(frame.layer), probe_string(frame.state)
         if drawable and shape and max(shape) <= _LARGEST_SIDE:
             columns.append([f" {frame.title}", *_framed(bits, shape[1])])
         else:

@@ -19,6 +19,6 @@ def read_test(
     options = {name: value for name, value in read_options.items() if name != "labels"}
     # As in training, a single layer passes over the names of subfolders and a label column.
     labels = False if model.memory.single_layer and files[1] is None else None
-    data = read_dataset(*files, model=model, labels=labels, **options)
+    data = read_dataset(*files, model=model, labels=labels, probes=True, **options)
     unknown = read_mask(mask, model, shape=options.get("shape")) if mask else None
     return HeldOut.of(model, data.x, data.labels or data.y, unknown)

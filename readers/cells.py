@@ -17,6 +17,7 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 # A number, however damaged, or what stands for a missing one. "1x1" and "1st" are names.
 _VALUE = re.compile(
     r"[-+\N{MINUS SIGN}(.'$]*[0-9](?![0-9]*(x[0-9]+|st|nd|rd|th)$).*|#[A-Z/0]+[!?]?"
+    r"|[01?]{2,}"
     r"|(?i:[+-]?(nan|inf(inity)?)|n/?a|null|none|true|false)"
 )
 _LETTER = re.compile(r"[^\W\d_]")

@@ -19,7 +19,7 @@ from assocore.readers.table import Table, TableRow
 # Of two marks, the one that comes first here is the ink.
 _INK = "#\N{FULL BLOCK}\N{BLACK SQUARE}\N{BLACK CIRCLE}@Xx*+Oo"
 _MARKS = _INK + ".-_\N{MIDDLE DOT}\N{LIGHT SHADE}\N{WHITE SQUARE}\N{WHITE CIRCLE}"
-_INKED = re.compile(rf"(?=.*[{re.escape(_INK)}])[\s{re.escape(_MARKS)}]{{2,}}")
+_INKED = re.compile(rf"(?=.*[{re.escape(_INK)}])[\s?{re.escape(_MARKS)}]{{2,}}")
 _BANNER = re.compile(r"\s*#+ ?([-*]*|\w)\s*")
 _NUMBERING = re.compile(r"\s*[0-9]{1,2}[:)]?\s*")
 _NUMBER_FIRST = re.compile(r"\s*[+-]?[0-9]")
@@ -31,7 +31,7 @@ def is_drawing(text: str) -> bool:
     sample = text[:_SAMPLE]
     if not any(mark in sample for mark in _INK):
         return False
-    lines = sample.split("\n")
+    lines = [line for line in sample.split("\n") if line.strip("? ")]
     if not (drawn := [line for line in lines if _INKED.fullmatch(line)]):
         return False
     numeric = [line.strip() for line in lines if not SKIPPED.match(line) and _has_values(line)]
@@ -41,7 +41,7 @@ def is_drawing(text: str) -> bool:
     return len(drawn) > len(numeric) and not comments
 
 
-def as_bit_strings(source: Text, shape: Shape) -> Text:
+def as_bit_strings(source: Text, shape: Shape, probes: bool = False) -> Text:
     """The drawing with 1 for ink and 0 for the ground, line for line. The rest becomes blank."""
     (height, width), lines = shape, source.text.removesuffix("\n").split("\n")
     inked = [line for line in lines if _INKED.fullmatch(line)]
@@ -53,6 +53,8 @@ def as_bit_strings(source: Text, shape: Shape) -> Text:
     rows: list[str | None] = []
     for number, line in enumerate(lines, 1):
         bare, stray = "".join(line.split()), set(line) - {ink, ground, " ", "\t"}
+        # In a probe, a question mark is an unknown pixel, unless it stands alone as a caption.
+        stray -= {"?"} if probes and len(bare) > 1 else set()
         row = line.rstrip().translate(digits).ljust(width * (ground == " "), "0")
         if not bare:
             rows.append(row if ground == " " and len(line) == width else "")
@@ -140,7 +142,7 @@ def check_blocks(path: StrPath, lines: Sequence[int], width: int, shape: Shape |
 
 def _has_values(line: str) -> bool:
     cells = rough_cells(line)
-    return 2 * sum(map(is_value, cells)) > len(cells)
+    return 2 * (sum(map(is_value, cells)) + cells.count("?") * (len(cells) > 1)) > len(cells)
 
 
 def _is_rule(row: str, shape: Shape) -> bool:

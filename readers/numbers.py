@@ -13,7 +13,7 @@ from assocore.readers.cells import WITH_COMMAS, is_value
 from assocore.readers.regular import regular_rows
 from assocore.readers.table import Table
 
-BIT_STRING = re.compile(r'[\s"]*[01]{2,}[\s",;|]*')
+BIT_STRING = re.compile(r'[\s"]*[01?]{2,}[\s",;|]*')
 _WORDS = {"true": "1", "false": "0"}
 # How pandas writes the items of a Series that does not hold whole numbers.
 _NOT_WHOLE = re.compile(r"-?[0-9]+(\.[0-9]+|(\.[0-9]+)?e[+-][0-9]+)|True|False")
@@ -26,8 +26,16 @@ class Numbers(NamedTuple):
     lines: Sequence[int]
 
 
-def read_numbers(table: Table, columns: Sequence[int] | None = None, remedy: str = "") -> Numbers:
-    """Finite numbers from some columns, or all. ``remedy`` is for text in the first or the last."""
+def read_numbers(
+    table: Table,
+    columns: Sequence[int] | None = None,
+    remedy: str = "",
+    unknown: Collection[str] = (),
+) -> Numbers:
+    """Finite numbers from some columns, or all. ``remedy`` is for text in the first or the last.
+
+    Cells that are among the ``unknown`` words become NaN.
+    """
     cells = table.cells(table.first)
     if columns is None or all(map(is_value, cells[:1] + cells[-1:])):
         # A bit string beside a label must not be taken for one large number.
@@ -37,7 +45,12 @@ def read_numbers(table: Table, columns: Sequence[int] | None = None, remedy: str
     columns = range(len(cells)) if columns is None else columns
     rows = [_JOINT.join(map(each.__getitem__, columns)) for each in full_rows(table)]
     rows = _with_points(table, [_spelt_plainly(row) for row in rows])
+    gaps = {at: row.split(_JOINT) for at, row in enumerate(rows) if any(w in row for w in unknown)}
+    for at, each in gaps.items():
+        rows[at] = _JOINT.join(["0" if cell in unknown else cell for cell in each])
     if (values := _parsed(rows, _JOINT, len(columns))) is not None:
+        for at, each in gaps.items():
+            values[at, [cell in unknown for cell in each]] = np.nan
         return Numbers(values, [row.line for row in table.rows])
     at = next(at for at, text in enumerate(rows) if _parsed([text], _JOINT, len(columns)) is None)
     row, parts = table.rows[at], zip(columns, rows[at].split(_JOINT), strict=False)

@@ -14,7 +14,11 @@ Shape = tuple[int, int]
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The command line's options of the same names. Columns are counted from 0 here."""
+    """The command line's options of the same names. Columns are counted from 0 here.
+
+    A ``?`` among values is read as NaN, an unknown one. Only ``probes`` may also have NaN itself,
+    or ``?`` in a drawing.
+    """
 
     shape: Shape | None = None
     columns: range | None = None
@@ -25,6 +29,7 @@ class ReadOptions:
     index: bool | None = None
     comma: str | None = None
     order: str | None = None
+    probes: bool = False
 
     def __post_init__(self) -> None:
         if self.levels is not None:

@@ -93,7 +93,7 @@ def _is_like_pattern(cells: list[str]) -> bool:
     if len(cells) != 1:
         return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells) > 0
     [word] = cells
-    mostly_bits = 2 * (word.count("0") + word.count("1")) > len(word)
+    mostly_bits = 2 * sum(map(word.count, "01?")) > len(word)
     return bool(_BIT.fullmatch(word)) or (mostly_bits and is_value(word))
 
 

@@ -57,7 +57,13 @@ def check_dimensions(
 
 def _array_samples(array: Array, options: ReadOptions, expected: ExpectedSizes) -> Samples:
     path, shape = array.path, options.shape
-    values = np.atleast_2d(finite_values(array) if options.levels else real_values(array))
+
+    def known(samples: Samples) -> Samples:
+        return samples.filled() if options.probes else samples
+
+    values = np.atleast_2d(real_values(array))
+    if options.levels:
+        finite_values(replace(array, values=known(Samples(path, array.values)).values))
     if values.ndim == 4 and 1 in values.shape[1:]:
         # One channel: last for Keras, second for PyTorch, third for MATLAB.
         values = values.squeeze(next(axis for axis in (3, 1, 2) if values.shape[axis] == 1))
@@ -70,7 +76,7 @@ def _array_samples(array: Array, options: ReadOptions, expected: ExpectedSizes) 
             values = np.moveaxis(values, 2, 0)
         images = Samples(path, values.reshape(len(values), -1), shape=values.shape[1:])
         if not options.levels:
-            check_bits(images, range(images.values.shape[1]))
+            check_bits(known(images), range(images.values.shape[1]))
         return _pictures(images, options, expected)
     if values.shape == expected.shape and values.shape[1] not in expected.widths:
         shape = shape or expected.shape
@@ -79,7 +85,7 @@ def _array_samples(array: Array, options: ReadOptions, expected: ExpectedSizes) 
     def part(chosen: Sequence[int]) -> Samples:
         rows = Samples(path, values if len(chosen) == values.shape[1] else values[:, chosen])
         if not options.levels:
-            check_bits(rows, chosen)
+            check_bits(known(rows), chosen)
         return rows
 
     rows = replace(part(columns.x), y=part(columns.y) if columns.y else None)

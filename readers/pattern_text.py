@@ -33,7 +33,7 @@ def text_samples(source: Text, options: ReadOptions, expected: ExpectedSizes) ->
     if drawings.is_drawing(source.text):
         if not (shape := shape or expected.shape):
             raise AssocoreError(f"{path} is drawn in marks; give its pictures' size as --shape WxH")
-        source = drawings.as_bit_strings(source, shape)
+        source = drawings.as_bit_strings(source, shape, options.probes)
     elif shape and not options.selects_columns:
         source = drawings.without_captions(source, shape)
     most_rows = MAX_PATTERNS * (shape or expected.shape or (1,))[0]
@@ -92,10 +92,11 @@ def _part(table: Table, columns: Sequence[int], width: int, options: ReadOptions
         if _holds_bit_strings(column := table.with_rows(cells), bool(options.levels)):
             column.separator, width = "", len(cells[0].text)
             table, columns = column, range(width)
-    values, lines = read_numbers(table, None if len(columns) == width else columns, _TEXT_COLUMN)
+    chosen, unknown = None if len(columns) == width else columns, ("?", "nan")[: 1 + options.probes]
+    values, lines = read_numbers(table, chosen, _TEXT_COLUMN, unknown)
     rows = Samples(table.path, values, "numbers" if table.separator else "bits", lines)
     if not (options.levels and table.separator):
-        check_bits(rows, columns)
+        check_bits(rows.filled(), columns)
     return rows
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ class Samples:
 
     ``form`` is ``numbers``, ``bits`` for what cannot be anything else, or ``ink`` for the shades
     of images. ``y`` and ``labels`` are the partners that the same table or folder gives.
+    NaN is an unknown value.
     """
 
     path: StrPath
@@ -34,6 +35,13 @@ class Samples:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def filled(self) -> Self:
+        """The samples with a value that they already have in place of each unknown one."""
+        if self.values.dtype.kind != "f" or not (unknown := np.isnan(self.values)).any():
+            return self
+        known = 1 if unknown.all() else self.values.flat[unknown.argmin()]
+        return replace(self, values=np.where(unknown, known, self.values))
 
     def names(self) -> tuple[str, ...]:
         """What to call each pattern in a message."""

@@ -18,6 +18,7 @@ from assocore.spec.patterns import Patterns, as_patterns, as_probes, for_layer
 from assocore.spec.record import check_shape, pair_names
 from assocore.spec.states import States
 from assocore.spec.thermometer import Thermometer
+from assocore.spec.unknown_bits import with_nan
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +75,8 @@ def read_dataset(
     Without Y, the partners are X's own ``y_columns`` or ``label_column``, or its subfolders' names.
     ``labels`` says whether they are text labels; by default, the content does. Labels get codes of
     ``label_bits`` bits, or extend a ``table``. Pairs for a ``model`` that exists are read with its
-    shapes, steps and table. ``options`` are those of ``read_patterns``.
+    shapes, steps and table. ``options`` are those of ``read_patterns``. With ``probes=True``, X is
+    a test set and may have unknown bits, which come as NaN.
     """
     check_keywords(read_dataset, options, ReadOptions)
     given = ReadOptions.parse(**options)
@@ -90,18 +92,21 @@ def read_dataset(
         if model
         else as_patterns(samples, given.levels)
     )
-    record = _record("x", x)
+    if not given.probes:
+        x.check_known()
+    states, record = with_nan(x.states), _record("x", x)
     if samples.files:
         record["names"] = [stem(file.name) for file in samples.files]
     if samples.y is not None:
         y = _y_patterns(samples.y, given.levels, model)
-        return Dataset(x.states, y.states, None, samples.names(), record | _record("y", y))
+        y.check_known()
+        return Dataset(states, y.states, None, samples.names(), record | _record("y", y))
     if (texts := samples.labels) is None or labels is False:
-        return Dataset(x.states, None, None, samples.names(), record)
+        return Dataset(states, None, None, samples.names(), record)
     table = table.extended(texts, seed) if table else LabelTable.new(texts, label_bits, seed)
     source = y_path or x_path
     log.info("%s: %d different labels, as codes of %d bits", source, len(set(texts)), table.bits)
-    return Dataset(x.states, table.encode(texts), texts, samples.names(), record)
+    return Dataset(states, table.encode(texts), texts, samples.names(), record)
 
 
 def _read(

@@ -18,6 +18,7 @@ from assocore.spec.model import Model
 from assocore.spec.record import check_shape, image_shape
 from assocore.spec.states import States, from_flags
 from assocore.spec.thermometer import Thermometer
+from assocore.spec.unknown_bits import with_nan
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,10 @@ _MID_GREY = 127.5
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """States, the ``samples`` that they were read as, and the ``code`` that made real ones bits."""
+    """States, the ``samples`` that they were read as, and the ``code`` that made real ones bits.
+
+    The state 0 is an unknown bit.
+    """
 
     states: States
     samples: Samples
@@ -38,22 +42,31 @@ class Patterns:
         shape = self.samples.shape
         return shape and (shape[0], self.states.shape[1] // shape[0])
 
+    def check_known(self) -> None:
+        if not self.states.all():
+            place = self.samples.names()[int(self.states.all(axis=1).argmin())]
+            raise AssocoreError(f"{place} has unknown bits, which only a probe may have")
 
-def read_patterns(path: StrPath, width: int | None = None, **options: Any) -> States:
+
+def read_patterns(path: StrPath, width: int | None = None, **options: Any) -> NDArray[Any]:
     """The patterns at ``path``, as rows of -1 and +1. Each must have ``width`` bits, if given.
 
     ``options`` are those of the command line, as ``readers.options.ReadOptions.parse`` takes them.
     With ``levels`` the steps follow this file's range; ``read_probes`` applies a model's.
+    A file with ``?`` for unknown bits gives floats, with NaN for those.
     """
     check_keywords(read_patterns, options, ReadOptions)
     given = ReadOptions.parse(**options)
     expected = ExpectedSizes(() if width is None else (width // (given.levels or 1),))
-    return as_patterns(read_samples(path, given, expected), given.levels).states
+    return with_nan(as_patterns(read_samples(path, given, expected), given.levels).states)
 
 
-def read_probes(path: StrPath, model: Model, start: str = "x", **options: Any) -> States:
-    """Probes for layer ``start``, read with the shape and the steps that the model learnt."""
-    return load_probes(path, model, start, ReadOptions.parse(**options)).states
+def read_probes(path: StrPath, model: Model, start: str = "x", **options: Any) -> NDArray[Any]:
+    """Probes for layer ``start``, read with the shape and the steps that the model learnt.
+
+    Unknown bits, which the file marks with ``?`` or NaN, come as NaN.
+    """
+    return with_nan(load_probes(path, model, start, ReadOptions.parse(**options)).states)
 
 
 def read_mask(
@@ -65,13 +78,13 @@ def read_mask(
     """
     reading, expected = for_layer(model, start, ReadOptions.parse(shape=shape))
     samples = read_samples(path, replace(reading, levels=0), expected)
-    flags = as_patterns(samples, 0).states > 0
+    flags = as_patterns(samples, 0).states >= 0
     return flags.repeat(model.size(start) // flags.shape[1], axis=1)
 
 
 def load_probes(path: StrPath, model: Model, start: str, options: ReadOptions) -> Patterns:
     """As ``read_probes``, with their origin."""
-    reading, expected = for_layer(model, start, options)
+    reading, expected = for_layer(model, start, replace(options, probes=True))
     return as_probes(read_samples(path, reading, expected), model, start, options.levels)
 
 
@@ -103,12 +116,12 @@ def as_probes(samples: Samples, model: Model, layer: str, levels: int | None) ->
     width = samples.values.shape[1]
     if width == model.size(layer) and (len(code.steps) if code else levels or 0) > 1:
         if samples.form != "ink":
-            check_bits(samples, range(width))
+            check_bits(samples.filled(), range(width))
         code, levels = None, 0
     elif code and width == model.size(layer) and samples.form == "bits":
         code, levels = None, 0
     elif code and levels is None and samples.form == "numbers":
-        _check_scale(samples, code, model.size(layer))
+        _check_scale(samples.filled(), code, model.size(layer))
     patterns = as_patterns(samples, levels, code)
     check_shape(model, layer, patterns.shape, str(samples.path))
     return patterns
@@ -116,6 +129,14 @@ def as_probes(samples: Samples, model: Model, layer: str, levels: int | None) ->
 
 def as_patterns(samples: Samples, levels: int | None, code: Thermometer | None = None) -> Patterns:
     """Bits as they are, images cut at mid-grey, and with ``levels`` or a ``code`` real values."""
+    found = _known_patterns(filled := samples.filled(), levels, code)
+    if filled is not samples:
+        bits = found.states.shape[1] // samples.values.shape[1]
+        found.states[np.isnan(samples.values).repeat(bits, axis=1)] = 0
+    return found
+
+
+def _known_patterns(samples: Samples, levels: int | None, code: Thermometer | None) -> Patterns:
     values = samples.values
     if levels and not code:
         try:

@@ -12,7 +12,7 @@ from assocore.spec.faults import NO_FAULTS, Faults, FaultsLike, as_faults
 from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_HALF_STEPS
 from assocore.spec.model import Model, check_model
 from assocore.spec.protection import ERROR_FLAGS
-from assocore.spec.states import States, state_string
+from assocore.spec.states import States, probe_string, state_string
 from assocore.spec.stores import check_sites, check_upsets
 from assocore.spec.unknown_bits import as_probe_states
 
@@ -130,7 +130,7 @@ class Recalls:
     def result(self, probe: int) -> dict[str, Any]:
         """One probe's outcome, as ``recall --json`` prints it."""
         result: dict[str, Any] = {
-            "x": state_string(self.x[probe]),
+            "x": probe_string(self.x[probe]),
             "y": state_string(self.y[probe]),
             "converged": bool(self.converged[probe]),
             "half_steps": int(self.half_steps[probe]),

@@ -1,6 +1,6 @@
 """Neuron states: rows of -1 and +1, written as strings of 0 and 1 with neuron 0 first.
 
-In a probe that has been checked, the state 0 is an unknown bit, which is written ``?``.
+In a probe that has been checked, the state 0 is an unknown bit.
 """
 
 from os import PathLike
@@ -14,7 +14,8 @@ from assocore.spec.limits import MAX_PATTERNS, check_neurons
 
 States = NDArray[np.int8]
 
-_DIGITS = bytes.maketrans(b"\xff\0\1", b"0?1")
+_DIGITS = bytes.maketrans(b"\xff\0\1", b"001")
+_PROBE_DIGITS = bytes.maketrans(b"\xff\0\1", b"0?1")
 
 
 def as_states(table: ArrayLike, name: str = "the patterns") -> States:
@@ -62,6 +63,11 @@ def from_flags(high: NDArray[Any]) -> States:
 
 def state_string(state: States) -> str:
     return state.astype(np.int8, copy=False).tobytes().translate(_DIGITS).decode()
+
+
+def probe_string(probe: States) -> str:
+    """As ``state_string``, with ``?`` for the state 0."""
+    return probe.astype(np.int8, copy=False).tobytes().translate(_PROBE_DIGITS).decode()
 
 
 def other_layer(layer: str) -> str:

@@ -1,5 +1,7 @@
 """Probes with unknown bits, which are the state 0 once they have been checked."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -35,7 +37,7 @@ def as_probe_states(table: ArrayLike, mask: ArrayLike | None = None) -> States:
     return states
 
 
-def with_nan(states: States) -> NDArray[np.int8 | np.float32]:
+def with_nan(states: States) -> NDArray[Any]:
     """Checked probes in a form that ``recall`` takes: as they are, or with NaN for unknown bits."""
     return states if states.all() else np.where(states == 0, np.float32("nan"), states)
 

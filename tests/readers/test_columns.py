@@ -137,8 +137,11 @@ def test_a_model_keeps_its_steps_and_applies_them_to_probes():
         read_probes(saved("19,20\n"), model)
 
 
-def test_only_a_model_with_steps_has_the_new_version():
-    for model, version in ((grey_model(1), 2), (train([[1, 0, 1]], rule="hebb"), 1)):
+def test_steps_give_a_model_the_new_version():
+    for model, version in (
+        (grey_model(1), 2),
+        (train([[1, 0, 1]], rule="hebb", min_score="none"), 1),
+    ):
         save_model(model, "m.npz")
         with np.load("m.npz") as entries:
             assert entries["format_version"] == version
