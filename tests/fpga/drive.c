@@ -19,9 +19,13 @@ static int cut_short(void *context, const uint32_t *probe, size_t probe_words, u
     return bus_exchange(context, probe, probe_words - 1, result, result_words);
 }
 
+static uint32_t unknown[2];
+
 static int recall(const MEM(bus) *bus, const uint32_t *probe, int from_y, MEM(result) *result)
 {
-#ifdef TWO_WAY
+#ifdef WITH_MASK
+    return MEM(recall)(bus, probe, unknown, from_y, 64, result);
+#elif defined(TWO_WAY)
     return MEM(recall)(bus, probe, from_y, 64, result);
 #elif defined(STEP_LIMIT)
     (void)from_y;
@@ -39,7 +43,7 @@ static void print_state(const uint32_t *state, size_t neurons)
     printf(" ");
 }
 
-/* Each probe is a layer's letter and then its bits. */
+/* Each probe is a layer's letter and then its bits, with ? for an unknown one. */
 void firmware(void *context, int count, char **probes)
 {
     MEM(bus) bus = {bus_read, bus_write, bus_exchange, context};
@@ -60,8 +64,10 @@ void firmware(void *context, int count, char **probes)
     printf("short %d\n", recall(&bus, probe, 0, &result));
     bus.exchange = bus_exchange;
     for (int number = 0; number < count; number++) {
-        for (size_t at = 0; probes[number][at + 1]; at++)
+        for (size_t at = 0; probes[number][at + 1]; at++) {
             MEM(set_neuron)(probe, at, probes[number][at + 1] == '1');
+            MEM(set_neuron)(unknown, at, probes[number][at + 1] == '?');
+        }
         printf("%d ", recall(&bus, probe, probes[number][0] == 'y', &result));
 #ifdef TWO_WAY
         print_state(result.x, JOIN(CAPITALS, N));

@@ -15,6 +15,7 @@ from assocore.quant.packing import pack_bits
 from assocore.spec.config import core_config
 from assocore.spec.registers import MAGIC
 from assocore.spec.states import state_string
+from assocore.spec.unknown_bits import with_nan
 
 HERE = Path(__file__).parent
 both_cores = pytest.mark.parametrize("kind", MODELS)
@@ -29,13 +30,13 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
         '#include "verilated.cpp"\n#include "verilated_threads.cpp"'
     )
     run(*cxx, "-c", "runtime.cc", cwd=tmp_path)
-    for model in (bam(thresholds=True), hopfield().protected("secded"), product()):
-        top = model.kind
-        export(model, tmp_path, top, lanes=4)
+    models = {"bam": bam(thresholds=True), "hopfield": hopfield().protected("secded")}
+    for top, model in (models | {"product": product(), "masked": bam(fmt="binary")}).items():
+        export(model, tmp_path, top, lanes=4, mask=(mask := top == "masked"))
         macros = [f"-DTOP={top}", f"-DCAPITALS={top.upper()}"]
         headers = [f'-DMODEL_HEADER="{top}_model.h"', '-DSTRANGER_HEADER="stranger_model.h"']
-        macros += ["-DTWO_WAY"] * (top == "bam") + ["-DSTEP_LIMIT"] * (top == "hopfield")
-        macros += ["-DPROTECTED"] * (model.protection != "none")
+        macros += ["-DTWO_WAY"] * (model.kind == "bam") + ["-DSTEP_LIMIT"] * (top == "hopfield")
+        macros += ["-DPROTECTED"] * (model.protection != "none") + ["-DWITH_MASK"] * mask
         strict = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-Wconversion"]
         run("cc", *strict, *macros, *headers, "-I.", "-c", HERE / "drive.c", cwd=tmp_path)
         verilate = ["--cc", "--prefix", "Vcore", "--Mdir", top, f"{top}.vlt", f"{top}.v"]
@@ -49,7 +50,8 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
         expected = ["no core -1", "empty -3", "load 0", "misfit -2", "verify 0", "short -4"]
         for start in model.starts:
             probes = default_probes(model, start, 4, errors=0.3)
-            golden = recall(model, probes, start=start)
+            probes[:, ::3] *= not mask
+            golden = recall(model, with_nan(probes), start=start)
             for row, probe in enumerate(probes):
                 arguments.append(start + state_string(probe))
                 states = [state_string(getattr(golden, name)[row]) for name in config.result_layers]
