@@ -12,14 +12,14 @@ from assocore.learning.keys.clusters import Reals, class_clusters
 from assocore.learning.request import TrainingRequest
 from assocore.quant.blocks import RoundedMatrix, fit_shifts
 from assocore.quant.tiles import Shifts
-from assocore.spec.states import States
 
 _RATE, _THRESHOLD_RATE = 0.05, 0.15
 _MOMENTUM, _MEMORY = 0.9, 0.98
-# At the start, a pattern's best own key and its best rival differ by this much in the softmax.
+# In the softmax, a probe's best own key and its best rival differ by at least this on average.
 _SHARPNESS = 6.0
-# The share of keys that a probe does not see at first, so that no key leans on another.
-_DROPOUT = 0.2
+# At first this share of the keys is set back for each probe, so that no key leans on another. It is
+# not left out, or a key would have to answer for unlike members of its class.
+_DROPOUT, _HANDICAP = 0.2, np.float32(7)
 # Shifts are fitted this often, until this share of the steps. The codes stop at the later share.
 _SHIFT_STEPS, _LAST_SHIFTS, _LAST_CODES = 100, 0.6, 0.95
 _SAMPLE = 2048
@@ -40,11 +40,13 @@ class KeyDescent:
         self._asked, self._classes, self._rng = asked, classes, rng
         self._thresholds = asked.thresholds is not False
         self._keys, self.owners = class_clusters(asked.x, classes, keys, rng)
+        self._handicaps = _HANDICAP * (np.bincount(self.owners) > 1)[self.owners]
         self._centre = asked.x.mean(axis=0).astype(np.float32) * self._thresholds
         # Less half its squared length, the key with the highest sum is the nearest.
         halves = np.square(self._keys).sum(axis=1, keepdims=True) / 2
         sample = rng.permutation(len(classes))[:_SAMPLE]
-        self._sharpness = np.float32(_SHARPNESS / self._gap(asked.x[sample], sample, halves))
+        scores = asked.x[sample].astype(np.float32) @ self._keys.T - halves.T
+        self._gap = self._first_gap = _mean_gap(scores, self.owners == classes[sample, None])
         self._offsets = self._keys @ self._centre[:, None] - halves * self._thresholds
         fmt = asked.fmt
         top = fmt.largest * (1 << fmt.largest_shift)
@@ -87,17 +89,11 @@ class KeyDescent:
     def _slopes(self, scores: Reals, rows: Rows, dropout: float) -> Reals:
         """By each score, of the log of the share that the keys of the probe's class take."""
         own = self.owners == self._classes[rows, None]
-        kept = self._rng.random(scores.shape, np.float32) >= dropout
-        kept |= ~(own & kept).any(axis=1, keepdims=True)
-        scores *= self._sharpness
-        return _softmax(scores, own & kept) - _softmax(scores, kept)
-
-    def _gap(self, x: States, rows: Rows, halves: Reals) -> float:
-        """How far apart a pattern's best own key and its best rival typically are."""
-        scores = x.astype(np.float32) @ self._keys.T - halves.T
-        own = self.owners == self._classes[rows, None]
-        ours, theirs = (scores.max(axis=1, where=m, initial=scores.min()) for m in (own, ~own))
-        return max(float(np.abs(ours - theirs).mean()), 1.0)
+        self._gap += (1 - _MOMENTUM) * (_mean_gap(scores, own) - self._gap)
+        # Classes that only a few bits tell apart need a sharper softmax than their means suggest.
+        scores *= np.float32(_SHARPNESS / min(self._gap, self._first_gap))
+        scores -= self._handicaps * (self._rng.random(scores.shape, np.float32) < dropout)
+        return _softmax(np.where(own, scores, -np.inf)) - _softmax(scores)
 
 
 class Adam:
@@ -117,9 +113,15 @@ class Adam:
         self._values += self._mean * (rate / (np.sqrt(self._square) + 1e-6))[:, None]
 
 
-def _softmax(scores: Reals, among: Flags) -> Reals:
-    scores = np.where(among, scores, -np.inf)
+def _mean_gap(scores: Reals, own: Flags) -> float:
+    """How far apart a probe's best own key and its best rival are."""
+    ours, theirs = (np.where(among, scores, scores.min()).max(axis=1) for among in (own, ~own))
+    return max(float(np.abs(ours - theirs).mean()), 1.0)
+
+
+def _softmax(scores: Reals) -> Reals:
+    """In place."""
     scores -= scores.max(axis=1, keepdims=True)
-    shares: Reals = np.exp(np.maximum(scores, -_NEGLIGIBLE, out=scores), out=scores)
-    shares /= shares.sum(axis=1, keepdims=True)
-    return shares
+    np.exp(np.maximum(scores, -_NEGLIGIBLE, out=scores), out=scores)
+    scores /= scores.sum(axis=1, keepdims=True)
+    return scores

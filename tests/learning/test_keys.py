@@ -18,6 +18,13 @@ def nearest(*patterns, **settings):
     return train(*patterns, kind="nearest", **settings)
 
 
+def opposites(count, seed):
+    """Each class is a pattern and its negative, so that no single key or mean can tell them."""
+    centres = random_states(2, 48, 7)
+    rows = np.arange(count) % 4
+    return with_errors(np.vstack([centres, -centres])[rows], 0.2, seed), list(map(str, rows % 2))
+
+
 @pytest.mark.parametrize("fmt", ["binary", "ternary", "e2m1", "e1m1s2"])
 def test_each_pattern_is_the_key_of_its_row(fmt):
     y = random_states(12, 9, 2)
@@ -39,6 +46,29 @@ def test_random_keys_with_labels_take_little_more_than_their_own_bits():
     model = nearest(x, labels=labels)
     assert sum(stored_bits(model).values()) <= 1.1 * x.size
     assert evaluate(model, x, labels, probe_errors=0.25).success >= 0.999
+
+
+@pytest.mark.parametrize("fmt", ["binary", "ternary", "e4m3f", "e1m0s2"])
+@pytest.mark.parametrize("thresholds", [None, False])
+def test_a_few_trained_keys_classify_patterns_that_they_never_saw(fmt, thresholds):
+    x, labels = opposites(60, 1)
+    model = nearest(x, labels=labels, keys=4, format=fmt, thresholds=thresholds)
+    assert (model.slots, model.training["rule"]) == (4, "prototypes")
+    assert (model.key_thresholds is None) == (thresholds is False)
+    assert evaluate(model, *opposites(200, 2)).success > 0.95
+
+
+def test_descent_finds_what_the_nearest_pattern_and_the_means_miss():
+    """The class is the product of two bits among twenty, so both classes have the same mean."""
+
+    def examples(count, seed):
+        x = random_states(count, 20, seed)
+        return x, list(map(str, x[:, 0] * x[:, 1]))
+
+    x, labels = examples(400, 1)
+    model = nearest(x, labels=labels, keys=8, format="ternary", min_score="none")
+    found = evaluate(model, *examples(200, 2))
+    assert found.nearest_neighbour < 0.8 < 0.95 < found.success
 
 
 def test_the_seed_decides_the_keys_and_the_file_keeps_them(tmp_path):
