@@ -124,7 +124,7 @@ async def per_cycle(dut):
     await driver.load()
     began = time.process_time()
     recalls = await driver.run(request)
-    trace = decode_trace(config, beats_from_integers(config, bus.beats), "x", recalls.half_steps)
+    trace = decode_trace(config, beats_from_integers(config, bus.beats), "x", recalls)
     board.check(request, replace(recalls, trace=trace))
     board.assert_clean()
     Path("rate.txt").write_text(str(recalls.cycles.sum() / (time.process_time() - began)))

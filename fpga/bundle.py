@@ -16,6 +16,7 @@ from assocore.spec import registers as regs
 from assocore.spec.answer_table import answer_table
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
+from assocore.spec.entries import pattern_key
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
@@ -63,7 +64,8 @@ class BundleOptions:
     def config(self, model: Model) -> CoreConfig:
         model = model.protected(self.protection)
         config = core_config(model, self.lanes, fault_slots=self.fault_slots, trace=self.trace)
-        return replace(config, mask=self.mask)
+        config = replace(config, mask=self.mask)
+        return config.starting_with(model.min_score) if self.preload else config
 
 
 def starter_files(top: str) -> set[str]:
@@ -127,10 +129,12 @@ def _model_context(model: Model, config: CoreConfig, top: str) -> dict[str, Any]
         "labels": None,
         "answer_words": {},
     }
-    if model.labels is not None:
+    if model.labelled()[0] is not None:
         labels = LabelTable.of(model)
         context |= {"labels": labels, "label_words": pack_bits(labels.codes > 0)}
-    if not model.memory.keys and (table := answer_table(model, "x")):
+    if model.memory.keys:
+        context["pattern_key"] = pattern_key(model)
+    elif table := answer_table(model, "x"):
         answers, patterns = pack_bits(table.answers > 0), pack_bits(table.patterns > 0)
         context["answer_words"] = {"answers": answers, "firsts": table.firsts, "patterns": patterns}
     return context

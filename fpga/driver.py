@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError
+from assocore.fpga.match_words import decode_match
 from assocore.fpga.tile_writes import changed_writes, upset_writes
 from assocore.golden.score import scored
 from assocore.golden.success import labels_of
@@ -17,9 +18,11 @@ from assocore.spec import registers as regs
 from assocore.spec.base_model import Integers
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
+from assocore.spec.entries import with_entry, without_entry
 from assocore.spec.faults import NO_FAULTS, Faults, Store
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
+from assocore.spec.nearest import NearestModel
 from assocore.spec.protection import ERROR_FLAGS, PROTECTIONS
 from assocore.spec.recalls import Recalls, Request
 from assocore.spec.states import States, from_flags
@@ -97,6 +100,7 @@ class Driver:
         for store, contents in store_contents(self.model).items():
             await self._set(regs.CURSOR, store=store)
             await self.bus.write(regs.DATA.address, contents.words(store).ravel())
+        await self.set_min_score()
         if self.config.protected:
             await self.scrub()
 
@@ -106,7 +110,28 @@ class Driver:
         await self.upset({})
         for register, values in changed_writes(self.model, model):
             await self.bus.write(register.address, values)
-        self.model = model
+        before, self.model = self.model, model
+        if model.min_score != before.min_score:
+            await self.set_min_score()
+
+    async def set_min_score(self) -> None:
+        """Write the model's rejection threshold, if the core has a register for it."""
+        for register, word in regs.min_score_words(self.config, self.model.min_score).items():
+            await self._set(register, value=word)
+
+    async def add(self, x: ArrayLike, answer: ArrayLike | str | None = None) -> int:
+        """Put a pattern and its label or y in the first empty slot of a best-match core.
+
+        Return the slot. Only that entry's tiles are written, and ``model`` then has it too.
+        """
+        return await self._put(*with_entry(self.model, x, answer))
+
+    async def replace(self, slot: int, x: ArrayLike, answer: ArrayLike | str | None = None) -> None:
+        """As ``add``, in a given slot."""
+        await self._put(*with_entry(self.model, x, answer, slot))
+
+    async def remove(self, slot: int) -> None:
+        await self.update(without_entry(self.model, slot))
 
     async def read_back(self, store: Store = Store.WEIGHTS) -> Integers:
         """What a store holds, before read-path faults and before any correction."""
@@ -161,11 +186,12 @@ class Driver:
         return labels_of(self.model, recalls)
 
     async def prepare(self, request: Request) -> None:
-        """Set the faults, the direction and the step limit."""
+        """Set the faults, the rejection threshold, the direction and the step limit."""
         if not (self.config.mask or request.probes.all()):
             raise AssocoreError("this core takes no unknown bits; build it with --with-mask")
         await self._set_faults(request.faults)
         await self.upset(request.faults.upsets)
+        await self.set_min_score()
         await self._set(
             regs.CONTROL, max_half_steps=request.max_half_steps, from_y=request.start == "y"
         )
@@ -177,7 +203,14 @@ class Driver:
         frames = await self.bus.exchange(
             encode_probes(config, request.probes), config.result_words, longest
         )
-        return scored(self.model, request, decode_results(config, request, frames))
+        return scored(self.model, request, decode_results(self.model, config, request, frames))
+
+    async def _put(self, model: NearestModel, slot: int) -> int:
+        """The slot is empty while it changes, so that no recall meets half an entry."""
+        await self.update(emptied := without_entry(self.model, slot))
+        await self.update(replace(model, used=emptied.used))
+        await self.update(model)
+        return slot
 
     async def _read_tiles(self, store: Store) -> Integers:
         layout = self.config.stores[store]
@@ -251,7 +284,7 @@ def decode_probes(config: CoreConfig, start: str, frames: Words) -> States:
     return probes
 
 
-def decode_results(config: CoreConfig, request: Request, frames: Words) -> Recalls:
+def decode_results(model: Model, config: CoreConfig, request: Request, frames: Words) -> Recalls:
     """The outcome of a request from its result frames, a row each."""
 
     def status(name: str) -> Integers:
@@ -260,7 +293,8 @@ def decode_results(config: CoreConfig, request: Request, frames: Words) -> Recal
 
     if (refused := status("early_last") | status("late_last")).any():
         raise CoreError("the core took a probe to have the wrong length", int(refused.argmax()))
-    states, first = {"x": request.probes}, 0
+    states: dict[str, Any] = {"x": request.probes}
+    first = 0
     for layer in config.result_layers:
         bits = unpack_bits(frames[:, first : first + config.state_words(layer)])
         if (padded := bits[:, config.size(layer) :].any(axis=1)).any():
@@ -268,9 +302,12 @@ def decode_results(config: CoreConfig, request: Request, frames: Words) -> Recal
         states[layer] = from_flags(bits[:, : config.size(layer)])
         first += config.state_words(layer)
     cycles = frames[:, -2].astype(np.int64)
-    errors: dict[str, Any] = {name: status(name) == 1 for name in ERROR_FLAGS if config.protected}
-    converged = status("converged") == 1
-    return Recalls(states["x"], states["y"], converged, status("half_steps"), cycles, **errors)
+    flags = ["converged", *(ERROR_FLAGS if config.protected else ())]
+    if config.memory.keys:
+        states |= decode_match(model, config, frames)
+        flags.append("accepted")
+    fields = states | {name: status(name) == 1 for name in flags}
+    return Recalls(half_steps=status("half_steps"), cycles=cycles, **fields)
 
 
 def frames_of(words: Words, lasts: ArrayLike, count: int, result_words: int) -> Words:

@@ -38,7 +38,7 @@ def arbitrate(m: Module, layout: StoreLayout, host: Any, scrubber: Scrubber) -> 
         scrubber.host_write.eq(host.write),
         scrubber.host_row.eq(host.tile_row),
         scrubber.host_column.eq(host.tile_column),
-        host.r_data.eq(scrubber.stored),
+        Cat(host.r_data, host.r_checks).eq(scrubber.stored),
     ]
     hosting = wire(m, host.read | host.write, "hosting")
     banks = bank_of(m, layout, host, "host_bank"), bank_of(m, layout, scrubber, "scrubbed_bank")

@@ -11,11 +11,17 @@ from assocore.hdl.bam import BamEngine
 from assocore.hdl.engine import trace_port
 from assocore.hdl.framing import Framing
 from assocore.hdl.hopfield import HopfieldEngine
+from assocore.hdl.nearest import NearestEngine
 from assocore.hdl.product import ProductEngine
 from assocore.hdl.registers import Registers
 from assocore.spec.core import CoreConfig
 
-ENGINES: dict[str, Any] = {"bam": BamEngine, "hopfield": HopfieldEngine, "product": ProductEngine}
+ENGINES: dict[str, Any] = {
+    "bam": BamEngine,
+    "hopfield": HopfieldEngine,
+    "product": ProductEngine,
+    "nearest": NearestEngine,
+}
 
 
 def core_signature(config: CoreConfig) -> wiring.Signature:
@@ -56,6 +62,9 @@ class Core(wiring.Component):
             wiring.connect(m, getattr(framing, name), getattr(engine, name))
         for name in map(str, config.stores):
             wiring.connect(m, getattr(registers, name), getattr(engine, name))
+        if config.memory.keys:
+            wiring.connect(m, engine.match, framing.match)
+            m.d.comb += engine.min_score.eq(registers.min_score)
         if config.faults:
             wiring.connect(m, registers.faults, engine.faults)
         if config.protected:

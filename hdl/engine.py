@@ -2,20 +2,21 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.faults import DeadNeurons, fault_settings
-from assocore.hdl.pipeline import AddressGenerator, register
+from assocore.hdl.pipeline import AddressGenerator, register, select, widen, wire
 from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.states import StateRam, load_port, read_port
 from assocore.hdl.store import TileStore, host_port
 from assocore.quant.tiles import TILE
 from assocore.spec.core import CoreConfig
-from assocore.spec.faults import GAIN_SHIFT
+from assocore.spec.faults import GAIN_SHIFT, Store
+from assocore.spec.layout import log2
 
 # `start` and `done` are pulses. `from_y` holds in between, and the outcome until the next start.
 RECALL = wiring.Signature(
@@ -35,6 +36,12 @@ def trace_port(config: CoreConfig) -> wiring.Signature:
     return wiring.Signature({"valid": Out(1), **fields})
 
 
+def match_port(config: CoreConfig) -> wiring.Signature:
+    """The best key, or the row -1. It holds from ``done`` until the next start."""
+    score = signed(32 * (config.match_words - 1))
+    return wiring.Signature({"row": Out(signed(32)), "score": Out(score), "accepted": Out(1)})
+
+
 class Engine(wiring.Component):
     """Recalls the probe that ``load`` wrote, and leaves the result for ``fetch``.
 
@@ -50,9 +57,9 @@ class Engine(wiring.Component):
     errors: Any
     scrub: Any
 
-    def __init__(self, config: CoreConfig) -> None:
+    def __init__(self, config: CoreConfig, own_ports: dict[str, Any] | None = None) -> None:
         self._config = config
-        self._slots = config.slots
+        self._slots = config.site_slots
         size = max(config.n, config.p)
         self._states = StateRam(size, config.ins, config.update_bits, config.mask)
         self._stores = {s: TileStore(layout, self._slots) for s, layout in config.stores.items()}
@@ -68,7 +75,7 @@ class Engine(wiring.Component):
             ports["trace"] = Out(trace_port(config))
         if config.protected:
             ports |= {"errors": Out(ERRORS), "scrub": In(scrub_port(len(config.stores)))}
-        super().__init__(ports)
+        super().__init__(ports | (own_ports or {}))
 
     def _module(self) -> Module:
         """A module with the state RAM and the stores, wired to the ports."""
@@ -122,9 +129,34 @@ class Engine(wiring.Component):
         m.d.comb += [source.en.eq(at.valid), source.layer.eq(layer), source.index.eq(at.read)]
         return source.data
 
-    def _unknown(self, m: Module) -> Any:
-        """Which of the states of ``_read_source`` are unknown, a cycle after them."""
-        return register(m, self._states.unknown, "source_unknown")
+    def _drive_inputs(
+        self, m: Module, dot: DotProducts, at: list[Any], layer: Any, row: Any, present: Any
+    ) -> Any:
+        """Give each term its neuron's state, in step with the weights at ``at[-1]``.
+
+        Faults call that ``layer`` of the state RAM ``row``. ``present`` marks the neurons that
+        exist, at ``at[-2]``; it is None if all do. Return whether any of those is unknown.
+        """
+        config, skew = self._config, self._config.stores[Store.WEIGHTS].skew
+        states = register(m, self._read_source(m, at[-4], layer), "source")
+        enable = wire(m, (1 << config.ins) - 1, "all_present") if present is None else present
+        any_unknown: Any = 0
+        if config.mask:
+            unknown = register(m, self._states.unknown, "source_unknown")
+            any_unknown = at[-2].valid & (unknown & enable).any()
+            enable = wire(m, enable & ~unknown, "known")
+        if config.faults:
+            dead = self._dead(m, config.ins, row, at[-2 - DeadNeurons.latency].read)
+            enable = wire(m, enable & ~dead, "living")
+        turn = widen(at[-2].group, log2(skew))
+        for port, bits, name in ((dot.negate, ~states, "negate"), (dot.enable, enable, "enable")):
+            for stage, by in enumerate(turn):
+                bits = select([bits, bits.rotate_left(TILE << stage)], [by])
+                bits = wire(m, bits, f"{name}_turn{stage}")
+            # A constant stays out of a register, so that synthesis is sure to drop the masks.
+            whole = present is None and not (config.faults or config.mask)
+            m.d.comb += port.eq(bits if whole and name == "enable" else register(m, bits, name))
+        return any_unknown
 
     def _dead(self, m: Module, count: int, row: Any, group: Any) -> Signal:
         """The dead among a group of neurons, ``DeadNeurons.latency`` cycles later."""

@@ -49,7 +49,7 @@ class _TileSites(wiring.Component):
         named = []
         for index, slot in reversed(list(enumerate(self.settings.slots))):
             here = (slot.row[row_bits:] == row) & (slot.column[column_bits:] == column)
-            hit = register(m, here & (slot.store == int(self._store)), f"slot{index}_hit")
+            hit = register(m, here & (slot.store == self._store.number), f"slot{index}_hit")
             site = widen(Cat(slot.column[:column_bits], slot.row[:row_bits]), log2(self._sites) + 1)
             named.append((slot, wire(m, (hit << site)[: self._sites], f"slot{index}_site")))
         return named
@@ -70,7 +70,7 @@ class TileFaults(_TileSites):
 
     ``stored`` follows ``tile_row`` and ``tile_column`` by ``stored_delay`` cycles, and ``word`` and
     ``gains`` follow them by ``latency``. An open weight has the gain 0, so that it comes after the
-    check. Thresholds have bit faults only, and no gains.
+    check. Other fields have bit faults only, and no gains.
     """
 
     stored_delay = DRAW_LATENCY + 1
@@ -81,7 +81,7 @@ class TileFaults(_TileSites):
     gains: list[Signal]
 
     def __init__(self, layout: StoreLayout, slots: int) -> None:
-        self._code, self._weights = layout.code, layout.store != Store.THRESHOLDS
+        self._code, self._weights = layout.code, layout.store.holds_codes
         ports = {
             "stored": In(layout.code.word_bits),
             "word": Out(layout.code.word_bits),

@@ -1,5 +1,8 @@
 """Probes in and results out, as frames on two AXI4-Streams."""
 
+from functools import reduce
+from itertools import repeat
+from operator import or_
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal
@@ -7,8 +10,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from assocore.hdl.axi import AXI_STREAM
-from assocore.hdl.engine import RECALL
-from assocore.hdl.pipeline import index_bits, wire
+from assocore.hdl.engine import RECALL, match_port
+from assocore.hdl.pipeline import index_bits, split, wire
 from assocore.hdl.protection import ERRORS
 from assocore.hdl.states import load_port, read_port
 from assocore.spec.core import CoreConfig
@@ -42,6 +45,7 @@ class Framing(wiring.Component):
     load: Any
     fetch: Any
     errors: Any
+    match: Any
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
@@ -55,6 +59,7 @@ class Framing(wiring.Component):
                 "load": Out(load_port(size, config.mask)),
                 "fetch": Out(read_port(size, 32)),
                 **({"errors": In(ERRORS)} if config.protected else {}),
+                **({"match": In(match_port(config))} if config.memory.keys else {}),
             }
         )
 
@@ -124,8 +129,12 @@ class Framing(wiring.Component):
         }
         if config.protected:
             status |= {name: self.errors[name] & ~bad for name in ERROR_FLAGS}
-        fields = result_status(config).fields
-        trailer = [Mux(bad, 0, cycles), Cat(status[field.name] for field in fields)]
+        numbers = [cycles]
+        if config.memory.keys:
+            status["accepted"] = self.match.accepted & ~bad
+            numbers = [*split(Cat(self.match.row, self.match.score), 32), cycles]
+        trailer = [Mux(bad, 0, number) for number in numbers]
+        trailer.append(Cat(status[field.name] for field in result_status(config).fields))
         with m.If(self._send(m, sending, bad, trailer)):
             m.d.sync += [sending.eq(0), receiving.eq(1), early_last.eq(0), late_last.eq(0)]
         return m
@@ -144,14 +153,14 @@ class Framing(wiring.Component):
         config, m_axis, fetch = self._config, self.m_axis, self.fetch
         layers = config.result_layers
         # One flag for each part of the frame: the layers, then the trailer's words.
-        asking = Signal(len(layers) + 2, init=1)
+        asking = Signal(len(layers) + len(trailer), init=1)
         word = Signal(index_bits(max(map(config.state_words, layers))), name="result_word")
         fetched = Signal(len(asking))
         ends_layer = Signal()
         advance = wire(m, ~m_axis.tvalid | m_axis.tready, "advance")
-        ends: Any = asking[-2:].any()
+        ends: Any = asking[len(layers) :].any()
         row: Any = 0
-        answer: Any = Mux(fetched[-2], trailer[0], 0) | Mux(fetched[-1], trailer[1], 0)
+        answer: Any = reduce(or_, map(Mux, fetched[len(layers) :], trailer, repeat(0)))
         for part, layer in enumerate(layers):
             ends |= asking[part] & (word == config.state_words(layer) - 1)
             row |= asking[part] & LAYER_ROW[layer]

@@ -18,7 +18,7 @@ class Loader(wiring.Component):
 
     ``seek`` and ``write`` are pulses, at least three cycles apart, and take ``w_data``. ``read``
     holds until ``read_done``. ``on_tile`` says that the cursor is on a tile. Protected stores
-    get ``check_flips``.
+    get ``check_flips``. With ``shows_checks``, ``checks`` keeps the check bits of the last read.
     """
 
     seek: Signal
@@ -30,9 +30,10 @@ class Loader(wiring.Component):
     on_tile: Signal
     cursor: Any
     check_flips: Signal
+    checks: Signal
 
-    def __init__(self, stores: dict[Store, StoreLayout]) -> None:
-        self._stores = stores
+    def __init__(self, stores: dict[Store, StoreLayout], shows_checks: bool = False) -> None:
+        self._stores, self._shows_checks = stores, shows_checks
         protected = any(layout.code.checks for layout in stores.values())
         super().__init__(
             {
@@ -44,6 +45,7 @@ class Loader(wiring.Component):
                 "cursor": Out(data.StructLayout(CURSOR.widths)),
                 **{str(store): Out(host_port(layout)) for store, layout in stores.items()},
                 **({"check_flips": In(32)} if protected else {}),
+                **({"checks": Out(32)} if shows_checks else {}),
             }
         )
 
@@ -72,7 +74,7 @@ class Loader(wiring.Component):
         picked = Signal(32)
         for store, layout in self._stores.items():
             host = getattr(self, str(store))
-            here = wire(m, cursor.store == int(store), f"in_{store}")
+            here = wire(m, cursor.store == store.number, f"in_{store}")
             m.d.comb += [
                 host.tile_row.eq(cursor.tile_row),
                 host.tile_column.eq(cursor.tile_column),
@@ -84,6 +86,9 @@ class Loader(wiring.Component):
                 host.write.eq(here & self.write & (word == layout.tile_words - 1)),
                 host.read.eq(here & self.read),
             ]
+            if self._shows_checks:
+                with m.If(here & (waited == latency + 1)):
+                    m.d.sync += self.checks.eq(host.r_checks)
             with m.If(here):
                 words = split(widen(host.r_data, 32 * layout.tile_words), 32)
                 m.d.comb += [

@@ -7,9 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.engine import Engine
-from assocore.hdl.faults import DeadNeurons
-from assocore.hdl.pipeline import AddressGenerator, in_range, register, select, stages, widen, wire
-from assocore.quant.tiles import TILE
+from assocore.hdl.pipeline import AddressGenerator, in_range, register, stages, wire
 from assocore.spec.config import RecurrentConfig
 from assocore.spec.faults import LAYER_ROW, Store
 from assocore.spec.layout import log2
@@ -66,9 +64,14 @@ class RecurrentEngine(Engine):
             addresses.last_read.eq(Mux(to_x, into_x[1] - 1, into_y[1] - 1)),
             weights.transposed.eq(to_x),
         ]
+        inputs, present = at[: weights.latency + 1], None
+        if config.n % config.ins or config.p % config.ins:
+            present = self._present(m, inputs[-3].read, config.ins, ~to_x, "source_present")
+        any_unknown = self._drive_inputs(m, dot, inputs, ~to_x, self._row(~to_x), present)
         partial = Signal() if config.mask else None
-        self._inputs(m, dot, at[: weights.latency + 1], to_x, partial)
         if partial is not None:
+            with m.If(any_unknown):
+                m.d.sync += partial.eq(1)
             with m.If(addresses.start):
                 m.d.sync += partial.eq(0)
         totals = self._accumulate(m, dot, at[: summed + 1], to_x)
@@ -87,31 +90,6 @@ class RecurrentEngine(Engine):
             return wire(m, (1 << count) - 1, name)
         mask = Mux(in_x, in_range(group, count, n), in_range(group, count, p))
         return register(m, mask, name, count)
-
-    def _inputs(
-        self, m: Module, dot: DotProducts, at: list[Any], to_x: Signal, partial: Signal | None
-    ) -> None:
-        """Give each term its neuron's state, in step with the weights at ``at[-1]``."""
-        ins, skew = self.config.ins, self.config.stores[Store.WEIGHTS].skew
-        states = register(m, self._read_source(m, at[-4], ~to_x), "source")
-        enable = self._present(m, at[-3].read, ins, ~to_x, "source_present")
-        if partial is not None:
-            unknown = self._unknown(m)
-            with m.If(at[-2].valid & (unknown & enable).any()):
-                m.d.sync += partial.eq(1)
-            enable = wire(m, enable & ~unknown, "known")
-        if self.config.faults:
-            dead = self._dead(m, ins, self._row(~to_x), at[-2 - DeadNeurons.latency].read)
-            enable = wire(m, enable & ~dead, "living")
-        turn = widen(at[-2].group, log2(skew))
-        for port, bits, name in ((dot.negate, ~states, "negate"), (dot.enable, enable, "enable")):
-            for stage, by in enumerate(turn):
-                bits = select([bits, bits.rotate_left(TILE << stage)], [by])
-                bits = wire(m, bits, f"{name}_turn{stage}")
-            # A constant stays out of a register, so that synthesis is sure to drop the masks.
-            whole = self.config.n % ins == self.config.p % ins == 0
-            whole &= not (self.config.faults or self.config.mask)
-            m.d.comb += port.eq(bits if whole and name == "enable" else register(m, bits, name))
 
     def _accumulate(self, m: Module, dot: DotProducts, at: list[Any], to_x: Signal) -> list[Signal]:
         """Add up the partial sums of ``at[-1]``, from the thresholds on."""

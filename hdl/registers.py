@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -31,6 +31,7 @@ class Registers(wiring.Component):
     faults: Any
     scrub: Any
     errors: Any
+    min_score: Signal
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
@@ -40,16 +41,18 @@ class Registers(wiring.Component):
             ports["faults"] = Out(fault_settings(config.fault_slots))
         if config.protected:
             ports |= {"scrub": Out(scrub_port(len(config.stores))), "errors": In(ERRORS)}
+        if words := len(regs.min_score_registers(config)):
+            ports["min_score"] = Out(signed(32 * words))
         super().__init__(ports)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, access, streams = self._config, self.access, self.streams
-        m.submodules.loader = loader = Loader(config.stores)
+        present = regs.registers(config)
+        m.submodules.loader = loader = Loader(config.stores, regs.CHECKS in present)
         for store in map(str, config.stores):
             wiring.connect(m, wiring.flipped(getattr(self, store)), getattr(loader, store))
 
-        present = regs.registers(config)
         at = {r: wire(m, access.word == r.address // 4, f"at_{r.name.lower()}") for r in present}
         at[regs.DATA] = wire(m, at[regs.DATA] & loader.on_tile, "at_tile")
         writing = wire(m, access.write & ~streams.busy, "writing")
@@ -73,6 +76,8 @@ class Registers(wiring.Component):
                 m.d.sync += count.eq(count + 1)
         if config.protected:
             values |= self._error_counts(m)
+        if regs.CHECKS in present:
+            values[regs.CHECKS] = loader.checks
         fields: dict[str, Any] = {}
         for register in present:
             if register.access == "rw" and register not in values:
@@ -81,6 +86,8 @@ class Registers(wiring.Component):
             streams.max_half_steps.eq(fields["max_half_steps"]),
             streams.from_y.eq(fields["from_y"]),
         ]
+        if words := regs.min_score_registers(config):
+            m.d.comb += self.min_score.eq(Cat(values[register] for register in words))
         answer: Any = 0
         for register, value in values.items():
             answer |= Mux(at[register], value, 0)
@@ -123,7 +130,7 @@ class Registers(wiring.Component):
         """A register that holds what was written. Its fields go into ``fields`` by name."""
         name = register.name.lower()
         bits = sum(field.bits for field in register.fields)
-        value = Signal(bits, init=register.encode(), name=name)
+        value = Signal(bits, init=regs.reset_values(self._config)[register], name=name)
         with m.If(write):
             m.d.sync += value.eq(self.access.w_data)
         for field, at in register.placed():

@@ -15,7 +15,7 @@ from assocore.hdl.pipeline import delay, index_bits, register, select, split, st
 from assocore.hdl.protection import ERRORS, Checker
 from assocore.hdl.scrubber import Scrubber, scrub_port
 from assocore.quant.tiles import TILE
-from assocore.spec.faults import GAIN_BITS, Store
+from assocore.spec.faults import GAIN_BITS
 from assocore.spec.layout import StoreLayout, ceil_div, log2
 
 
@@ -28,9 +28,11 @@ def host_port(layout: StoreLayout) -> wiring.Signature:
     """Access to whole tiles. ``write`` is a pulse; the rest holds for the access's length.
 
     The place must be set a cycle before the access begins. A protected store adds the check bits,
-    and inverts those of ``check_flips``; a read gives the data bits as they are, uncorrected.
+    and inverts those of ``check_flips``; a read gives the data bits as they are, uncorrected, and
+    ``r_checks`` with them.
     """
-    flips = {"check_flips": Out(layout.code.check_bits)} if layout.code.checks else {}
+    bits = layout.code.check_bits
+    checks = {"check_flips": Out(bits), "r_checks": In(bits)} if bits else {}
     return wiring.Signature(
         {
             "read": Out(1),
@@ -39,7 +41,7 @@ def host_port(layout: StoreLayout) -> wiring.Signature:
             "tile_column": Out(index_bits(layout.tiles_across)),
             "w_data": Out(layout.tile_bits),
             "r_data": In(layout.tile_bits),
-            **flips,
+            **checks,
         }
     )
 
@@ -74,8 +76,8 @@ class TileStore(wiring.Component):
 
     def __init__(self, layout: StoreLayout, fault_slots: int = 0) -> None:
         self.layout, self._slots = layout, fault_slots
-        self.has_gains = bool(fault_slots) and layout.store != Store.THRESHOLDS
-        self.marks_lost = bool(layout.code.checks) and layout.bits == 1
+        self.has_gains = bool(fault_slots) and layout.store.holds_codes
+        self.marks_lost = bool(layout.code.checks) and layout.bits == 1 and layout.store.holds_codes
         self.latency = 1 + (1 + TileFaults.latency if fault_slots else bank_latency(layout))
         self.latency += layout.code.latency
         window = (layout.window_rows, layout.window_columns)

@@ -11,18 +11,24 @@ from assocore.fpga.conformance.shifts import uniform_shifts
 from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.product.precision import exponent_scale
+from assocore.golden.recall import recall
 from assocore.quant import Format
+from assocore.quant.blocks import round_matrix
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Faults
 from assocore.spec.kinds import kind_named
+from assocore.spec.labels import label_codes
 from assocore.spec.model import Model, ProductModel
+from assocore.spec.nearest import NearestModel
 from assocore.spec.recalls import Request
 
 
 @dataclass(frozen=True)
 class Case:
     """One core. ``hidden`` and the two fields after it are for a kind with hidden units.
+
+    A kind with keys has room for ``keys`` of them. If it is ``labelled``, ``p`` counts its labels.
 
     A ``large`` one is too slow for any simulator but Verilator, and gets more scenarios. One with
     ``conformance`` is held to the whole data sheet as well.
@@ -38,6 +44,8 @@ class Case:
     hidden: int = 0
     exponent_format: str = "e3m2"
     table_bits: int = 5
+    keys: int = 6
+    labelled: bool = False
     protection: str = "none"
     mask: bool = False
     large: bool = False
@@ -49,8 +57,11 @@ class Case:
             formats, sizes = f"{self.exponent_format}/{formats}", f"{self.n}x{self.hidden}x{self.p}"
         elif kind.single_layer:
             sizes = str(self.n)
+        elif kind.keys:
+            sizes = f"{self.n}x{self.keys}x{self.p}"
         words = [kind.name, formats, sizes, f"lanes={self.lanes}"]
-        words += [name for name in ("thresholds", "faults", "mask") if getattr(self, name)]
+        options = ("labelled", "thresholds", "faults", "mask")
+        words += [name for name in options if getattr(self, name)]
         return " ".join(words if self.protection == "none" else [*words, self.protection])
 
     def model(self, rng: np.random.Generator) -> Model:
@@ -125,7 +136,26 @@ def _product(case: Case, rng: np.random.Generator) -> Model:
     return corner_model(blank, "random", rng)
 
 
-MODEL_MAKERS = {"bam": _hebb, "hopfield": _hebb, "product": _product}
+def _nearest(case: Case, rng: np.random.Generator) -> Model:
+    """Keys near the patterns, a quarter of the slots empty, and a threshold that rejects some."""
+    fmt, count = Format.parse(case.format), case.keys - case.keys // 4
+    x, y, labels = random_states(count, case.n, rng), random_states(count, case.p, rng), None
+    if case.labelled:
+        labels = tuple(str(row % case.p) for row in range(count))
+        y = label_codes(labels)
+    codes, _, shifts = round_matrix(x * rng.uniform(0.2, 1, x.shape), fmt)
+    if shifts is not None:
+        shifts = rng.integers(fmt.largest_shift + 1, size=shifts.shape, dtype=np.uint8)
+    top = fmt.largest_units
+    thresholds = rng.integers(-top, top + 1, count) if case.thresholds else None
+    model = NearestModel(
+        format=fmt, codes=codes, shifts=shifts, key_thresholds=thresholds, x=x, y=y, labels=labels
+    )
+    scores = np.asarray(recall(model, default_probes(model, "x", 16)).score)
+    return model.with_slots(case.keys).rejecting(int(np.median(scores)))
+
+
+MODEL_MAKERS = {"bam": _hebb, "hopfield": _hebb, "product": _product, "nearest": _nearest}
 
 CASES = (
     Case("e4m1", 512, 512, 128, large=True),
@@ -171,6 +201,14 @@ CASES = (
     Case("e2m0s2", 6, 9, 2, faults=True, thresholds=True, protection="parity"),
     Case("e1m0s4", 13, 13, 32, kind="hopfield", protection="secded"),
     Case("e4m3fs1", 7, 10, 32, kind="product", hidden=6, exponent_format="e5m2f"),
+    Case("binary", 512, 1024, 128, kind="nearest", keys=1024, labelled=True, large=True),
+    Case("e5m10", 13, 40, 16, faults=True, thresholds=True, kind="nearest", keys=7, large=True),
+    Case("binary", 19, 5, 32, kind="nearest", keys=14, labelled=True, mask=True, conformance=True),
+    Case("e2m1", 9, 35, 8, thresholds=True, kind="nearest", protection="secded", conformance=True),
+    Case("binary", 7, 1, 4, faults=True, kind="nearest", keys=5, protection="parity"),
+    Case("e1m0", 6, 3, 16, faults=True, thresholds=True, kind="nearest", labelled=True),
+    Case("e1m1s3", 37, 70, 64, thresholds=True, kind="nearest", keys=9, mask=True),
+    Case("e5m2", 4, 3, 1, kind="nearest", keys=1, conformance=True),
 )
 
 
@@ -184,5 +222,6 @@ def cases_for(formats: list[Format] | None) -> list[Case]:
             Case(name, 9, 6, 16, faults=True, thresholds=True),
             Case(name, 9, 9, 16, faults=True, kind="hopfield"),
             Case(name, 9, 6, 16, faults=True, kind="product", hidden=5),
+            Case(name, 9, 6, 16, faults=True, thresholds=True, kind="nearest"),
         ]
     return chosen

@@ -48,8 +48,10 @@ class ConformanceRun(Run):
         for address, value in [(at, await self.bus.read(at, 1)) for at in identity][::-1]:
             self.bus.get(address, value)
         await self._attach()
+        unchecked = await self._learn_first_min_score()
         host = _ComparingHost(self.bus, self.driver, job.effort, job.preloaded, not job.preloaded)
         host.run, self.outcome.unchecked = self, host.unchecked
+        host.unchecked += unchecked
         for check in checks_for(host.config, host.writable):
             if check is not CHECKS[0]:
                 self._begin(check.name)
@@ -63,6 +65,19 @@ class ConformanceRun(Run):
             host.unchecked.append("exact cycle counts, without --check-cycles")
         if not host.writable:
             host.unchecked.append("writing the stores, and so the arithmetic on other weights")
+
+    async def _learn_first_min_score(self) -> list[str]:
+        """A core that was exported with ``--preload`` starts with the threshold of that model."""
+        config, model = self.driver.config, self.driver.model
+        octets = b""
+        for register in regs.min_score_registers(config):
+            octets += (await self.bus.read(register.address, 1)).astype("<u4").tobytes()
+        found = int.from_bytes(octets, "little", signed=True)
+        self.driver.config = config.starting_with(model.min_score if self.job.preloaded else found)
+        usual = [regs.min_score_words(config, s) for s in (config.first_min_score, model.min_score)]
+        if regs.min_score_words(config, found) in usual:
+            return []
+        return [f"the reset value of MIN_SCORE, {found:,}, which is not this model's"]
 
     async def _check(self, check: Check, host: Host) -> None:
         compared, sent = self.bus.compared, host.sent

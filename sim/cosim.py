@@ -92,6 +92,8 @@ class Report:
         names = ["final states", "converged", "half_steps"]
         if self.job.trace:
             names[:0] = [field.name for field in self.config.trace_fields[2:]]
+        if self.config.memory.keys:
+            names += ["match", "score", "accepted"]
         if self.config.protected:
             names += ERROR_FLAGS
         return [*names, "cycles"] if self.job.check_cycles else names

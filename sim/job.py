@@ -130,7 +130,7 @@ class Run:
         if not (self.job.trace and isinstance(self.bus, SimulatedBus)):
             return recalls
         beats = self.bus.take_trace(config, beat_counts(config, request.start, recalls.half_steps))
-        trace = decode_trace(config, beats, request.start, recalls.half_steps)
+        trace = decode_trace(config, beats, request.start, recalls)
         return replace(recalls, trace=trace)
 
     async def _attach(self) -> None:

@@ -41,8 +41,9 @@ class StreamScoreboard(Scoreboard):
     probes while ``resetn`` is low. It compares cycle counts only if it is given the ``timing`` of
     the core. Give ``mask`` for a core that was built with ``--with-mask``.
 
-    It does not follow the stores or the fault registers: assign to ``model`` and ``faults`` when
-    the core gets others. A write to CONTROL must have its response before the probe that it is for.
+    It does not follow the stores, MIN_SCORE or the fault registers: assign to ``model`` and
+    ``faults`` when the core gets others. A write to CONTROL must have its response before the
+    probe that it is for.
     """
 
     def __init__(
@@ -149,14 +150,12 @@ class StreamScoreboard(Scoreboard):
         probe = decode_probes(config, start, np.array([words], np.uint32))
         request = Request(probe, start, sent.max_half_steps, sent.faults)
         frame = stack_frames([np.array(self._result, np.uint32)], config.result_words)
-        recalls = decode_results(config, request, frame)
+        recalls = decode_results(sent.model, config, request, frame)
         if self._trace:
             # With a buffer on the results, the next recall's beats may have begun.
             count = int(beat_counts(config, start, recalls.half_steps)[0])
             beats, self._beats = self._beats[:count], self._beats[count:]
-            trace = decode_trace(
-                config, beats_from_integers(config, beats), start, recalls.half_steps
-            )
+            trace = decode_trace(config, beats_from_integers(config, beats), start, recalls)
             recalls = replace(recalls, trace=trace)
         if self._board.model is not sent.model:
             self._board = Scoreboard(sent.model)

@@ -15,6 +15,7 @@ from assocore.spec.recalls import Recalls, Request
 
 # Only this many are described; all are counted.
 _MOST_DESCRIBED = 10
+_MATCH = ("match", "score", "accepted", "label_index")
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ class Tally:
 class Scoreboard:
     """Checks batches of recalls on one model, with equality, and keeps a ``tally``.
 
-    It compares final states, convergence, half-step counts and error flags; every value of the
-    trace, if the recalls have one; and cycle counts, if it is given the ``timing`` of a core.
+    It compares final states, convergence, half-step counts, error flags and any match; every value
+    of the trace, if the recalls have one; and cycle counts, if it is given a core's ``timing``.
     """
 
     def __init__(self, model: Model, timing: CoreConfig | None = None) -> None:
@@ -85,9 +86,15 @@ class Scoreboard:
             probes, wanted, seen = np.intersect1d(want.probes, got.probes, return_indices=True)
             for name, table in want.values().items():
                 layer = want.layer if name in ("sums", "states") else "hidden"
+                if name == "sums" and self.model.memory.keys:
+                    layer = "key"
                 tables = table[wanted], got.values()[name][seen]
                 self._compare(earliest, probes, f"the {name[:-1]}", *tables, layer, number)
         everyone = np.arange(len(golden))
+        for name in _MATCH if self.model.memory.keys else ():
+            if (expected := getattr(golden, name)) is not None:
+                actual = getattr(hardware, name)
+                self._compare(earliest, everyone, name, expected[:, None], actual[:, None])
         for layer in reversed(self.model.layers):
             tables = getattr(golden, layer), getattr(hardware, layer)
             self._compare(earliest, everyone, "the final state", *tables, layer)

@@ -13,7 +13,7 @@ from assocore.spec.base_model import Integers
 from assocore.spec.core import CoreConfig, TraceField
 from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW
 from assocore.spec.limits import MAX_LANES
-from assocore.spec.recalls import HalfStep
+from assocore.spec.recalls import HalfStep, Recalls
 from assocore.spec.states import from_flags, other_layer
 
 # For each of the port's fields in order, a row of words a beat.
@@ -76,15 +76,13 @@ def _runs(config: CoreConfig, layer: str) -> list[tuple[int, int, Integers, tupl
     return [
         (row, size, np.arange(0, size, counts[names[0]]), names)
         for row, size, names in runs
-        if size
+        if size and set(names) <= set(counts)
     ]
 
 
-def decode_trace(
-    config: CoreConfig, beats: Beats, start: str, half_steps: Integers
-) -> list[HalfStep]:
-    """The trace of a batch whose probes took ``half_steps`` each."""
-    layers = _layers(config, start)
+def decode_trace(config: CoreConfig, beats: Beats, start: str, recalls: Recalls) -> list[HalfStep]:
+    """The trace of a batch with these results, which give any states that the port does not."""
+    layers, half_steps = _layers(config, start), recalls.half_steps
     lengths = beat_counts(config, start, half_steps)
     ends = np.cumsum(lengths)
     if (seen := len(beats[0])) != ends[-1] or not seen:
@@ -113,6 +111,6 @@ def decode_trace(
             for name in names:
                 tables[name] = values[name][rows].reshape(len(probes), -1)[:, :size]
             position[probes] += len(neurons)
-        tables["states"] = from_flags(tables["states"])
+        tables["states"] = from_flags(tables["states"]) if "states" in tables else recalls.y
         steps.append(HalfStep(layer, probes, **tables))
     return steps

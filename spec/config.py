@@ -20,6 +20,7 @@ from assocore.spec.model import (
     check_model,
     threshold_bits,
 )
+from assocore.spec.nearest_config import NearestConfig
 
 # Fault logic makes a lane some ten times as large.
 DEFAULT_LANES, DEFAULT_LANES_WITH_FAULTS = 128, 16
@@ -224,6 +225,7 @@ CONFIGS: dict[str, type[CoreConfig]] = {
     "bam": BamConfig,
     "hopfield": HopfieldConfig,
     "product": ProductConfig,
+    "nearest": NearestConfig,
 }
 
 
@@ -247,12 +249,11 @@ def core_config(
         lanes = min(max(1 << (span - 1).bit_length(), TILE * TILE), most)
     return core(
         n=model.n,
-        p=model.p,
         format=model.format,
         lanes=lanes,
         faults=faults,
         fault_slots=DEFAULT_FAULT_SLOTS if fault_slots is None else fault_slots,
         trace=trace,
         protection=model.protection,
-        **core.settings_for(model),
+        **{"p": model.p, **core.settings_for(model)},
     )

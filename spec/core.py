@@ -4,7 +4,7 @@ import zlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.quant import Format
@@ -87,7 +87,7 @@ class CoreConfig(ABC):
         return KINDS[self.kind]
 
     @property
-    def slots(self) -> int:
+    def site_slots(self) -> int:
         """The room for explicit sites that is built: none without fault logic."""
         return self.fault_slots if self.faults else 0
 
@@ -143,9 +143,23 @@ class CoreConfig(ABC):
         return self.memory.layers
 
     @property
+    def match_words(self) -> int:
+        """Those of the winning row and its score, if the core has keys."""
+        return 0
+
+    @property
     def result_words(self) -> int:
-        """The length of a result frame: states, the cycle count and the status word."""
-        return sum(map(self.state_words, self.result_layers)) + 2
+        """The length of a result frame: states, any match, the cycle count and the status word."""
+        return sum(map(self.state_words, self.result_layers)) + self.match_words + 2
+
+    @property
+    def first_min_score(self) -> int | None:
+        """The rejection threshold after a reset, if the core has one."""
+        return None
+
+    def starting_with(self, min_score: int | None) -> Self:
+        """The core with that as its ``first_min_score``, if it has one."""
+        return self
 
     @property
     def gain_bound(self) -> int:

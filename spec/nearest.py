@@ -97,10 +97,10 @@ class NearestModel(BaseModel):
 
     @cached_property
     def label_indices(self) -> Integers:
-        """For each slot, the index of its label; -1 if it is empty or its answer is no label's."""
+        """For each slot, the index of its label; -1 if its answer is no label's code."""
         codes = () if self.label_codes is None else self.label_codes
         index = {code.tobytes(): at for at, code in enumerate(codes)}
-        return np.where(self.used, [index.get(answer.tobytes(), -1) for answer in self.key_y], -1)
+        return np.array([index.get(answer.tobytes(), -1) for answer in self.key_y], np.int64)
 
     def labelled(self) -> tuple[tuple[str, ...] | None, States | None]:
         return self.label_names, self.label_codes

@@ -1,8 +1,8 @@
 """The parameters of a best-match core, and the widths and cycle counts that follow from them."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 from assocore.base.errors import check_range
 from assocore.quant.packing import word_count
@@ -12,12 +12,16 @@ from assocore.spec.layout import StoreLayout, ceil_div, log2
 from assocore.spec.limits import MAX_SLOTS
 from assocore.spec.nearest import NearestModel, key_threshold_bits
 
+# More than any score.
+REJECT_ALL = (1 << 63) - 1
+
 
 @dataclass(frozen=True, kw_only=True)
 class NearestConfig(CoreConfig):
     """A best-match core with room for ``keys`` keys.
 
     An answer has ``p`` bits: a state of y, or if the core is ``labelled`` the index of a label.
+    ``min_score`` is the rejection threshold after a reset; None accepts any score.
 
     >>> core = NearestConfig(n=512, p=10, labelled=True, keys=1024, format="binary", lanes=128)
     >>> core.cycles(), sum(store.stored_bits for store in core.stores.values())
@@ -29,6 +33,7 @@ class NearestConfig(CoreConfig):
     keys: int
     labelled: bool = False
     thresholds: bool = False
+    min_score: int | None = REJECT_ALL
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -74,6 +79,21 @@ class NearestConfig(CoreConfig):
         return word_count(self._sum_bits(1 << GAIN_BITS - 1, GAIN_SHIFT) - GAIN_SHIFT)
 
     @property
+    def match_words(self) -> int:
+        return 1 + self.score_words
+
+    @property
+    def first_min_score(self) -> int | None:
+        return self.min_score
+
+    def starting_with(self, min_score: int | None) -> Self:
+        return replace(self, min_score=min_score)
+
+    @property
+    def hidden_trace(self) -> tuple[int, tuple[str, ...]]:
+        return self.keys, ("sums",)
+
+    @property
     def trace_fields(self) -> tuple[TraceField, ...]:
         return (*TRACE_PLACE, TraceField("sums", self.sum_bits, self.outs, signed=True))
 
@@ -85,7 +105,7 @@ class NearestConfig(CoreConfig):
     def cycles(self, half_steps: int = 1, start: str = "x") -> int:
         """One cycle a read of the keys, one a word of the answer, and the pipeline's length."""
         checks = self.check_cycles + self.stores[Store.ANSWERS].code.latency
-        pipeline = 15 + log2(self.lanes) + checks + (9 if self.faults else 0)
+        pipeline = 15 + log2(self.lanes) + self.dot_cycles + checks + (9 if self.faults else 0)
         return math.prod(self.groups) + self.state_words("y") + pipeline
 
     @property

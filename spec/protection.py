@@ -76,6 +76,17 @@ class Code:
             return (self.checks,) * self.span
         return _hsiao_columns(self.span, self.checks)
 
+    @property
+    def first_codeword(self) -> int:
+        """The check bits of codeword 0, as a mask."""
+        return sum(1 << check * self.codewords for check in range(self.checks))
+
+    @property
+    def covers(self) -> NDArray[np.int64]:
+        """For each data bit of the word, all the check bits that it is in, as a mask."""
+        checks = self.check(np.eye(self.data_bits, dtype=np.bool_))
+        return (1 << np.arange(self.check_bits)) @ checks
+
     @cached_property
     def places(self) -> tuple[tuple[int, int], ...]:
         """Each bit of the word as faults name it: a site and a bit of that site.

@@ -176,6 +176,10 @@ SCRUB = _register(
 CHECK_FLIPS = _plain(
     0x74, "CHECK_FLIPS", "rw", "for tests: check bits to invert in each tile that is written"
 )
+MIN_SCORE = _plain(0x78, "MIN_SCORE", "rw", "the least score that is accepted, signed")
+MIN_SCORE_HIGH = _plain(0x7C, "MIN_SCORE_HIGH", "rw", "its upper half")
+# The map is full, so this shares its offset with a register that cannot be read.
+CHECKS = _plain(0x6C, "CHECKS", "r", "the check bits, as stored, of the tile that DATA last read")
 
 # Each holds the field of `Levels` that has its name.
 LEVEL_REGISTERS = (SITE_KEY, DRAW_KEY, STUCK1, STUCK0, FLIP, OPEN, WIDE, DEAD)
@@ -195,18 +199,33 @@ RESULT_STATUS = Word(
         Field("late_last", 1, "the probe was too long and was not recalled"),
     ),
 )
-_PROTECTED_STATUS = Word(
-    "RESULT",
-    (
-        *RESULT_STATUS.fields,
-        Field("corrected", 1, "the recall read a word whose error was corrected"),
-        Field("detected", 1, "it read a word whose error was not corrected, and took zeros"),
-    ),
+_ACCEPTED = Field("accepted", 1, "a key was found, and its score is at least MIN_SCORE")
+_ERROR_FIELDS = (
+    Field("corrected", 1, "the recall read a word whose error was corrected"),
+    Field("detected", 1, "it read a word whose error was not corrected, and took zeros"),
 )
 
 
 def result_status(config: CoreConfig) -> Word:
-    return _PROTECTED_STATUS if config.protected else RESULT_STATUS
+    fields = [*RESULT_STATUS.fields]
+    if config.memory.keys:
+        fields.append(_ACCEPTED)
+    if config.protected:
+        fields += _ERROR_FIELDS
+    return Word(RESULT_STATUS.name, tuple(fields))
+
+
+def min_score_registers(config: CoreConfig) -> tuple[Register, ...]:
+    """One for each word of a score, the lowest first."""
+    return (MIN_SCORE, MIN_SCORE_HIGH)[: max(config.match_words - 1, 0)]
+
+
+def min_score_words(config: CoreConfig, min_score: int | None) -> dict[Register, int]:
+    """What they hold for a threshold. No score reaches either end of their range."""
+    present = min_score_registers(config)
+    top = (1 << 32 * len(present)) // 2
+    least = -top if min_score is None else min(max(min_score, -top), top - 1)
+    return {register: least >> 32 * at & register.mask for at, register in enumerate(present)}
 
 
 def counters(config: CoreConfig) -> tuple[Register, ...]:
@@ -214,12 +233,19 @@ def counters(config: CoreConfig) -> tuple[Register, ...]:
 
 
 def registers(config: CoreConfig) -> tuple[Register, ...]:
-    present = [*BASE_REGISTERS]
+    present = [*BASE_REGISTERS, *min_score_registers(config)]
     if config.faults:
         present += FAULT_REGISTERS
     if config.protected:
         present += PROTECTION_REGISTERS
+    if config.protected and config.memory.keys:
+        present.append(CHECKS)
     return tuple(sorted(present, key=lambda register: register.address))
+
+
+def reset_values(config: CoreConfig) -> dict[Register, int]:
+    values = {register: register.encode() for register in registers(config)}
+    return values | constants(config) | min_score_words(config, config.first_min_score)
 
 
 def constants(config: CoreConfig) -> dict[Register, int]:
@@ -228,7 +254,7 @@ def constants(config: CoreConfig) -> dict[Register, int]:
         kind=config.memory.number,
         **config.format.parameters,
         lanes_log2=log2(config.lanes),
-        fault_slots=config.slots,
+        fault_slots=config.site_slots,
         mask=config.mask,
         protection=PROTECTIONS.index(config.protection),
     )

@@ -35,7 +35,12 @@ TABLES = (
 # These have one only for a kind that needs it.
 OPTIONAL_TABLES = ("studies/explore/run.py",)
 # The descriptions, and a kind's own files, which may make sure that a model is of their kind.
-OWN_FILES = ("spec/kinds.py", "fpga/conformance/product.py", "studies/explore/product.py")
+OWN_FILES = (
+    "spec/kinds.py",
+    "spec/entries.py",
+    "fpga/conformance/product.py",
+    "studies/explore/product.py",
+)
 
 LAYOUT = {"sign_bit", "exponent_bits", "mantissa_bits"}
 # The decoder, and the two studies whose subject is the grid of exponent and mantissa bits.

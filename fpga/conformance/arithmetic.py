@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from assocore.fpga.conformance import product, recurrent
+from assocore.fpga.conformance import nearest, product, recurrent
 from assocore.fpga.conformance.corners import blank, corner_scenarios, single_layer_scenarios
 from assocore.fpga.conformance.edges import Trial, compare_all, load_cycles
 from assocore.fpga.conformance.host import Host
@@ -21,6 +21,7 @@ STIMULI = {
     "bam": Stimulus(recurrent.check_edges, recurrent.ties),
     "hopfield": Stimulus(recurrent.check_edges, recurrent.ties),
     "product": Stimulus(product.check_edges),
+    "nearest": Stimulus(nearest.check_edges, nearest.ties),
 }
 
 

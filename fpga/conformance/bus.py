@@ -70,7 +70,7 @@ async def handshakes(pace: Pace, host: Host) -> None:
             for register, value in constants.items():
                 host.expect(register, value)
                 if register == regs.SHAPE:
-                    script.get(_unlisted(host)[-1], 0, error=True)
+                    script.get(_refused(host, "r")[-1], 0, error=True)
         host.expect(regs.CONTROL, control)
         host.expect(regs.CURSOR, cursor)
 
@@ -102,11 +102,11 @@ async def partial_strobes(host: Host) -> None:
 
 async def error_responses(host: Host) -> None:
     """What the register map does not have gets SLVERR, and changes nothing."""
-    script, present = host.script, regs.registers(host.config)
+    script = host.script
     held = host.scramble()
-    for offset in _unlisted(host) + [r.address for r in present if "w" not in r.access]:
+    for offset in _refused(host, "w"):
         script.put(offset, host.junk(1), error=True)
-    for offset in _unlisted(host) + [r.address for r in present if "r" not in r.access]:
+    for offset in _refused(host, "r"):
         script.get(offset, 0, error=True)
     for register, value in (held | regs.constants(host.config)).items():
         host.expect(register, value)
@@ -121,7 +121,8 @@ async def error_responses(host: Host) -> None:
 def _places_off_the_tiles(host: Host) -> list[int]:
     """Just past each edge, with each higher bit of the row or the column set, and in no store."""
     stores = host.config.stores
-    places = [regs.CURSOR.encode(store=store) for store in Store if store not in stores]
+    absent = {store.number for store in Store} - {store.number for store in stores}
+    places = [regs.CURSOR.encode(store=number) for number in sorted(absent)]
     for store, layout in stores.items():
         for field, size in (("tile_row", layout.tiles_down), ("tile_column", layout.tiles_across)):
             powers = (1 << bit for bit in range(regs.CURSOR.widths[field]))
@@ -130,6 +131,7 @@ def _places_off_the_tiles(host: Host) -> list[int]:
     return places
 
 
-def _unlisted(host: Host) -> list[int]:
-    listed = {register.address for register in regs.registers(host.config)}
+def _refused(host: Host, access: str) -> list[int]:
+    """The offsets at which no register allows that access."""
+    listed = {r.address for r in regs.registers(host.config) if access in r.access}
     return [offset for offset in range(0, 1 << regs.ADDRESS_BITS, 4) if offset not in listed]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from assocore.fpga.conformance.shifts import uniform_shifts
+from assocore.fpga.conformance.slots import corner_entries
 from assocore.golden.probes import random_states
 from assocore.quant import Format
 from assocore.quant.tiles import tile_grid
@@ -54,6 +55,8 @@ def corner_model(model: Model, corner: str, rng: np.random.Generator) -> Model:
     if top := model.format.largest_shift:
         grid = tile_grid(model.codes.shape)
         changes["shifts"] = rng.integers(top if corner == "largest" else 0, top + 1, grid)
+    if model.memory.keys:
+        changes |= corner_entries(model, corner, rng)
     if model.thresholds("y") is not None:
         for layer in model.layers:
             limit = threshold_limit(model.size(other_layer(layer)), model.format)

@@ -39,7 +39,8 @@ def fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, F
 
     def site(kind: str, store: Store) -> Site:
         rows, columns = contents[store].fields.shape
-        columns = min(model.n, model.p) if store == Store.THRESHOLDS else columns
+        if store == Store.THRESHOLDS and not model.memory.keys:
+            columns = min(model.n, model.p)
         values = {None: range(1), "gain": range(-64, 64), "bit": range(contents[store].bits)}
         place = int(rng.integers(rows)), int(rng.integers(columns))
         return Site(kind, store, *place, int(rng.choice(values[FAULT_KINDS[kind].site_value])))
@@ -51,6 +52,8 @@ def fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, F
     sites.append(site("flip", second))
     if second == Store.EXPONENTS:
         sites.append(site("noise", second))
+    if model.memory.keys:
+        sites.append(Site("flip", Store.THRESHOLDS, 0, len(model.codes) - 1))
     for row, count in reversed(model.neuron_rows.items()):
         sites.append(Site("dead", Store.NEURONS, row, count - 1))
     if model.memory.single_layer:
@@ -88,11 +91,12 @@ def slot_sets(model: Model, rng: np.random.Generator) -> dict[str, Faults]:
     """Full lists of sites, in which each slot names each site of a tile, and has each kind."""
     sets = {}
     for store, contents in store_contents(model).items():
-        thresholds = store == Store.THRESHOLDS
-        rows, columns = (1, model.p) if thresholds else contents.fields.shape
+        rows, columns = contents.fields.shape
+        if store == Store.THRESHOLDS and not model.memory.keys:
+            rows, columns = 1, model.p
         places = list(product(range(min(rows, TILE)), range(min(columns, TILE))))
         for turn, family in product(
-            range(len(places)), ["bit"] if thresholds else ["bit", "noise"]
+            range(len(places)), ["bit", "noise"] if store.holds_codes else ["bit"]
         ):
             sites = []
             for slot in range(FAULT_SLOTS):
@@ -104,7 +108,7 @@ def slot_sets(model: Model, rng: np.random.Generator) -> dict[str, Faults]:
                     bits = contents.bits + (place < (0, contents.shift_bits))
                     sites.append(Site(kind, store, *place, int(rng.integers(bits))))
             sets[f"{family} sites {turn} of {store}"] = Faults(sites=tuple(sites))
-        if not thresholds:
+        if store.holds_codes:
             sites = [Site("open", store, *place) for place in places[:FAULT_SLOTS]]
             sets[f"open sites of {store}"] = Faults(sites=tuple(sites))
     # The neurons that a first half-step from x adds up.

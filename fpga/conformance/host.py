@@ -9,6 +9,7 @@ import numpy as np
 
 from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, RANDOM, Operation, Pace, Script
 from assocore.fpga.driver import Driver, encode_probes, expected_cycles
+from assocore.fpga.match_words import encode_match
 from assocore.fpga.tile_writes import cursor_at
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.recall import memory
@@ -92,9 +93,12 @@ class Host:
         self._pace = pace
 
     def reset(self, cycles: int = 1) -> None:
-        """Reset the core now, whatever is under way."""
+        """Reset the core now, whatever is under way. It then gets back the model's threshold."""
         self.script.add(Operation.RESET, cycles)
         self.counts.clear()
+        for register, word in regs.min_score_words(self.config, self.model.min_score).items():
+            if self.loaded and word != regs.reset_values(self.config)[register]:
+                self.write(register, value=word)
 
     def write(self, register: regs.Register, **fields: int) -> None:
         self.script.put(register.address, register.encode(**fields))
@@ -115,10 +119,9 @@ class Host:
         return held
 
     def expect_reset_values(self) -> None:
-        constants = regs.constants(self.config)
-        for register in regs.registers(self.config):
+        for register, value in regs.reset_values(self.config).items():
             if "r" in register.access and register != regs.DATA:
-                self.expect(register, constants.get(register, register.encode()))
+                self.expect(register, value)
 
     def expect_counts(self) -> None:
         """When all is done, the core is idle and has counted what was sent since the reset."""
@@ -184,9 +187,13 @@ class Host:
         if config.protected:
             fields += ERROR_FLAGS
             counts |= {regs.CORRECTED: golden.corrected, regs.DETECTED: golden.detected}
+        answers = [pack_bits(getattr(golden, layer) > 0) for layer in config.result_layers]
+        if config.memory.keys:
+            fields.append("accepted")
+            answers = [encode_match(config, golden)]
         status = regs.result_status(config)
         columns = [
-            *(pack_bits(getattr(golden, layer) > 0) for layer in config.result_layers),
+            *answers,
             expected_cycles(config, request.start, golden.half_steps),
             sum(getattr(golden, name).astype(np.int64) << status.span(name)[0] for name in fields),
         ]

@@ -7,6 +7,7 @@ from assocore.base.errors import AssocoreError
 from assocore.golden.probes import random_states
 from assocore.golden.recall import held, recall
 from assocore.quant import Format
+from assocore.spec.config import core_config
 from assocore.spec.faults import Faults, Site, Store
 from assocore.spec.labels import LabelTable, label_codes
 from assocore.spec.model_file import load_model, save_model
@@ -44,7 +45,7 @@ def test_the_highest_exact_sum_wins_and_a_tie_goes_to_the_lowest_row(name):
             for key, threshold in zip(model.units().tolist(), model.key_thresholds, strict=True)
         ]
         best = max(np.flatnonzero(model.used), key=sums.__getitem__)
-        assert recalls.match[at] == best
+        assert (recalls.match[at], recalls.score[at]) == (best, sums[best])
         assert (recalls.y[at] == model.key_y[best]).all()
         assert (recalls.trace[0].sums[at] == sums * model.used).all()
 
@@ -62,6 +63,7 @@ def test_an_empty_slot_never_wins(model):
     assert recall(roomy, np.ones(40)).match[0] < 6
     recalls = recall(replace(roomy, used=np.zeros(11, bool)), model.x)
     assert (recalls.match == -1).all()
+    assert not recalls.accepted.any()
     assert recalls.result(0)["match"] is None
     assert LabelTable.of(model).answer(recalls.y) == [None] * 6
 
@@ -77,6 +79,8 @@ def test_labels_add_little_to_the_keys():
     x = random_states(1024, 512, np.random.default_rng(0))
     model = of_patterns(x, labels=list(map(str, range(1024))))
     assert sum(stored_bits(model).values()) == 1024 * (512 + 1 + 10) < 1.1 * x.size
+    stores = core_config(model).stores
+    assert {store: layout.stored_bits for store, layout in stores.items()} == stored_bits(model)
 
 
 def test_faults_reach_the_used_flag_the_answer_and_the_inputs(model):
@@ -95,6 +99,19 @@ def test_a_protected_recall_reports_on_its_own_answer_alone(model):
     recalls = recall(model, model.x, faults=Faults(upsets=upsets))
     assert recalls.corrected.tolist() == [False] * 4 + [True] * 2
     assert recalls.label_index.tolist() == [0, 1, 2, 0, 1, 3]
+
+
+def test_an_answer_beyond_repair_is_not_accepted(model):
+    faults = Faults(upsets={Store.ANSWERS: [0, 1]})
+    recalls = recall(model.protected("secded"), model.x, faults=faults)
+    assert recalls.accepted.tolist() == [False] * 4 + [True] * 2
+
+
+def test_a_score_is_accepted_from_the_threshold_on_whatever_the_noise_counts_in(model):
+    unit_gain = Faults(sites=(Site("noise", Store.WEIGHTS, 0, 0, 16),))
+    for faults in (None, unit_gain):
+        assert recall(model.rejecting(40), model.x, faults=faults).accepted.all()
+        assert not recall(model.rejecting(41), model.x, faults=faults).accepted.any()
 
 
 @pytest.mark.parametrize(
