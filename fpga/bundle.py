@@ -1,7 +1,7 @@
 """The files that put a core into someone else's design."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from assocore.base.errors import check_range
 from assocore.fpga.conformance.checks import checks_for
@@ -16,11 +16,11 @@ from assocore.spec import registers as regs
 from assocore.spec.answer_table import answer_table
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
-from assocore.spec.entries import pattern_key
 from assocore.spec.labels import LabelTable
 from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
 from assocore.spec.model_file import model_bytes
+from assocore.spec.pattern_key import pattern_key
 from assocore.spec.stores import store_contents
 
 # Each template with the name of its file, in which {} is the top module's name.
@@ -133,7 +133,7 @@ def _model_context(model: Model, config: CoreConfig, top: str) -> dict[str, Any]
         labels = LabelTable.of(model)
         context |= {"labels": labels, "label_words": pack_bits(labels.codes > 0)}
     if model.memory.keys:
-        context["pattern_key"] = pattern_key(model)
+        context["pattern_key"] = pattern_key(cast(Any, model))
     elif table := answer_table(model, "x"):
         answers, patterns = pack_bits(table.answers > 0), pack_bits(table.patterns > 0)
         context["answer_words"] = {"answers": answers, "firsts": table.firsts, "patterns": patterns}

@@ -1,43 +1,19 @@
 """One pattern into a best-match memory, or out of it, with every other entry as it was."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError, check_range
-from assocore.quant import Codes
 from assocore.quant.tiles import TILE
 from assocore.readers.limits import MAX_LABEL_LENGTH
 from assocore.spec.labels import LabelTable
 from assocore.spec.model import Model, check_model
-from assocore.spec.nearest import NearestModel, key_threshold_bits
+from assocore.spec.nearest import NearestModel, key_threshold_limit
+from assocore.spec.pattern_key import pattern_key, pattern_scale
 from assocore.spec.states import States, as_states
-
-
-class PatternKey(NamedTuple):
-    """How a pattern becomes a key: ``codes[shift]`` has those for -1 and for +1 in such a tile."""
-
-    codes: Codes
-    threshold: int
-
-
-def pattern_key(model: Model) -> PatternKey:
-    """A pattern's weights are as large as the largest of the keys.
-
-    Its threshold makes it compete by Euclidean distance, with the offset that the keys have.
-    """
-    model = _with_slots(model)
-    fmt, keys = model.format.element, model.units()[model.used].astype(np.float64)
-    size = np.abs(keys).max(initial=0) or fmt.largest / fmt.unit
-    shifts = np.arange(model.format.largest_shift + 1)
-    codes = fmt.encode(np.outer(size * fmt.unit / 2.0**shifts, [-1, 1]))
-    if model.key_thresholds is None or not len(keys):
-        return PatternKey(codes, 0)
-    offsets = model.key_thresholds[model.used] + np.square(keys).sum(axis=1) / (2 * size)
-    limit = (1 << key_threshold_bits(model.n, model.format) - 1) - 1
-    return PatternKey(codes, min(max(round(offsets.mean() - model.n * size / 2), -limit), limit))
 
 
 def with_entry(
@@ -52,8 +28,13 @@ def with_entry(
     >>> slot, model.codes.tolist()
     (1, [[0, 0, 1], [1, 0, 0]])
     """
-    model = _with_slots(model)
+    model = _editable(model)
     pattern, key = _one_state(x, model.n, "the pattern"), pattern_key(model)
+    if not key.fits:
+        raise AssocoreError(
+            "a pattern would outscore these trained keys on their own probes; "
+            "train them with thresholds"
+        )
     if slot is None:
         if model.used.all():
             raise AssocoreError(
@@ -71,11 +52,15 @@ def with_entry(
         y = table.encode([label])[0]
     else:
         raise AssocoreError(f"the answer must be a label of 1 to {MAX_LABEL_LENGTH:,} characters")
-    shifts = 0 if model.shifts is None else model.shifts[slot // TILE].repeat(TILE)[: model.n]
+    shifts = np.zeros(model.n, np.intp)
+    if model.shifts is not None:
+        shifts += model.shifts[slot // TILE].repeat(TILE)[: model.n]
+    limit = key_threshold_limit(model.n, model.format)
+    threshold = key.own_score - int(key.sizes[shifts].sum())
     entry = {
         "codes": key.codes[shifts, (pattern > 0).astype(np.intp)],
         "key_y": y,
-        "key_thresholds": key.threshold,
+        "key_thresholds": min(max(threshold, -limit), limit),
         "used": True,
     }
     changes = {name: _with_row(getattr(model, name), slot, row) for name, row in entry.items()}
@@ -90,7 +75,7 @@ def with_entry(
 
 def without_entry(model: Model, slot: int) -> NearestModel:
     """The model with that slot empty. If its key is a stored pair's pattern, that pair goes too."""
-    model = _with_slots(model)
+    model = _editable(model)
     if not isinstance(slot, int | np.integer) or isinstance(slot, bool):
         raise AssocoreError(f"a slot is a whole number, not {slot!r}")
     check_range("the slot", slot, 0, model.slots - 1)
@@ -106,11 +91,12 @@ def without_entry(model: Model, slot: int) -> NearestModel:
     return replace(model, **changes)
 
 
-def _with_slots(model: Model) -> NearestModel:
+def _editable(model: Model) -> NearestModel:
+    """The model with its ``pattern_scale``, which then stays the same whatever comes and goes."""
     check_model(model)
     if not isinstance(model, NearestModel):
         raise AssocoreError(f"a {model.memory.title} has no entries; those need --kind nearest")
-    return model
+    return model if model.pattern_scale else replace(model, pattern_scale=pattern_scale(model))
 
 
 def _one_state(values: ArrayLike, size: int, name: str) -> States:

@@ -27,6 +27,7 @@ class NearestModel(BaseModel):
 
     With labels, each answer is one of ``label_codes``, and a core holds only its index there and in
     ``label_names``. By default these are the labels in the order in which the pairs bring them.
+    ``pattern_scale`` is that of ``spec.pattern_key``, kept from the first change of an entry on.
 
     >>> x = [[1, 1, 0, 0], [1, 0, 1, 0]]
     >>> model = NearestModel(format="binary", codes=1 - np.array(x), x=x).with_slots(8)
@@ -41,6 +42,7 @@ class NearestModel(BaseModel):
     key_thresholds: Integers | None = None
     label_names: tuple[str, ...] | None = None
     label_codes: States | None = None
+    pattern_scale: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         if np.ndim(self.codes) == 2:
@@ -58,9 +60,13 @@ class NearestModel(BaseModel):
             raise AssocoreError(f"used must be {self.slots} booleans")
         self._set("used", used)
         if self.key_thresholds is not None:
-            limit = (1 << key_threshold_bits(self.n, self.format) - 1) - 1
+            limit = key_threshold_limit(self.n, self.format)
             values = integer_vector("key_thresholds", self.key_thresholds, self.slots, limit)
             self._set("key_thresholds", values)
+        if self.pattern_scale is not None:
+            size, offset = integer_vector("pattern_scale", self.pattern_scale, 2, 1 << 60).tolist()
+            check_range("the size of a pattern's weights", size, 1, self.format.largest_units)
+            self._set("pattern_scale", (size, offset))
         self._check_label_table()
 
     @property
@@ -178,3 +184,7 @@ class NearestModel(BaseModel):
 def key_threshold_bits(n: int, fmt: Format) -> int:
     """The width of a key's threshold, in two's complement. It can cancel any sum."""
     return (n * fmt.largest_units).bit_length() + 1
+
+
+def key_threshold_limit(n: int, fmt: Format) -> int:
+    return (1 << key_threshold_bits(n, fmt) - 1) - 1

@@ -16,6 +16,7 @@ from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import random_states
 from assocore.golden.product.precision import exponent_scale
 from assocore.quant import Format
+from assocore.sim.cases import Case
 from assocore.sim.compiler import cxx
 from assocore.sim.simulators import use_simulator
 from assocore.spec.model import ProductModel
@@ -49,6 +50,12 @@ def product(n=35, p=33, hidden=3, fmt="e2m1", seed=0):
         exponent_scale=exponent_scale(exponents),
         cosine=np.rint(7 * np.cos(np.arange(16) * np.pi / 8)).astype(int),
     )
+
+
+def nearest(fmt="binary", n=35, p=3, keys=10, seed=0, **options):
+    """A quarter of its slots are empty."""
+    case = Case(fmt, n, p, lanes=4, kind="nearest", keys=keys, **options)
+    return case.model(np.random.default_rng(seed))
 
 
 MODELS = {"bam": bam, "product": product}

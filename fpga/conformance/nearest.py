@@ -17,7 +17,6 @@ from assocore.fpga.conformance.stores import read_back
 from assocore.golden.probes import random_states
 from assocore.quant.tiles import TILE
 from assocore.spec import registers as regs
-from assocore.spec.faults import Store
 from assocore.spec.nearest import NearestModel
 from assocore.spec.recalls import Request
 from assocore.spec.stores import store_contents

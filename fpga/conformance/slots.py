@@ -7,14 +7,14 @@ import numpy as np
 
 from assocore.golden.probes import random_states
 from assocore.spec.labels import LabelTable
-from assocore.spec.nearest import NearestModel, key_threshold_bits
+from assocore.spec.nearest import NearestModel, key_threshold_limit
 
 # Codes of this width tell apart more labels than any core has slots.
 _LABEL_CODE_BITS = 128
 
 
 def threshold_range(model: NearestModel) -> tuple[int, int]:
-    limit = (1 << key_threshold_bits(model.n, model.format) - 1) - 1
+    limit = key_threshold_limit(model.n, model.format)
     return -limit, limit
 
 
