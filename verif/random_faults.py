@@ -32,6 +32,7 @@ CORES = {
     "bam": Case("e2m1", 35, 18, 32, thresholds=True),
     "hopfield": Case("e3m1", 22, 22, 32, kind="hopfield"),
     "product": Case("e2m2", 18, 11, 32, kind="product", hidden=6),
+    "nearest": Case("binary", 21, 5, 32, thresholds=True, kind="nearest", keys=14, labelled=True),
     "binary": Case("binary", 35, 18, 32),
     "shifts": Case("e1m1s2", 22, 19, 32),
 }

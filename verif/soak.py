@@ -25,6 +25,7 @@ from assocore.sim.simulators import find_simulator
 from assocore.sim.target import Target
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import FAULT_KINDS, Faults
+from assocore.spec.kinds import KINDS
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.recalls import Request
 from verif.scratch import scratch_cache
@@ -92,7 +93,7 @@ def _random_case(rng: np.random.Generator) -> Case:
             return f"e{rng.integers(1, 5)}m{skewed(0, 6)}s{rng.integers(1, 5)}"
         return str(rng.choice(_FINITE)) if family < 0.58 else any_format()
 
-    kind, faults = rng.choice(["bam", "hopfield", "product"]), bool(rng.random() < 0.3)
+    kind, faults = rng.choice(list(KINDS)), bool(rng.random() < 0.3)
     lanes = 1 << int(rng.binomial(6 if faults else 8, 0.4))
     # The regression's list of fault sites needs two columns.
     n, p = (skewed(2, 24) if faults else skewed(1, min(20 + 10 * lanes, 100)) for _ in "np")
@@ -105,6 +106,8 @@ def _random_case(rng: np.random.Generator) -> Case:
         kind=str(kind),
         protection=str(rng.choice(PROTECTIONS)),
     )
+    if kind == "nearest":
+        case = replace(case, keys=skewed(2 if faults else 1, 40), labelled=bool(rng.integers(2)))
     if kind != "product":
         return replace(case, thresholds=bool(rng.integers(2)))
     return replace(
