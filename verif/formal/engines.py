@@ -36,7 +36,8 @@ def accumulator(bench: Bench, config: CoreConfig) -> None:
     statements = [s for s in logic.statements["sync"] if hasattr(s, "lhs")]
     assigned = [(s.lhs, s.rhs) for s in statements if isinstance(s.lhs, Signal)]
     # The position of the read whose partial sums are being added. Its lowest bit is `valid`.
-    name, behind = ("output_at_d", 2) if config.kind == "product" else ("at_d", 4)
+    places = {"product": ("output_at_d", 2), "nearest": ("at_d", 2)}
+    name, behind = places.get(config.kind, ("at_d", 4))
     valid = [signal[0] for signal, _ in assigned if signal.name.startswith(name)][-behind]
     total, value = next(pair for pair in assigned if pair[0].name == "total0")
     top = 1 << len(total) - 1

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from assocore.quant import Format
 from assocore.spec.config import BamConfig, HopfieldConfig, ProductConfig
+from assocore.spec.nearest_config import NearestConfig
 from assocore.spec.protection import Code
 from verif.formal.arithmetic import decoders, dot_product
 from verif.formal.buses import registers, streams
@@ -67,6 +68,7 @@ _HOPFIELD = HopfieldConfig(n=5, p=5, format=_E1M0, lanes=2, thresholds=True)
 _PRODUCT = ProductConfig(
     n=2, p=2, hidden=3, lanes=1, format=_E1M0, exponent_format=_E1M0, phase_bits=1, cosine=(3, -3)
 )
+_NEAREST = NearestConfig(n=5, p=3, keys=3, format=_E1M0, lanes=2, thresholds=True)
 
 PROOFS = (
     *(
@@ -108,6 +110,7 @@ PROOFS = (
             (_BAM, "a sum is one bit short"),
             (_HOPFIELD, "a sum is one bit short"),
             (_PRODUCT, "an output sum is one bit short"),
+            (_NEAREST, "a score is one bit short"),
             (replace(_HOPFIELD, format=_BINARY), "a sum is one bit short"),
             (replace(_BAM, format=Format.parse("e1m0s2")), "a sum is one bit short"),
         )
@@ -118,6 +121,7 @@ PROOFS = (
             (_BAM, "reset leaves the pipeline running"),
             (_HOPFIELD, "reset leaves the pipeline running"),
             (_PRODUCT, "reset leaves the pipeline running"),
+            (_NEAREST, "reset leaves the pipeline running"),
         )
     ),
     Proof("streams of a BAM", partial(streams, config=_FRAMED), "pdr", "TREADY is ignored"),
@@ -126,6 +130,12 @@ PROOFS = (
         partial(streams, config=HopfieldConfig(n=33, p=33, format=_E1M0, lanes=1)),
         "pdr",
         "TLAST comes a word early",
+    ),
+    Proof(
+        "streams of a best-match memory",
+        partial(streams, config=_NEAREST),
+        "pdr",
+        "TREADY is ignored",
     ),
     Proof(
         "AXI4-Lite", partial(registers, config=_FRAMED), "pdr", "a write does not wait for a recall"
