@@ -4,17 +4,19 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from assocore.cli import options
+from assocore.cli import options, reading
 from assocore.cli.output import Force, finish, print_json, print_table, progress
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 
 
+@reading.reads(*reading.PAIRS)
 def faults(
     model_file: options.ModelFile,
     output: options.OutputFolder,
     on: Annotated[str, Option(metavar="golden|verilator|icarus|amaranth|serial:PORT")] = "golden",
     fault: options.Fault = None,
     protect: options.Protect = None,
+    test: options.Test = None,
     probe_errors: Annotated[
         str, Option(metavar="LIST", help="Shares of wrong bits. With 0, count fixed points.")
     ] = "0",
@@ -28,7 +30,10 @@ def faults(
         float | None, Option(metavar="W", help="Add maps until each interval is this narrow.")
     ] = None,
     count: Annotated[
-        int | None, Option(metavar="N", help="Probes per map. By default each pair, up to 256.")
+        int | None,
+        Option(
+            metavar="N", help="Probes per map. By default each pair, up to 256, or the test set."
+        ),
     ] = None,
     min_success: Annotated[
         float | None, Option(metavar="R", help="Exit with 1 if any point's success is lower.")
@@ -68,12 +73,15 @@ def faults(
     seed: options.Seed = 0,
     force: Force = False,
     json: options.Json = False,
+    *,
+    read_options: reading.Given,
 ) -> None:
     """Find how many faults a model survives, and which of its bits matter.
 
     A fault's VALUE may be a list: flip=1e-4,1e-3. By default, flips are swept from 1e-6 to 0.1.
     """
     from assocore.base.errors import AssocoreError, check_range
+    from assocore.cli.testing import read_test
     from assocore.spec.faults import site_files
     from assocore.spec.model_file import load_model
     from assocore.studies.campaign.mission import Mission, days
@@ -104,6 +112,10 @@ def faults(
     )
     model = load_model(model_file).protected(protect)
     probing: dict[str, Any] = {"start": start, "max_half_steps": max_half_steps, "count": count}
+    if test:
+        probing["test"] = read_test(model, test, read_options)
+    elif read_options:
+        raise AssocoreError("the options that say how to read patterns need --test")
     by_label = False if exact_pair else None
     subject = Subject(model, on, lanes, **probing, sites=sites, by_label=by_label, seed=seed)
     sites_name = " ".join(option for option in fault or () if option.startswith("sites="))
@@ -116,7 +128,7 @@ def faults(
             jobs=jobs,
             scheduler=scheduler,
             progress=show,
-            inputs=[model_file, *site_files(fault or ())],
+            inputs=reading.files_of(model_file, *test or (), *site_files(fault or ())),
             force=force,
         )
     missed = found.below(min_success or 0)

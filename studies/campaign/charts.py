@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from assocore.base.figures import COLOURS, new_figure
 from assocore.spec.faults import FAULT_KINDS
-from assocore.studies.campaign.outcomes import CLASSES
+from assocore.studies.campaign.outcomes import CLASSES, classes_in
 from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.ranking import RATES
 from assocore.studies.core.axes import FaultSetting
@@ -18,7 +18,7 @@ from assocore.studies.report.plots import Curve, draw_curves
 
 Line = dict[str, Any]
 
-_CLASS_COLOURS = ("#CCCCCC", COLOURS[1], COLOURS[4], COLOURS[0], COLOURS[6])
+_CLASS_COLOURS = ("#CCCCCC", COLOURS[1], COLOURS[4], COLOURS[0], COLOURS[2], COLOURS[6])
 _MOST_BARS = 40
 # Rates that span this ratio get a logarithmic axis.
 _LOG_RATIO = 20
@@ -52,7 +52,7 @@ def sweep(found: Findings) -> Figure:
             left.annotate(note, (rate, target), (7, 2), textcoords="offset points", size="small")
     shown = points[:: -(-len(points) // _MOST_BARS)]
     names = [_name(found, setting, line) for _, setting, line in shown]
-    _class_bars(right, [line for *_, line in shown], names, CLASSES[:-1])
+    _class_bars(right, [line for *_, line in shown], names, classes_in(found.results[0])[:-1])
     return figure
 
 
@@ -81,9 +81,8 @@ def registers(found: Findings) -> Figure:
     lines = [line for line in found.registers if line["probe_errors"] == errors]
     figure, (axes,) = new_figure(1, f"{_title(found)}\nOne register upset in mid-recall")
     figure.set_figwidth(8)
-    _class_bars(
-        axes, lines, [f"{line['part']}, {line['bits']:,} bits" for line in lines], CLASSES[1:]
-    )
+    names = [f"{line['part']}, {line['bits']:,} bits" for line in lines]
+    _class_bars(axes, lines, names, classes_in(lines[0])[1:])
     return figure
 
 

@@ -8,10 +8,10 @@ from enum import Enum
 
 from assocore.base.errors import check_range
 from assocore.golden.measure import MAX_MAPS
+from assocore.studies.campaign.outcomes import never_fails
 from assocore.studies.campaign.points import CampaignPoint, Rates
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.core.engine import StudyEngine
-from assocore.studies.core.journal import judge_mark
 from assocore.studies.core.rate import Rate
 from assocore.studies.core.spans import Gaps, cut
 from assocore.studies.core.tolerance import DEFAULT_MAPS
@@ -159,8 +159,13 @@ def _title(stage: Stage, point: CampaignPoint) -> str:
 
 
 def _key_prefix(stage: Stage, subject: Subject, point: CampaignPoint) -> str:
-    """All of a piece's key but its span of maps."""
-    mark = judge_mark(point.probe_errors, subject.model.labels is not None)
+    """All of a piece's key but its span of maps.
+
+    Release 0.1 let a noisy probe, or one with a label, succeed without converging, and it blamed
+    the faults for every failure. The mark keeps its counts from being found where either matters.
+    """
+    alike = not point.probe_errors and subject.model.labels is None and never_fails(subject)
+    mark = "" if alike else "compared: "
     return (
         f"{mark}{_title(stage, point)}: {point.key} on {subject.on}, {len(subject.sites)} sites, "
     )

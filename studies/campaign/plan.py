@@ -32,7 +32,8 @@ NOT_MODELLED = (
     "The physical layout of block RAM: adjacent means neighbouring bits of one word, and no upset "
     "spans two words. Address decoders are taken to be sound.",
     "The host, the buses outside the core, and any copy of the model that it is loaded from.",
-    "Probes unlike those that were sent: stored patterns, with the stated share of wrong bits.",
+    "Probes unlike those that were sent: stored or test patterns, with the stated share of wrong "
+    "bits.",
 )
 _NO_REGISTERS = "The core's registers and the RAM of neuron states; see --register-upsets."
 _REGISTERS = (

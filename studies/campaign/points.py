@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from assocore.golden.protection import Flags
 from assocore.spec.faults import Faults
-from assocore.studies.campaign.outcomes import classify
+from assocore.studies.campaign.outcomes import classify, never_fails
 from assocore.studies.campaign.ram import rams
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.core.axes import NO_FAULT, FaultSetting
@@ -52,8 +52,11 @@ class StoreFaults(CampaignPoint):
 
     def run(self, subject: Subject, numbers: range) -> Iterator[dict[str, Flags]]:
         errors = self.probe_errors
-        for trials in subject.under_maps(errors, numbers, partial(self.faults, subject)):
-            yield classify(subject, trials, errors)
+        drawn = [subject.probes(number, errors) for number in numbers]
+        maps = zip(drawn, (self.faults(subject, number) for number in numbers), strict=True)
+        compared = errors or not never_fails(subject)
+        for probes, trials in zip(drawn, subject.run(errors, maps), strict=True):
+            yield classify(subject, trials, errors, probes.states if compared else None)
 
 
 @dataclass(frozen=True)

@@ -67,15 +67,25 @@ class Ram:
 @lru_cache(maxsize=1)
 def rams(model: Model) -> dict[Store, Ram]:
     found = {}
-    formats = {
-        Store.WEIGHTS: model.format,
-        Store.EXPONENTS: getattr(model, "exponent_format", None),
-    }
     for store, tiling in tilings(model).items():
-        fmt, whole = formats.get(store), [f"bit {bit}" for bit in range(tiling.bits - 1)]
-        field = fmt.bit_names if fmt else [*whole, "sign"]
+        field = _bit_names(model, store, tiling.bits)
         code = tiling.code
         shift = [f"shift {bit}" for bit in range(code.shift_bits)]
         positions = (*field * code.sites, *shift, *["check bits"] * code.check_bits)
         found[store] = Ram(store, tiling.tiles, positions, code.kind == "secded")
     return found
+
+
+def _bit_names(model: Model, store: Store, bits: int) -> list[str]:
+    """What each bit of a field is, the lowest first."""
+    formats = {
+        Store.WEIGHTS: model.format,
+        Store.EXPONENTS: getattr(model, "exponent_format", None),
+    }
+    if fmt := formats.get(store):
+        return fmt.bit_names
+    if store is Store.ANSWERS:
+        # Each spoils an answer as much as any other.
+        return ["any bit"] * bits
+    used = ["used flag"] if model.memory.keys else []
+    return [*used, *(f"bit {bit}" for bit in range(bits - len(used) - 1)), "sign"][:bits]

@@ -37,13 +37,17 @@ def stage_files(found: Findings, folder: StudyFolder) -> list[Path]:
 def _paragraphs(found: Findings) -> Iterator[str]:
     about = found.about
     elsewhere = about["on"] != "golden" and not about["all_on_hardware"]
+    source, answer = "copies of the training patterns", "stored pair"
+    if test := about["test"]:
+        source, answer = f"a test set of {test['probes']:,}, hash {test['hash']}", "test set's y"
     facts = {
         "model": f"{about['pairs']:,} stored pairs; hash {about['model_hash']}",
         "protection": about["protection"],
         "ran on": about["on"]
         + " (no faults, the search, the ranking and failures per day: golden)" * elsewhere,
-        "success": "the right label" if about["by_label"] else "exactly the stored pair",
-        "probes": f"into layer {about['start']}, at most {about['max_half_steps']} half-steps",
+        "success": "the right label" if about["by_label"] else f"exactly the {answer}",
+        "probes": source,
+        "recall": f"from layer {about['start']}, in at most {about['max_half_steps']} half-steps",
         "bits flipped together": about["adjacent"],
         "seed": about["seed"],
         "tools": ", ".join(f"{name} {number}" for name, number in about["versions"].items()),

@@ -10,6 +10,7 @@ from assocore.base.arguments import check_keywords, configured
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
+from assocore.golden.held_out import HeldOut
 from assocore.sim.target import back_end, config_for
 from assocore.spec.config import core_config
 from assocore.spec.faults import Faults
@@ -51,7 +52,8 @@ def campaign(
 ) -> Findings:
     """Carry out the plan. The same call resumes a campaign that was cut short.
 
-    ``options`` are fields of ``Plan`` and of ``Subject``. Without a ``directory``, nothing is kept.
+    ``options`` are fields of ``Plan`` and of ``Subject``; ``test`` may be a pair of x and y.
+    Without a ``directory``, nothing is kept.
     Another plan for the same subject reuses the work that it shares. ``sites_name`` stands for the
     subject's sites in the column ``fault``. ``inputs`` and ``force`` are those of ``Writing``.
     """
@@ -59,6 +61,11 @@ def campaign(
     plan = configured(Plan, plan, options)
     if isinstance(subject, Model):
         subject = Subject(subject)
+    match options.get("test"):
+        case (x, y):
+            options["test"] = HeldOut.of(subject.model, x, y)
+        case other if not isinstance(other, HeldOut | None):
+            raise AssocoreError("give test as (x, y), where y holds patterns or labels")
     subject = configured(Subject, subject, options)
     if subject.on.startswith("serial:"):
         if scheduler is not None or jobs not in (None, 1):
@@ -130,7 +137,8 @@ def _about(subject: Subject, plan: Plan) -> dict[str, Any]:
         "model": core_config(model).describe(),
         "model_hash": model.hash,
         "protection": model.protection,
-        "pairs": len(subject.stored),
+        "pairs": 0 if model.x is None else len(model.x),
+        "test": subject.test and {"probes": len(subject.stored), "hash": subject.test.hash},
         **own,
         "count": subject.count,
         "sites": digest(map(str, subject.sites)) if subject.sites else None,

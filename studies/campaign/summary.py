@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from assocore.studies.campaign.outcomes import CLASSES, NOTICES
+from assocore.studies.campaign.outcomes import NOTICES, classes_in
 from assocore.studies.campaign.plan import Findings
 from assocore.studies.campaign.ranking import RATES
 
@@ -36,19 +36,25 @@ def sections(found: Findings) -> Iterator[Section]:
 
 
 def _sweep(found: Findings) -> Section:
-    names = [*CLASSES[1:-1], *NOTICES, *(name for name in _LABELS if name in found.results[0])]
+    first, test = found.results[0], found.about["test"]
+    names = [
+        *classes_in(first)[1:-1],
+        "fail_anyway",
+        *NOTICES,
+        *(name for name in _LABELS if name in first),
+    ]
     has_clean = not (found.about["faults"][0].faults or found.about["sites"])
     lines = found.results if has_clean else found.fault_free + found.results
     left_out = max(len(lines) - _MOST_ROWS, 0)
+    lines = [{**line, "fail_anyway": _fail_anyway(line)} for line in lines[:_MOST_ROWS]]
     return Section(
-        "Success and failures" + f" ({left_out:,} more in results.csv)" * bool(left_out),
-        "A failure is detected if the core flags an uncorrected error or does not converge, and "
-        "silent otherwise. Intervals are over fault maps, since a map's trials share its luck.",
+        f"Success and failures on {'the test set' if test else 'copies of the training patterns'}"
+        + f" ({left_out:,} more in results.csv)" * bool(left_out),
+        "Probes that fail anyway give the same result without faults. Any other failure is "
+        "detected if the core flags an uncorrected error, does not converge or rejects the probe, "
+        "and silent otherwise. Intervals are over fault maps, since a map's trials share its luck.",
         ["fault", "probe errors", "success", "95% interval", "trials", *map(_words, names)],
-        [
-            [line["fault"], *_success(line), *(line[name] for name in names)]
-            for line in lines[:_MOST_ROWS]
-        ],
+        [[line["fault"], *_success(line), *(line[name] for name in names)] for line in lines],
         "results.png",
     )
 
@@ -109,7 +115,7 @@ def _missions(found: Findings) -> Section:
 
 
 def _registers(found: Findings) -> Section:
-    names = [*CLASSES[1:], "silent", "lasting"]
+    names = [*classes_in(found.registers[0])[1:], "silent", "lasting"]
     return Section(
         "Register upsets in mid-recall",
         "One bit is inverted at a random cycle of a recall that is otherwise correct. A hang is no "
@@ -128,6 +134,10 @@ def _registers(found: Findings) -> Section:
         ],
         "registers.png",
     )
+
+
+def _fail_anyway(line: dict[str, Any]) -> int:
+    return int(line["trials"] - sum(line[name] for name in ("correct", *NOTICES)))
 
 
 def _success(line: dict[str, Any]) -> list[object]:

@@ -1,14 +1,16 @@
 """Sweeps over a user's patterns."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from in_process import assocore
 
 from assocore.base.errors import AssocoreError
-from assocore.golden.measure import holds
+from assocore.golden.measure import Measurer, holds
 from assocore.golden.probes import random_states, with_errors
+from assocore.golden.recall import recall
 from assocore.golden.train import train
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.library import Library
@@ -86,3 +88,31 @@ def test_a_folder_belongs_to_the_content_of_its_patterns(tmp_path):
     write(-X)
     assert "patterns was" in assocore(*command, status=2).stderr
     assert "need a file X" in assocore("sweep", *command[2:], status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"kind": "nearest", "n": 16, "pairs": 12},
+        {"kind": "nearest", "n": 16, "p": 9, "pairs": 12, "formats": ("binary", "e1m0s1")},
+        {"kind": "nearest", "patterns": PatternPool.of(X, labels=LABELS), "pairs": 9},
+        {"rule": "hebb", "patterns": PatternPool.of(X, labels=LABELS), "pairs": 9},
+    ],
+)
+def test_keys_and_labels_are_counted_as_the_judge_counts_them(settings):
+    faults = ("none", "noise=0.3 open=0.1", "flip=0.02")
+    grid = Grid(**settings, faults=faults, probe_errors=(0, 0.25), sets=2, copies=2)
+    rows = sweep(grid, jobs=1).rows
+    for row in rows:
+        flags = []
+        for library in (Library(grid, row.n, row.p, number) for number in range(2)):
+            how = {"kind": grid.kind, "rule": grid.rule, "format": row.format, "min_score": "none"}
+            model = train(library.x, library.y, labels=library.labels, **how)
+            for places in library.places:
+                probes = library.x.copy()
+                probes[:, places[: round(row.probe_errors * row.n)]] *= -1
+                ends = recall(model, probes, faults=replace(row.fault.faults, seed=library.seed))
+                judged = Measurer(model).judge(np.arange(row.pairs), ends, row.probe_errors)
+                flags.append(judged.correct)
+        assert row.success == pytest.approx(np.mean(flags), abs=1e-12)
+    assert any(0 < row.success < 1 for row in rows)

@@ -5,7 +5,7 @@ from support import textbook
 from assocore.golden.probes import random_states
 from assocore.golden.train import train
 from assocore.spec.recalls import Recalls
-from assocore.studies.campaign.outcomes import CLASSES, NOTICES, classify
+from assocore.studies.campaign.outcomes import NOTICES, classes_in, classify
 from assocore.studies.campaign.subject import Subject
 
 MODEL = textbook()
@@ -68,5 +68,5 @@ def test_every_trial_has_one_class_and_every_failure_one_notice(errors):
     x, y = (np.vstack([p, -p])[random.integers(4, size=count)] for p in (MODEL.x, MODEL.y))
     recalls = Recalls(x, y, random.random(count) < 0.7, random.integers(2, 4, count))
     flags = classified(Subject(MODEL), random.integers(2, size=count), recalls, errors)
-    assert (sum(flags[name].astype(int) for name in CLASSES) == 1).all()
+    assert (sum(flags[name].astype(int) for name in classes_in(flags)) == 1).all()
     assert (sum(flags[name].astype(int) for name in ("correct", *NOTICES)) == 1).all()
