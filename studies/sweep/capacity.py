@@ -13,7 +13,8 @@ log = logging.getLogger(__name__)
 
 # The search stops when the target lies between numbers of pairs that are this close.
 _RESOLUTION = 0.02
-_STEP = 1.1
+# On a user's patterns, success falls far more slowly than on random ones.
+_STEP, _STEP_OF_PATTERNS = 1.1, 1.5
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def find_capacities(grid: Grid, target: float, engine: StudyEngine) -> list[Capa
         measured = measure_all(grids, engine, f"Searching for the capacity, round {number}")
         for at, rows in zip(searching, measured, strict=True):
             found[at] = sorted(found[at] + rows, key=lambda row: row.pairs)
-            wanted[at] = _next_pairs(found[at], target, curves[at].most_pairs)
+            wanted[at] = _next_pairs(found[at], target, curves[at])
     for most in {rows[-1].pairs for rows in found if rows[-1].success >= target}:
         log.warning("A capacity of %d is only a lower bound: no more pairs can be tried", most)
     return [
@@ -74,15 +75,18 @@ def _predicted(curve: Grid, target: float) -> float | None:
     return predict.capacity(point.n, point.p, target, **theory) if theory else None
 
 
-def _next_pairs(rows: list[SweepRow], target: float, most: int) -> set[int]:
+def _next_pairs(rows: list[SweepRow], target: float, curve: Grid) -> set[int]:
     """What to measure next: outward until both ends are clear of the target, and then between."""
     first, last, wanted = rows[0], rows[-1], set()
+    step = _STEP_OF_PATTERNS if curve.patterns else _STEP
     # Far from the target, steps are longer.
     if first.ci_low < target and first.success < 1:
-        wanted.add(int(first.pairs / (2 if first.success < target / 2 else _STEP)))
+        wanted.add(int(first.pairs / (2 if first.success < target / 2 else step)))
     # With too few sets, the interval never leaves a low target.
     if last.ci_high >= target and last.success > 0:
-        wanted.add(min(int(last.pairs * (1.5 if last.success == 1 else _STEP)) + 1, most))
+        wanted.add(
+            min(int(last.pairs * (1.5 if last.success == 1 else step)) + 1, curve.most_pairs)
+        )
     at = _last_above(rows, "success", target)
     if at is not None and at + 1 < len(rows):
         wanted.add(midpoint(rows[at].pairs, rows[at + 1].pairs, _RESOLUTION) or 0)

@@ -4,6 +4,7 @@ Each has a stream of its own, which depends on the seed, the size and the set's 
 point's result does not depend on which other points share its grid.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from assocore.golden.probes import with_errors
 from assocore.spec.faults import Faults
 from assocore.spec.states import States, from_flags
 from assocore.studies.core.axes import FaultSetting
@@ -75,6 +77,18 @@ class Library:
         size, _ = self.from_start(self.n, self.p)
         order = np.tile(np.arange(size, dtype=np.int16), (self.grid.copies, 1))
         return self._stream(_PROBES).permuted(order, axis=1, out=order)
+
+    def noisy_copies(self, x: States, probe_errors: float) -> Iterator[States]:
+        """Each copy of these patterns, or just the patterns if no bit is to be wrong."""
+        errors = self.grid.wrong_bits(self.n, self.p, probe_errors)
+        for copy, places in enumerate(self.places[: None if errors else 1, :errors]):
+            if self.grid.patterns:
+                # Real patterns are alike, so with the same wrong bits they would fail together.
+                yield with_errors(x, probe_errors, self._stream(_PROBES, copy))
+            else:
+                probes = x.copy()
+                probes[:, places] *= -1
+                yield probes
 
     def _draw(self, count: int) -> tuple[States, States, list[str] | None]:
         """Random pairs, or some of the user's in a random order."""

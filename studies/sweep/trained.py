@@ -61,9 +61,6 @@ def _count_on_golden(
     for fault, variance in variances.items():
         recall = faulty.with_gains(partial(gains, variance)) if variance else plain
         for share in library.grid.probe_errors:
-            errors, count = library.grid.wrong_bits(library.n, library.p, share), 0
-            for places in library.places[: None if errors else 1, :errors]:
-                probes = x.copy()
-                probes[:, places] *= -1
-                count += int(succeeded(recall(probes), expected).sum())
+            copies = library.noisy_copies(x, share)
+            count = sum(int(succeeded(recall(probes), expected).sum()) for probes in copies)
             yield GridPoint(library.n, library.p, len(x), storage, fault, share), count

@@ -108,9 +108,8 @@ def test_keys_and_labels_are_counted_as_the_judge_counts_them(settings):
         for library in (Library(grid, row.n, row.p, number) for number in range(2)):
             how = {"kind": grid.kind, "rule": grid.rule, "format": row.format, "min_score": "none"}
             model = train(library.x, library.y, labels=library.labels, **how)
-            for places in library.places:
-                probes = library.x.copy()
-                probes[:, places[: round(row.probe_errors * row.n)]] *= -1
+            for probes in library.noisy_copies(library.x, row.probe_errors):
+                assert set((probes != library.x).sum(axis=1)) == {round(row.probe_errors * row.n)}
                 ends = recall(model, probes, faults=replace(row.fault.faults, seed=library.seed))
                 judged = Measurer(model).judge(np.arange(row.pairs), ends, row.probe_errors)
                 flags.append(judged.correct)
