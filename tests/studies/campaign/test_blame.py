@@ -50,8 +50,8 @@ def result(model, probe, faults=None):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_failure_is_blamed_on_the_faults_only_if_they_changed_its_result(name):
-    model = train(X, **MODELS[name])
-    subject, faults, found = Subject(model, count=27), Faults(flip=0.02), Counter()
+    model = train(X, **MODELS[name]).protected("none")
+    subject, faults, found = Subject(model, count=63), Faults(flip=0.01), Counter()
     clean, faulty = campaign(subject, faults=["flip=0", faults], probe_errors=0.35, **QUICK).results
     assert clean["detected"] == clean["silent"] == 0
     assert clean["success"] < 1

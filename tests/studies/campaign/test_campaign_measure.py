@@ -27,6 +27,8 @@ def small(kind):
     if kind == "bam":
         return textbook()
     x = random_states(2, 8, 3)
+    if kind == "nearest":
+        return train(x, kind=kind, labels=["a", "b"], format="e1m0s1", min_score=2)
     if kind == "product":
         return train(x, kind=kind, rule="paper", hidden=8)
     return replace(train(x, rule="hebb", fmt=Format(2, 1)), y_thresholds=[1, -2] * 4)
@@ -61,6 +63,7 @@ def test_maps_are_added_until_the_interval_is_narrow_whatever_the_workers(tmp_pa
         ("bam", "none", "verilator"),
         ("hopfield", "parity", "icarus"),
         ("product", "secded", "icarus"),
+        ("nearest", "parity", "icarus"),
     ],
 )
 def test_hardware_gives_the_outcomes_of_the_golden_model(kind, protection, on):
