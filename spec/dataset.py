@@ -105,7 +105,13 @@ def read_dataset(
         return Dataset(states, None, None, samples.names(), record)
     table = table.extended(texts, seed) if table else LabelTable.new(texts, label_bits, seed)
     source = y_path or x_path
-    log.info("%s: %d different labels, as codes of %d bits", source, len(set(texts)), table.bits)
+    log.log(
+        logging.DEBUG if given.probes else logging.INFO,
+        "%s: %d different labels, as codes of %d bits",
+        source,
+        len(set(texts)),
+        table.bits,
+    )
     return Dataset(states, table.encode(texts), texts, samples.names(), record)
 
 
