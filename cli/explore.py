@@ -1,5 +1,6 @@
 """``assocore explore``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,6 +36,7 @@ def explore(
     rule: Annotated[str | None, Option(metavar="NAME", help="As for `train`.")] = None,
     labels: Annotated[bool, Option("--labels", help="Y holds text labels.")] = False,
     label_bits: Annotated[int | None, Option(metavar="N", help="As for `train`.")] = None,
+    test: options.Test = None,
     min_success: Annotated[float, Option(metavar="R", help="The success to reach.")] = 0.95,
     probe_errors: Annotated[
         float | None,
@@ -55,7 +57,7 @@ def explore(
         float | None, Option(metavar="MHZ", help="By default 100; 24 or 50 on an iCE40.")
     ] = None,
     formats: Annotated[
-        str | None, options.comma_list("Try only these; else E1M0 to E5M5.", "--format")
+        str | None, options.comma_list("Try only these; else all formats.", "--format")
     ] = None,
     protect: Annotated[
         str | None, options.comma_list("Try only these of none, parity, secded.")
@@ -77,6 +79,7 @@ def explore(
     read_options: reading.Given,
 ) -> None:
     """Find the cheapest format, protection and lanes that meet a need, and report on all."""
+    from assocore.cli.testing import read_test
     from assocore.quant import Format
     from assocore.spec.faults import Faults
     from assocore.studies.core.axes import words
@@ -95,12 +98,19 @@ def explore(
         exponent_formats=tuple(map(Format.parse, listed(exponent_format, "--exponent-format"))),
         hidden=hidden,
     )
-    read_options |= {"labels": labels or None, "label_bits": label_bits}
-    workload = _workload(x_file, y_file, (n, p, pairs), read_options, seed, kind=kind, rule=rule)
+    given = read_options | {"labels": labels or None, "label_bits": label_bits}
+    if test and x_file is None:
+        raise AssocoreError("--test needs patterns to learn; give X")
+    if test and _is_model(x_file):
+        # They then say how to read the test set.
+        given = {name: value for name, value in given.items() if name not in read_options}
+    workload = _workload(x_file, y_file, (n, p, pairs), given, seed, kind=kind, rule=rule)
+    if test:
+        workload = workload.tested(read_test(workload.outline, test, read_options))
     with progress() as show:
         running = {"jobs": jobs, "scheduler": scheduler, "progress": show}
         how: dict[str, Any] = {"synth": synth, "simulate": cosim, "on": on, "seed": seed, **running}
-        inputs = reading.files_of(x_file, y_file)
+        inputs = reading.files_of(x_file, y_file, *(test or ()))
         found = explore(workload, output, need, space, inputs=inputs, force=force, **how)
     if json:
         print_json(found.to_json() | {"files": list(map(str, found.files))})
@@ -117,13 +127,12 @@ def _workload(
     seed: int,
     **learning: Any,
 ) -> "Workload":
-    from assocore.base.outputs import MODEL
     from assocore.spec.dataset import read_dataset
     from assocore.spec.model_file import load_model
     from assocore.studies.explore.workload import Workload
 
     n, p, pairs = sizes
-    is_model = x_file is not None and x_file.is_file() and MODEL.recognises(x_file)
+    is_model = _is_model(x_file)
     given = [name for name, value in read_options.items() if value is not None]
     if given and (is_model or x_file is None):
         raise AssocoreError(f"--{given[0].replace('_', '-')} is for a file of patterns")
@@ -148,7 +157,14 @@ def _workload(
     data = read_dataset(x_file, y_file, seed=seed, **read_options)
     name = " and ".join(map(str, filter(None, (x_file, y_file))))
     about: dict[str, Any] = {"labels": data.labels, "record": data.record, "name": name}
-    return Workload.of_patterns(data.x, data.y, **about, **learning)
+    workload = Workload.of_patterns(data.x, data.y, **about, **learning)
+    return replace(workload, draws_codes=bool(data.labels) and not read_options["label_bits"])
+
+
+def _is_model(file: Path | None) -> bool:
+    from assocore.base.outputs import MODEL
+
+    return file is not None and file.is_file() and MODEL.recognises(file)
 
 
 def _print(found: "Exploration") -> None:
@@ -158,20 +174,18 @@ def _print(found: "Exploration") -> None:
     if len(shown) > _TABLE_ROWS:
         last = shown.index(focus) + _TABLE_ROWS // 4
         near = range(last - _TABLE_ROWS // 2, last)
-        shown = [each for at, each in enumerate(shown) if each.on_front or at in near]
+        shown = [it for at, it in enumerate(shown) if it.on_front or it.leads or at in near]
     print(f"{say.task(found)}\nThe need: {say.demands(found)}\n")
     rows = [[*say.cells(each), "*" * each.on_front] for each in shown]
     print_table([*say.HEADER, "front"], _aligned(rows))
     if more := len(found.candidates) - len(shown):
         print(f"... and {more:,} more in results.csv")
-    print(
-        f"~ is an estimate for {found.need.device}. That flip rate costs a tenth of the success.\n"
-    )
+    print(f"~ is an estimate for {found.need.device}.\n")
     if found.met:
-        print(f"Recommended: {say.name(focus)}, --lanes {hardware.lanes}")
+        print(f"Recommended: {focus.design}, --lanes {hardware.lanes}")
     else:
-        print(f"No design meets the need. Closest: {say.name(focus)}, but {say.shortfall(found)}")
-    print(f"  Success {focus.score}")
+        print(f"No design meets the need. Closest: {focus.design}, but {say.shortfall(found)}")
+    print(f"  Success {focus.score.success:.3f}, {say.success(found)}")
     print(
         f"  {focus.bits_per_weight:.2f} bits per weight, {say.area(hardware, hardware.luts)} LUTs, "
         f"{say.area(hardware, hardware.brams)} block RAMs, "
@@ -180,6 +194,8 @@ def _print(found: "Exploration") -> None:
     lines = say.remarks(found) + [say.cosimulation(found)] * found.met
     for line in lines + (found.cosim["failure"] if found.cosim else []):
         print(f"  {printable(line)}")
+    if found.families:
+        print(*found.families, sep="\n  ")
     if found.advice:
         print("What to relax:", *found.advice, sep="\n  ")
     names = ", ".join(path.name for path in found.files)

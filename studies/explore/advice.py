@@ -1,64 +1,55 @@
-"""When nothing meets the need: what came closest, and what to relax."""
+"""When nothing meets the need: what to relax. Each new rate is tried just as a new run would."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from assocore.fpga.devices import DEVICES
 from assocore.golden.search import first_passing
 from assocore.learning.rules import HEBB
 from assocore.spec.faults import MIN_RATE, Faults
 from assocore.studies.explore.baseline import Baseline
-from assocore.studies.explore.findings import Candidate
+from assocore.studies.explore.candidates import Candidate
 from assocore.studies.explore.hardware import Limit, choose_lanes
 from assocore.studies.explore.search import DesignSearch
-from assocore.studies.explore.trials import Condition
 
-# So many more failures, as a share, are not worth a dearer design.
-_SLIGHT = 0.02
 _SHARES_OF_FAULTS = (0.7, 0.5, 0.3, 0.2, 0.1, 0.03, 0.01, 1e-3, 1e-4)
-
-
-def closest(candidates: Sequence[Candidate], target: float) -> Candidate:
-    """The cheapest that fails only on its hardware; or else the one that recalls best."""
-    if blocked := [
-        each for each in candidates if each.hardware.problem and each.score.low >= target
-    ]:
-        return min(blocked, key=lambda each: (each.hardware.limit is not Limit.TIME, each.cost))
-    usable = [each for each in candidates if not each.hardware.problem] or candidates
-    best = max(each.score.success for each in usable)
-    near = [each for each in usable if each.score.success >= best - _SLIGHT * (1 - best)]
-    return min(near, key=lambda each: each.cost)
 
 
 def advise(
     search: DesignSearch, near: Candidate, candidates: Sequence[Candidate], baseline: Baseline
 ) -> list[str]:
-    """Changes to the need that would let ``near`` meet it, each measured; and then other ideas."""
-    evaluator, target = search.evaluator, search.evaluator.need.min_success
+    """Changes to the need that would let a design meet it; and then other ideas."""
     found = list(_hardware(search, near)) if near.hardware.problem else []
     usable = [each for each in candidates if not each.hardware.problem]
     best = max(usable, key=lambda each: each.score.low, default=near) if found else near
-    # Rounded down with some room, since the search must clear the new target on its own probes.
-    lower = math.floor(100 * min(2 * best.score.low - best.score.success, target - 0.005)) / 100
-    if lower > 0 and not best.hardware.problem:
-        found.append(f"Ask for --min-success {lower:g}, which {best.design} meets.")
-    if near.score.low >= target and near.hardware.problem:
+    top = math.floor(100 * min(best.score.low, search.target - 0.005))
+    lower = ((top - step) / 100 for step in (0, 1, 3, 7) if top > step)
+    if target := next((it for it in lower if _meets(search, best, min_success=it)), None):
+        found.append(f"Ask for --min-success {target:g}, which {best.design} meets.")
+    if near.score.low >= search.target and near.hardware.problem:
         return found
-    found += _milder(search, near)
-    if baseline.high < target:
+    found += [] if search.evaluator.is_costly else _milder(search, near)
+    if baseline.high < search.target and search.evaluator.test_size:
+        found.append(
+            f"Nearest-neighbour matching too has only {baseline.success:.3f} on the test set."
+        )
+    elif baseline.high < search.target:
         found.append(
             f"Even nearest-neighbour matching reaches only {baseline.success:.3f}: some patterns "
             "are too alike for these probe errors, or one x has two answers."
         )
-    elif evaluator.workload.rule == HEBB.name:
+    elif search.evaluator.workload.rule == HEBB.name:
         found.append("Try --rule margin, which holds far more patterns on the same hardware.")
     elif search.space.formats or search.space.protections or search.space.hidden:
         found.append("Widen the search: leave out --format, --protect and --hidden.")
-    else:
-        other = "bam" if evaluator.workload.memory.hidden_units else "product"
-        found.append(f"Store fewer or longer patterns, or try --kind {other}.")
     return found
+
+
+def _meets(search: DesignSearch, candidate: Candidate, **changes: Any) -> bool:
+    evaluator = replace(search.evaluator, need=replace(search.evaluator.need, **changes))
+    return bool(DesignSearch(evaluator, search.space).cheapest([[candidate.design]]))
 
 
 def _hardware(search: DesignSearch, near: Candidate) -> Iterator[str]:
@@ -89,27 +80,16 @@ def _hardware(search: DesignSearch, near: Candidate) -> Iterator[str]:
 
 
 def _milder(search: DesignSearch, near: Candidate) -> Iterator[str]:
-    evaluator, condition = search.evaluator, search.evaluator.condition
-    if condition.needs_training(evaluator.workload):
-        return
-
-    def is_met(milder: Condition) -> bool:
-        _, fresh = search.passes(near.design, milder)
-        return fresh is not None and fresh.low >= evaluator.need.min_success
-
-    n = evaluator.workload.n
-    counts = reversed(range(round(condition.probe_errors * n)))
-    fewer = first_passing([replace(condition, probe_errors=_share(at, n)) for at in counts], is_met)
-    if fewer:
-        share = fewer.probe_errors
-        yield f"Ask for --probe-errors {share:g}: it survives {round(share * n)} wrong bits."
-    if condition.faults:
-        scaled = [
-            replace(condition, faults=_scaled(condition.faults, s)) for s in _SHARES_OF_FAULTS
-        ]
-        if lower := first_passing(scaled, is_met):
-            options = " ".join(f"--fault {option}" for option in lower.faults.options())
-            yield f"Ask for {options or 'no --fault'}, which it survives."
+    evaluator = search.evaluator
+    n, faults = evaluator.workload.n, evaluator.need.faults
+    counts = range(0 if evaluator.test_size else round(evaluator.probe_errors * n))[::-1]
+    bits = first_passing(counts, lambda at: _meets(search, near, probe_errors=_share(at, n)))
+    if bits is not None:
+        yield f"Ask for --probe-errors {_share(bits, n):g}: it survives {bits} wrong bits."
+    scaled = [_scaled(faults, share) for share in _SHARES_OF_FAULTS] if faults else []
+    if (lower := first_passing(scaled, lambda it: _meets(search, near, faults=it))) is not None:
+        options = " ".join(f"--fault {option}" for option in lower.options())
+        yield f"Ask for {options or 'no --fault'}, which it survives."
 
 
 def _share(bits: int, n: int) -> float:

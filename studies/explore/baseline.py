@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from assocore.golden.probes import draw_probes
-from assocore.golden.success import succeeded
+from assocore.golden.success import Expected, succeeded
 from assocore.studies.core.baseline import match_nearest
 from assocore.studies.core.rate import Rate
 from assocore.studies.explore.workload import Workload
@@ -28,7 +28,9 @@ def nearest_neighbour(workload: Workload, probe_errors: float, seed: int) -> Bas
     for _ in range(libraries):
         x, y = workload.library(int(random.integers(1 << 63)))
         rows, probes = next(draw_probes(x, _PROBES // libraries, probe_errors, random))
-        expected = {layer: (x if layer == "x" else y)[rows] for layer in layers}
+        expected: Expected = {layer: (x if layer == "x" else y)[rows] for layer in layers}
+        if workload.test:
+            probes, expected = workload.test.x, workload.test.expected(workload.outline)
         right += succeeded(match_nearest(x, y, probes), expected).tolist()
     answer_bits = workload.p * workload.paired
     if workload.labels is not None:

@@ -1,181 +1,166 @@
 """Trains and measures designs on the engine, and never does the same thing twice."""
 
 import enum
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from assocore.golden.measure import Measurer
+from assocore.golden.probes import wrong_bits
 from assocore.learning.rules import RULES
-from assocore.spec.faults import BIT_KINDS, NO_FAULTS
+from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.limits import MAX_SEED
 from assocore.spec.model import Model
 from assocore.studies.core.engine import Piece, StudyEngine
-from assocore.studies.core.journal import judge_mark
-from assocore.studies.explore.design import DesignPoint, fault_maps
-from assocore.studies.explore.need import Need
-from assocore.studies.explore.recipe import WIDE, Recipe, unpacked
-from assocore.studies.explore.trials import (
-    Condition,
-    FlipSearch,
-    Measurement,
-    Score,
-    Source,
-    built,
-    score_of,
+from assocore.studies.core.tolerance import (
+    DEFAULT_MAPS,
+    TOLERATED_SHARE,
+    Tolerance,
+    find_tolerance,
 )
+from assocore.studies.explore.design import DesignPoint
+from assocore.studies.explore.need import Need
+from assocore.studies.explore.recipe import Recipe, unpacked
+from assocore.studies.explore.trials import Measurement, Score, derived_seed, score_of
 from assocore.studies.explore.workload import Workload
 
-# Sets that share a model run in pieces of this many, and so grow by whole pieces.
-CHUNK = 4
 CLEAN_PROBES = 256
-# The first word of every seed here, which keeps them apart from those of training and of `faults`.
-_OURS = 0x6578706C
+_SETS_PER_PIECE = 8
 
 
 class Stream(enum.IntEnum):
     """Independent draws of libraries, probes and fault maps. All designs get the same ones."""
 
-    SEARCH, REPORT, EXAMPLE = range(3)
+    LOOK, CONFIRM, EXAMPLE = range(3)
+    # The very probes and maps of ``assocore faults``.
+    CAMPAIGN = 3
 
 
+class Sample(NamedTuple):
+    """The first ``sets`` of a stream, for one training. By default the faults are the need's."""
+
+    design: DesignPoint
+    stream: Stream
+    sets: int
+    training: int = 0
+    faults: Faults | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Evaluator:
-    """A ``title`` is what the progress bar calls the work; without one, there is no bar."""
+    """A figure depends on the design, the workload, the need and the seed, and on no other design.
 
-    def __init__(self, workload: Workload, need: Need, engine: StudyEngine, seed: int) -> None:
-        self.workload, self.need, self.seed, self._engine = workload, need, seed, engine
-        self.condition = Condition.of(workload, need)
-        self._done: dict[str, Any] = {}
+    A copy with another workload or need shares the work that is ``done``.
+    """
 
-    def stream_seed(self, stream: Stream, *more: int) -> int:
-        return int(
-            np.random.default_rng([_OURS, stream, len(more), *more, self.seed]).integers(1 << 63)
-        )
+    workload: Workload
+    need: Need
+    engine: StudyEngine
+    seed: int
+    done: dict[str, Any] = field(default_factory=dict)
 
-    def library(self, stream: Stream, number: int) -> int:
-        return self.stream_seed(stream, number) if self.workload.is_random else self.seed
+    @property
+    def probe_errors(self) -> float:
+        """Those of training and, unless there is a test set, of every probe."""
+        return float(self.need.probe_errors or 0)
 
-    def model(self, design: DesignPoint, library: int) -> Model:
-        return built(self.sources([(design, library)])[0], design.protection)
+    @property
+    def test_size(self) -> int:
+        return len(self.workload.test.x) if self.workload.test else 0
 
-    def sources(self, wanted: Sequence[tuple[DesignPoint, int]], title: str = "") -> list[Source]:
-        """Each design's model of a library, unprotected."""
-        recipes = [self._recipe(design, library) for design, library in wanted]
-        return list(self._trained(recipes, title) if self.workload.is_trained else recipes)
+    @property
+    def is_clustered(self) -> bool:
+        """Whether the probes of a set share the luck of a library or a fault map."""
+        return self.workload.is_random or bool(self.need.faults)
 
-    def measure(
-        self,
-        stream: Stream,
-        wanted: Mapping[tuple[DesignPoint, Condition], int],
-        title: str = "",
-    ) -> list[Score]:
-        """At least so many of the first sets of the stream, for each design under its condition."""
-        jobs = [
-            (place, design, condition, library, numbers)
-            for place, ((design, condition), sets) in enumerate(wanted.items())
-            for library, numbers in self._split(stream, condition, sets)
-        ]
-        sources = self.sources([(job[1], job[3]) for job in jobs], title and "Training")
-        pieces, seed = [], self.stream_seed(stream)
-        for (_, design, condition, library, numbers), source in zip(jobs, sources, strict=True):
-            count = self._count(condition)
-            under = condition.probe_errors, condition.faults.options(), count
-            name = f"{stream.name}: {self._name(design, library)}"
-            key = f"{self._mark(condition)}{numbers} of {name}, {under}"
-            pieces.append(
-                Measurement(key, source, design.protection, condition, seed, count, numbers)
-            )
-        parts: list[list[dict[str, Any]]] = [[] for _ in wanted]
-        for (place, *_), result in zip(jobs, self._run(pieces, title), strict=True):
-            parts[place].append(result)
-        return [
-            score_of(results, condition, self.workload)
-            for (_, condition), results in zip(wanted, parts, strict=True)
-        ]
+    @property
+    def is_costly(self) -> bool:
+        """Whether each set takes a training."""
+        return self.workload.is_random and self.workload.is_trained
 
-    def score(self, stream: Stream, design: DesignPoint, condition: Condition, sets: int) -> Score:
-        return self.measure(stream, {(design, condition): sets})[0]
+    def model(self, design: DesignPoint) -> Model:
+        recipe = self._recipe(design, 0)
+        (model,) = self._models([recipe], "Training")
+        return (model or recipe.build()).protected(design.protection)
 
-    def flip_rates(
-        self, targets: Mapping[DesignPoint, float], library: int, effort: int, title: str = ""
-    ) -> list[float | None]:
-        """For each design, the highest flip rate at which its success reaches its target."""
-        sources = self.sources([(design, library) for design in targets])
-        errors, seed = self.condition.probe_errors, self.stream_seed(Stream.REPORT)
-        pieces = []
-        for (design, target), source in zip(targets.items(), sources, strict=True):
-            maps = effort * fault_maps(design, self.workload)
-            name = f"{self._name(design, library)}, {target}, {maps}"
-            key = f"{self._mark(self.condition)}flips: {name}"
-            pieces.append(FlipSearch(key, source, design.protection, errors, target, maps, seed))
-        return self._run(pieces, title)
+    def measure(self, samples: Sequence[Sample], title: str) -> list[Score]:
+        recipes = [self._recipe(each.design, each.training) for each in samples]
+        models = self._models(recipes, f"{title}: training")
+        pieces = [self._pieces(*each) for each in zip(samples, recipes, models, strict=True)]
+        self._run([piece for some in pieces for piece in some], title)
+        return [self._score(each.stream, some) for each, some in zip(samples, pieces, strict=True)]
 
-    def _mark(self, condition: Condition) -> str:
-        return judge_mark(condition.probe_errors, self.workload.labels is not None)
+    def tolerance(self, design: DesignPoint, target: float | None = None) -> Tolerance | None:
+        """The flip rate that ``assocore faults`` reports for the design's model, if it recalls."""
 
-    def _name(self, design: DesignPoint, library: int) -> str:
-        return f"{self._recipe(design, library).key}, {design.protection}"
+        def success(faults: Faults) -> Score:
+            sample = Sample(design, Stream.CAMPAIGN, DEFAULT_MAPS, faults=faults)
+            return self.measure([sample], "Finding the tolerated flips")[0]
 
-    def _count(self, condition: Condition) -> int | None:
-        if condition.is_clustered(self.workload):
+        if not (clean := success(NO_FAULTS).success):
             return None
-        return self.workload.pairs if condition.is_exact(self.workload) else CLEAN_PROBES
-
-    def _split(
-        self, stream: Stream, condition: Condition, sets: int
-    ) -> Iterator[tuple[int, range]]:
-        if condition.varies(self.workload):
-            yield from ((self.library(stream, at), range(at, at + 1)) for at in range(sets))
-            return
-        library = self.seed if condition.library is None else condition.library
-        if condition.is_exact(self.workload):
-            yield library, range(1)
-        else:
-            yield from ((library, range(at, at + CHUNK)) for at in range(0, sets, CHUNK))
-
-    def _recipe(self, design: DesignPoint, library: int) -> Recipe:
-        """Training sees the need's faults, but for those that protection will deal with."""
-        faults, rule = self.need.faults, RULES.get(self.workload.rule)
-        if not self.workload.adapts or design.format == WIDE:
-            faults = NO_FAULTS
-        elif design.protection != "none":
-            faults = faults.with_rates(dict.fromkeys(BIT_KINDS, 0))
-        # Above the target, so that a model's interval can clear it too.
-        aim = (
-            round(1 - 0.7 * (1 - self.need.min_success), 6)
-            if rule and "target" in rule.options
-            else None
+        return find_tolerance(
+            Measurer(self.model(design), seed=self.seed, test=self.workload.test),
+            TOLERATED_SHARE * clean if target is None else target,
+            probe_errors=0 if self.test_size else self.probe_errors,
+            interval=target is None,
+            success=lambda setting: success(setting.faults),
         )
-        bare = replace(design, protection="none")
-        return Recipe(self.workload, bare, library, self.condition.probe_errors, faults, aim)
 
-    def _trained(self, recipes: list[Recipe], title: str) -> list[Model]:
-        """First the models that others start from: wide ones, and those at the fitted scale."""
-        new = {recipe.key: recipe for recipe in recipes if recipe.key not in self._done}
-        wide = {
-            key: self._recipe(DesignPoint(WIDE, thresholds=each.design.thresholds), each.library)
-            for key, each in new.items()
-            if self.workload.adapts
-            if each.design.format != WIDE and not each.design.afresh
-        }
-        fitted = {
-            key: replace(each, design=replace(each.design, scale=1.0))
-            for key, each in new.items()
-            if each.design.scale != 1
-        }
-        if wide or fitted:
-            self._trained([*wide.values(), *fitted.values()], title and "Training a wide model")
-        for key, earlier in wide.items():
-            new[key] = replace(new[key], initial=self._done[earlier.key])
-        for key, earlier in fitted.items():
-            new[key] = replace(new[key], fitted_scale=self._done[earlier.key].scale)
-        self._run(list(new.values()), title, unpacked)
-        return [self._done[recipe.key] for recipe in recipes]
+    def _recipe(self, design: DesignPoint, training: int) -> Recipe:
+        """Further trainings take the seeds that follow the user's."""
+        workload, need, aim = self.workload, self.need, None
+        if not (workload.adapts and need.faults):
+            # Training then takes no notice of the protection, so one model serves for all.
+            design = replace(design, protection="none")
+        if workload.matrix is None and "target" in RULES[workload.rule].options:
+            # Above the need, so that a model's interval can clear it too.
+            aim = round(1 - 0.7 * (1 - need.min_success), 6)
+        seed = (self.seed + training) % (MAX_SEED + 1)
+        return Recipe(workload, design, seed, self.probe_errors, need.faults, aim)
+
+    def _models(self, recipes: list[Recipe], title: str) -> list[Model | None]:
+        """Only those that take a training, and that serve more than one set, are kept."""
+        if self.workload.is_random or not self.workload.is_trained:
+            return [None] * len(recipes)
+        self._run(recipes, title, unpacked)
+        return [self.done[recipe.key] for recipe in recipes]
+
+    def _pieces(self, sample: Sample, recipe: Recipe, model: Model | None) -> list[Measurement]:
+        faults = self.need.faults if sample.faults is None else sample.faults
+        seed, sets, count = self.seed, sample.sets, None
+        if sample.stream is not Stream.CAMPAIGN:
+            seed = derived_seed(seed, sample.stream)
+            count = None if self.is_clustered else CLEAN_PROBES
+            if is_fixed(self.workload, self.probe_errors, faults):
+                sets, count = 1, self.workload.pairs
+            elif self.test_size and not faults:
+                sets, count = 1, self.test_size
+        step, protection = 1 if self.is_costly else _SETS_PER_PIECE, sample.design.protection
+        spans = [range(at, min(at + step, sets)) for at in range(0, sets, step)]
+        return [Measurement(recipe, model, protection, faults, seed, count, it) for it in spans]
+
+    def _score(self, stream: Stream, pieces: list[Measurement]) -> Score:
+        results = [self.done[piece.key] for piece in pieces]
+        exact = is_fixed(self.workload, self.probe_errors, pieces[0].faults)
+        if stream is Stream.CAMPAIGN:
+            return score_of(results, True, exact)
+        score = score_of(results, self.is_clustered, exact)
+        trainings = score.draws if self.workload.is_random else 1
+        return replace(score, trainings=trainings, test_size=self.test_size)
 
     def _run(
         self, pieces: Sequence[Piece], title: str, read: Callable[[Any], Any] = lambda data: data
-    ) -> list[Any]:
-        new = {piece.key: piece for piece in pieces if piece.key not in self._done}
-        for piece, result in self._engine.run(title, new.values):
-            self._done[piece.key] = read(result)
-        return [self._done[piece.key] for piece in pieces]
+    ) -> None:
+        new = {piece.key: piece for piece in pieces if piece.key not in self.done}
+        for piece, result in self.engine.run(title, new.values):
+            self.done[piece.key] = read(result)
+
+
+def is_fixed(workload: Workload, probe_errors: float, faults: Faults) -> bool:
+    """Whether nothing is random, so that one recall of each pattern says all.
+
+    A test set is a sample too.
+    """
+    sampled = workload.is_random or workload.test is not None
+    return not (sampled or faults or wrong_bits(probe_errors, workload.n))

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Any
 
 from assocore.fpga import cost
 from assocore.fpga.devices import device_named
@@ -53,6 +54,13 @@ class Hardware:
     @property
     def recall_us(self) -> float:
         return self.cycles / self.clock_mhz
+
+    def columns(self) -> dict[str, Any]:
+        """Its cells in results.csv."""
+        area = {"lanes": self.lanes, "luts": self.luts, "brams": self.brams}
+        cycles = {"cycles": round(self.cycles, 1), "slowest_cycles": self.slowest}
+        time = {name: getattr(self, name) for name in ("clock_mhz", "fmax_mhz", "recall_us")}
+        return {**area, "area_source": self.source, **cycles, **time}
 
 
 def lane_options(config: CoreConfig, steps: Steps, need: Need) -> list[Hardware]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 from assocore.base.arguments import listed
 from assocore.base.errors import AssocoreError, check_choice, check_range
@@ -91,9 +92,6 @@ class Space:
 
 
 def format_grid(exponent_bits: int, mantissa_bits: int) -> tuple[Format, ...]:
-    """Every format with at most so many of each."""
-    return tuple(
-        Format(exponent, mantissa)
-        for exponent in range(1, exponent_bits + 1)
-        for mantissa in range(mantissa_bits + 1)
-    )
+    """Every minifloat with at most so many of each."""
+    sizes = product(range(1, exponent_bits + 1), range(mantissa_bits + 1))
+    return tuple(Format(*size) for size in sizes)

@@ -1,6 +1,7 @@
-"""The report: one page of HTML that needs no other file, and runs no script."""
+"""The report: one page of HTML that needs no other file, runs no script and names no folder."""
 
 import base64
+import io
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,41 +9,32 @@ import jinja2
 import matplotlib
 from matplotlib.figure import Figure
 
-from assocore.base.figures import figure_bytes
 from assocore.base.files import printable
 from assocore.quant import Format
 from assocore.studies.explore import charts, summary
-from assocore.studies.explore.design import DesignPoint
-from assocore.studies.explore.findings import (
-    MEETS,
-    MISSES,
-    RECOMMENDED,
-    UNSURE,
-    Candidate,
-    Exploration,
-)
-from assocore.studies.explore.spread import Spread
+from assocore.studies.explore.candidates import MEETS, MISSES, RECOMMENDED, UNSURE, Candidate
+from assocore.studies.explore.findings import Exploration
 
 _MOST_LABELS = 40
 
 
 @dataclass(frozen=True)
 class HeatMap:
-    """For each format, the cheapest of its candidates that meets the need, or else the best."""
+    """Candidates by the titles of their row and column."""
 
     title: str
-    cells: dict[tuple[int, int], Candidate]
+    cells: dict[tuple[str, str], Candidate]
 
     @property
-    def exponents(self) -> list[int]:
-        return sorted({exponent for exponent, _ in self.cells})
+    def rows(self) -> list[str]:
+        return list(dict.fromkeys(row for row, _ in self.cells))
 
     @property
-    def mantissas(self) -> list[int]:
-        return sorted({mantissa for _, mantissa in self.cells})
+    def columns(self) -> list[str]:
+        return sorted({column for _, column in self.cells}, key=lambda name: int(name[1:]))
 
 
-def page(found: Exploration, spread: Spread) -> str:
+def page(found: Exploration) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=jinja2.StrictUndefined,
@@ -52,47 +44,50 @@ def page(found: Exploration, spread: Spread) -> str:
     )
     environment.filters |= {"printable": printable, "tone": _tone, "thousands": "{:,.0f}".format}
     labels = list(dict.fromkeys(found.workload.labels or ()))
-    plots = {
-        "memory": charts.front_by_memory(found),
-        "luts": charts.front_by_luts(found),
-        "faults": charts.fault_curves(found),
-        "weights": charts.histogram(spread),
-    }
     return environment.get_template("report.html.j2").render(
         found=found,
         focus=found.focus,
         say=summary,
-        spread=spread,
+        next_command=found.export_command(Path(found.model_path.name), found.focus.hardware),
         heat_maps=heat_maps(found),
-        plots={name: _inline(figure) for name, figure in plots.items()},
+        plots={name: _inline(draw(found)) for name, draw in charts.PLOTS.items()},
         labels=labels[:_MOST_LABELS],
         more_labels=len(labels[_MOST_LABELS:]),
     )
 
 
 def heat_maps(found: Exploration) -> list[HeatMap]:
-    titles = found.focus.design.format_fields
-    return [_heat_map(title, found, name, len(titles) > 1) for title, name in titles.items()]
+    """For each of the design's formats: those without shifts, and those with."""
+    maps = []
+    for title, name in found.focus.design.format_fields.items():
+        plain = HeatMap(f"{title}: exponent bits down, mantissa bits across. E1 is an integer.", {})
+        blocks = HeatMap(f"{title} with a shift for each tile: its bits across.", {})
+        for fmt, each in _by_format(found, name):
+            if fmt.shift_bits:
+                blocks.cells[str(fmt.element), f"S{fmt.shift_bits}"] = each
+            else:
+                row = f"E{fmt.exponent_bits}" if fmt.has_zero else "binary"
+                plain.cells[row, f"M{fmt.mantissa_bits}"] = each
+        maps += [each for each in (plain, blocks) if each.cells]
+    return maps
 
 
-def _heat_map(title: str, found: Exploration, name: str, through_focus: bool) -> HeatMap:
-    """Of the format ``name``. With several formats, all else is as in the focus."""
-    focus = found.focus.design.untuned
+def _by_format(found: Exploration, name: str) -> list[tuple[Format, Candidate]]:
+    """The cheapest that meets the need, or else the best. Other formats are as in the focus."""
+    focus = found.focus
 
-    def place(design: DesignPoint) -> Format | None:
-        moved = replace(design, **{name: getattr(focus, name)})
-        return None if through_focus and moved != focus else getattr(design, name)
+    def is_shown(each: Candidate) -> bool:
+        if each.config.kind != focus.config.kind or len(focus.design.format_fields) == 1:
+            return each.config.kind == focus.config.kind
+        return replace(each.design, **{name: getattr(focus.design, name)}) == focus.design
 
     def rank(each: Candidate) -> tuple[bool, bool, float, int]:
         meets = each.verdict == MEETS
-        return each is found.focus, meets, 0 if meets else each.score.success, -each.memory_bits
+        return each is focus, meets, 0 if meets else each.score.success, -each.memory_bits
 
-    cells = {
-        (fmt.exponent_bits, fmt.mantissa_bits): each
-        for each in sorted(found.candidates, key=rank)
-        if (fmt := place(each.design.untuned))
-    }
-    return HeatMap(title, cells)
+    ranked = sorted(filter(is_shown, found.candidates), key=rank)
+    best = {getattr(each.design, name): each for each in ranked}
+    return sorted(best.items(), key=lambda item: (item[0].exponent_bits, item[0].mantissa_bits))
 
 
 def _tone(candidate: Candidate) -> str:
@@ -103,5 +98,8 @@ def _tone(candidate: Candidate) -> str:
 
 
 def _inline(figure: Figure) -> str:
+    """With a fixed salt for its names and no date, the same figure has the same bytes."""
+    image = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "assocore"}):
-        return "data:image/svg+xml;base64," + base64.b64encode(figure_bytes(figure, "svg")).decode()
+        figure.savefig(image, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -13,8 +13,7 @@ from assocore.base.errors import AssocoreError
 from assocore.base.files import StrPath
 from assocore.fpga import flow
 from assocore.fpga.devices import device_named
-from assocore.learning.rounding import real_values
-from assocore.learning.rules import PAPER_FORMAT
+from assocore.golden.held_out import HeldOut
 from assocore.sim.cosim import cosim
 from assocore.sim.simulators import default_simulators
 from assocore.sim.target import back_end
@@ -23,25 +22,21 @@ from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
 from assocore.spec.model_file import model_bytes
 from assocore.spec.progress import Progress
-from assocore.spec.protection import PROTECTIONS
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.core.folder import RESULTS, StudyFolder, Writing, versions
-from assocore.studies.explore import advice, survey
-from assocore.studies.explore.baseline import nearest_neighbour
-from assocore.studies.explore.design import DesignPoint
-from assocore.studies.explore.evaluator import Evaluator, Stream
-from assocore.studies.explore.findings import MISSES, Candidate, Exploration
-from assocore.studies.explore.hardware import lane_options
-from assocore.studies.explore.need import HIGHEST_SAMPLED_TARGET, Need, Space, format_grid
-from assocore.studies.explore.product import search_products
+from assocore.studies.explore.conclusion import CLOSEST_MODEL, RECOMMENDED_MODEL, conclude
+from assocore.studies.explore.evaluator import Evaluator, is_fixed
+from assocore.studies.explore.findings import Exploration
+from assocore.studies.explore.formats import FormatRange
+from assocore.studies.explore.need import HIGHEST_SAMPLED_TARGET, Need, Space
+from assocore.studies.explore.product import ProductRange
 from assocore.studies.explore.search import DesignSearch
-from assocore.studies.explore.trials import Condition
 from assocore.studies.explore.workload import Workload
 from assocore.studies.report.tables import csv_text
 
-FORMATS = format_grid(5, 5)
-RECOMMENDED_MODEL, CLOSEST_MODEL = "recommended.npz", "closest.npz"
 OUTPUTS = (RECOMMENDED_MODEL, CLOSEST_MODEL, RESULTS, "results.json", "report.html")
+# The kinds that have other things to choose than a format, a protection and thresholds.
+_RANGES = {"product": ProductRange}
 _OF_PATTERNS = ("y", "labels", "kind", "rule")
 
 
@@ -51,6 +46,7 @@ def explore(
     need: Need | None = None,
     space: Space | None = None,
     *,
+    test: HeldOut | tuple[Any, Any] | None = None,
     synth: bool = False,
     simulate: bool = True,
     on: str | None = None,
@@ -65,7 +61,8 @@ def explore(
     """Find the design with the least memory, and then the fewest LUTs, that meets the need.
 
     ``options`` are fields of ``Need`` and ``Space``, and with patterns x their ``y`` or ``labels``,
-    ``kind`` and ``rule``. Without a ``directory``, nothing is kept.
+    ``kind`` and ``rule``. Without a ``directory``, nothing is kept. With a ``test`` set of x and
+    y, success means success on that, and the probe errors are only those of training.
 
     ``synth`` places and routes the Pareto front. ``simulate`` co-simulates the recommendation
     ``on`` a simulator, by default the best there is. A folder belongs to its patterns and seed;
@@ -76,15 +73,17 @@ def explore(
     if isinstance(directory, Collection) and not isinstance(directory, str):
         raise AssocoreError("the second argument is the folder; give the partners of x as y=")
     workload = Workload.of(workload, **{n: options[n] for n in _OF_PATTERNS if n in options})
+    workload = workload if test is None else workload.tested(test)
     need, space = configured(Need, need, options), configured(Space, space, options)
     show = progress or (lambda *_: None)
     check_seed(seed)
     if not workload.memory.hidden_units and (space.exponent_formats or space.hidden):
         raise AssocoreError("hidden units and exponent formats are for --kind product")
-    sampled = not Condition.of(workload, need).is_exact(workload)
+    errors = float(workload.usual_probe_errors if need.probe_errors is None else need.probe_errors)
+    need, sampled = replace(need, probe_errors=errors), not is_fixed(workload, errors, need.faults)
     if sampled and need.min_success > HIGHEST_SAMPLED_TARGET:
         raise AssocoreError(
-            "random probes, faults or libraries can show a success of at most "
+            "samples of probes, faults or libraries can show a success of at most "
             f"{HIGHEST_SAMPLED_TARGET}, not {need.min_success}; ask for less"
         )
     tools = _versions(need, synth)
@@ -93,98 +92,17 @@ def explore(
         if not simulator.simulated:
             raise AssocoreError("a board holds one core; co-simulate on it with `assocore cosim`")
     settings = {"command": "explore", **workload.settings(), "seed": seed}
-
-    def titled(title: str, done: int, total: int) -> None:
-        if title:
-            show(title, done, total)
-
     writing = Writing(OUTPUTS, inputs, force=force)
-    with StudyEngine(directory, settings, jobs, scheduler, titled, writing) as engine:
-        evaluator = Evaluator(workload, need, engine, seed)
-        search = DesignSearch(evaluator, space, synth, show)
-        found, library = _carry_out(search, Path(directory or ""), tools)
+    with StudyEngine(directory, settings, jobs, scheduler, progress, writing) as engine:
+        search = DesignSearch(Evaluator(workload, need, engine, seed), space, synth)
+        ranges = [_RANGES.get(workload.kind, FormatRange)(search)]
+        found = conclude(ranges, Path(directory or ""), tools)
         if simulate and found.met:
             show("Co-simulating the recommendation", 0, 1)
             found.cosim = _cosimulate(found, on, engine.folder.path)
         if engine.keeps:
-            _publish(found, evaluator, library, engine.folder)
+            _publish(found, engine.folder)
     return found
-
-
-def _carry_out(
-    search: DesignSearch, folder: Path, tools: dict[str, str]
-) -> tuple[Exploration, int]:
-    """The findings, and the library of their model."""
-    evaluator, need = search.evaluator, search.evaluator.need
-    chosen, candidates = _SEARCHES.get(evaluator.workload.kind, _search_formats)(search)
-    design = chosen or advice.closest(candidates, need.min_success).design
-    guarded = [replace(design, protection=each) for each in search.space.protections or PROTECTIONS]
-    candidates = survey.extended(search, candidates, guarded, chosen)
-    library, example = evaluator.library(Stream.EXAMPLE, 0), None
-    if chosen and evaluator.workload.is_random:
-        library, example = search.example(chosen)
-    candidates = survey.with_front(search, survey.with_flip_rates(evaluator, candidates, library))
-    focus = next(each for each in candidates if each.design == design)
-    errors = evaluator.condition.probe_errors
-    found = Exploration(
-        *(
-            evaluator.workload,
-            need,
-            errors,
-            evaluator.seed,
-            candidates,
-            focus,
-            evaluator.model(design, library),
-        ),
-        model_path=folder / (RECOMMENDED_MODEL if chosen else CLOSEST_MODEL),
-        baseline=nearest_neighbour(
-            evaluator.workload, errors, evaluator.stream_seed(Stream.REPORT)
-        ),
-        lanes=lane_options(focus.config, focus.score.steps, need),
-        versions=tools,
-        example=example,
-    )
-    drawn = [each.untuned for each in guarded]
-    drawn += [DesignPoint(PAPER_FORMAT, thresholds=design.thresholds)]
-    shown = [
-        each
-        for wanted in dict.fromkeys(drawn)
-        for each in candidates
-        if each.design.untuned == wanted
-    ]
-    found.curves = survey.fault_curves(evaluator, shown, library)
-    if chosen:
-        (found.safe_flip_rate,) = evaluator.flip_rates({chosen: need.min_success}, library, 6)
-    else:
-        search.progress("Finding what to relax", 0, 1)
-        found.advice = advice.advise(search, focus, candidates, found.baseline)
-    return found, library
-
-
-def _search_formats(search: DesignSearch) -> tuple[DesignPoint | None, list[Candidate]]:
-    evaluator, workload = search.evaluator, search.evaluator.workload
-    imported = workload.matrix is not None and real_values(workload.matrix)[1] is not None
-    plain = [
-        DesignPoint(fmt, protection, imported)
-        for fmt in search.space.formats or FORMATS
-        for protection in search.space.protections_for(evaluator.need)
-    ]
-    # Random patterns are balanced, and have no use for thresholds.
-    optional = workload.adapts and not workload.is_random
-    if not workload.is_random:
-        evaluator.sources([(design, evaluator.seed) for design in plain], "Training each format")
-    chosen = search.cheapest(
-        [*plain, *(replace(each, thresholds=True) for each in plain * optional)]
-    )
-    candidates = survey.survey(search, [*plain, *search.tuned], chosen)
-    missed = [each.design.untuned for each in candidates if each.verdict == MISSES] * optional
-    return chosen, survey.extended(
-        search, candidates, (replace(d, thresholds=True) for d in missed), chosen
-    )
-
-
-# The kinds that have more to choose than a format, a protection and thresholds.
-_SEARCHES = {"product": search_products}
 
 
 def _versions(need: Need, synth: bool) -> dict[str, str]:
@@ -208,18 +126,15 @@ def _cosimulate(found: Exploration, on: str | None, folder: Path) -> dict[str, A
     return summary | {"passed": report.passed, "failure": report.failure()}
 
 
-def _publish(found: Exploration, evaluator: Evaluator, library: int, folder: StudyFolder) -> None:
+def _publish(found: Exploration, folder: StudyFolder) -> None:
     # Here, so that neither workers nor a refused need wait for matplotlib.
     from assocore.studies.explore.page import page
-    from assocore.studies.explore.spread import weight_spread
 
     found.files = [
         folder.stage(found.model_path.name, model_bytes(found.model)),
         folder.stage(RESULTS, csv_text(found.rows())),
         folder.stage("results.json", json.dumps(found.to_json(), indent=1) + "\n"),
-        folder.stage(
-            "report.html", page(found, weight_spread(evaluator, found.focus.design, library))
-        ),
+        folder.stage("report.html", page(found)),
     ]
     # The model of an earlier need must not pass for this one's answer.
     folder.publish(outdated=(RECOMMENDED_MODEL, CLOSEST_MODEL))

@@ -1,188 +1,176 @@
-"""The search: designs in order of cost, until one meets the need and does so again."""
+"""The search. Whether a design meets the need is settled by that design alone.
+
+So a narrower range can only leave designs out, and never finds a cheaper one.
+"""
 
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
-from assocore.golden.theory import predict
-from assocore.learning.rules import HEBB
-from assocore.spec.progress import Progress
-from assocore.studies.explore.design import DesignPoint, memory_bits, weight_count
-from assocore.studies.explore.evaluator import CHUNK, CLEAN_PROBES, Evaluator, Stream
-from assocore.studies.explore.hardware import Hardware, Steps, choose_lanes, routed
+from assocore.studies.explore.design import DesignPoint, memory_bits
+from assocore.studies.explore.evaluator import CLEAN_PROBES, Evaluator, Sample, Stream
+from assocore.studies.explore.hardware import Hardware, choose_lanes, routed
 from assocore.studies.explore.need import Space
-from assocore.studies.explore.trials import Condition, Score
+from assocore.studies.explore.trials import Score
 
 log = logging.getLogger(__name__)
 
-# Designs that are screened side by side, so that the workers have something to share.
-_AHEAD = 4
-# A design that theory or a first look puts this far below the target is not worth more.
-_HOPELESS = 0.25
-# Other scales are tried for a design that comes this near; where that takes training, for a few.
-_NEAR, _MOST_RETRAINED = 0.15, 4
-_SCALES, _SCALES_UNDER_FLIPS = (0.7, 1.4), (0.7, 0.5, 0.35)
+TRAININGS = 3
 # Routing takes minutes, and dearer designs are seldom smaller or faster.
-_MOST_FAILED_ROUTES = 3
-_FEWEST_SETS, _MOST_EXAMPLES = 16, 16
+MOST_FAILED_ROUTES = 3
+# The designs of a group that are tried side by side, so that the workers have something to share.
+_AHEAD = 4
+_COSTLY_LOOK, _LOOK, _LONGEST_LOOK, _CONFIRM = 4, 16, 128, 32
 
 
 @dataclass
 class DesignSearch:
-    """``tuned`` has the form in which each design was tried, and ``confirmed`` its fresh sets."""
+    """``scores`` has every design that was tried, and ``settled`` those whose score is final."""
 
     evaluator: Evaluator
     space: Space
-    synth: bool
-    progress: Progress
-    tuned: dict[DesignPoint, DesignPoint] = field(default_factory=dict)
-    confirmed: dict[DesignPoint, int] = field(default_factory=dict)
+    synth: bool = False
+    scores: dict[DesignPoint, Score] = field(default_factory=dict)
+    settled: set[DesignPoint] = field(default_factory=set)
     routed: dict[DesignPoint, Hardware] = field(default_factory=dict)
-    _retrained: int = 0
+    _hardware: dict[tuple[DesignPoint, str], Hardware] = field(default_factory=dict)
 
-    def cheapest(self, designs: Iterable[DesignPoint]) -> DesignPoint | None:
-        """The first design to pass on the search's probes, and then on the report's."""
-        order = sorted(filter(self.is_hopeful, dict.fromkeys(designs)), key=self.cost)
-        for place, design in enumerate(order):
-            # No time left can be given: the search ends with its first find.
-            core = design.core(self.evaluator.workload)
-            self.progress(f"Searching at {memory_bits(core) // weight_count(core)} bits", 0, 1)
-            if place % _AHEAD == 0:
-                self.screen(order[place : place + _AHEAD])
-            if design not in self.tuned:
-                self.tuned[design] = self._tune(design)
-            if self._confirm(self.tuned[design]):
-                return self.tuned[design]
-            if sum(bool(each.problem) for each in self.routed.values()) >= _MOST_FAILED_ROUTES:
-                break
-        return None
+    @property
+    def target(self) -> float:
+        return self.evaluator.need.min_success
 
-    def cost(self, design: DesignPoint) -> tuple[int, int]:
-        """Memory decides, and LUTs break a tie."""
-        core = design.core(self.evaluator.workload)
-        return memory_bits(core), self.hardware(design, Counter({3: 1})).luts
+    @property
+    def gave_up(self) -> bool:
+        return sum(bool(each.problem) for each in self.routed.values()) >= MOST_FAILED_ROUTES
 
-    def hardware(self, design: DesignPoint, steps: Steps) -> Hardware:
-        core = design.core(self.evaluator.workload)
-        return self.routed.get(design) or choose_lanes(
-            core, steps, self.evaluator.need, self.space.lanes
-        )
+    def cheapest(
+        self,
+        groups: Sequence[Sequence[DesignPoint]],
+        optional: Callable[[DesignPoint], bool] = lambda _: False,
+    ) -> list[DesignPoint]:
+        """Of each group that has one, the cheapest design to meet the need; the best comes first.
 
-    def is_hopeful(self, design: DesignPoint) -> bool:
-        """Whether neither the device, the time nor the theory rules it out."""
-        fewest = Counter({len(self.evaluator.workload.memory.layers): 1})
-        expected = predicted(self.evaluator, design)
-        too_poor = expected is not None and expected < self.evaluator.need.min_success - _HOPELESS
-        return not (too_poor or self.hardware(design, fewest).problem)
-
-    def screen(self, designs: Iterable[DesignPoint], times: int = 1) -> list[Score]:
-        """A first look on the search's probes, or one so many ``times`` as long."""
-        condition = self.evaluator.condition
-        sets = times * self._first_sets(condition)
-        return self.evaluator.measure(
-            Stream.SEARCH, {(design, condition): sets for design in designs}
-        )
-
-    def decide(self, design: DesignPoint, condition: Condition) -> Score:
-        """Doubles the sets until the interval lies on one side of the target, within reason."""
-        target, first = self.evaluator.need.min_success, self._first_sets(condition)
-        sets = first
+        Every cheaper design of the group is tried. An ``optional`` one is tried only to make sure
+        of that or, in a group where nothing meets the need, if it would beat all groups.
+        """
+        workload = self.evaluator.workload
+        bits = {design: memory_bits(design.core(workload)) for group in groups for design in group}
         while True:
-            score = self.evaluator.score(Stream.SEARCH, design, condition, sets)
-            # A design that is behind by now could only ever scrape past the target.
-            behind = score.success < target - _HOPELESS * (sets < 4 * first)
-            enough = sets >= 4 * self.proof(condition, 2 * _FEWEST_SETS)
-            if score.low >= target or score.high < target or behind or enough:
-                return score
-            sets *= 2
+            passed = [[bits[design] for design in group if self.meets(design)] for group in groups]
+            least = min((each for some in passed for each in some), default=0)
+            unseen, leaders = [], []
+            for group, some in zip(groups, passed, strict=True):
+                bound = min(some, default=least)
+                wanted = [
+                    design for design in group if bits[design] <= bound or not optional(design)
+                ]
+                order = sorted(filter(self._could_fit, wanted), key=self.cost)
+                before = list(takewhile(lambda design: not self._is_hopeful(design), order))
+                unseen += (new := [each for each in before if each not in self.scores][:_AHEAD])
+                leaders += [] if new else order[len(before) :][:1]
+            leaders.sort(key=self.cost)
+            if unseen or not self.settled.issuperset(leaders):
+                self.look(unseen)
+                self._confirm([design for design in leaders if design not in self.settled])
+            elif not (self.synth and leaders) or leaders[0] in self.routed:
+                return leaders
+            elif self.gave_up:
+                return []
+            else:
+                self.route(leaders[0])
 
-    def proof(self, condition: Condition, least: int = _FEWEST_SETS) -> int:
-        """The sets in which seeing no failure at all puts the interval above the target."""
-        trials = 4 / max(1 - self.evaluator.need.min_success, 1e-9)
-        sets = trials if condition.is_clustered(self.evaluator.workload) else trials / CLEAN_PROBES
-        return max(math.ceil(round(sets, 6) / CHUNK) * CHUNK, least)
+    def look(self, designs: Iterable[DesignPoint], title: str = "Trying designs") -> None:
+        """A first score for each new one, from more sets if a few leave the verdict open."""
+        new = [design for design in dict.fromkeys(designs) if design not in self.scores]
+        costly = self.evaluator.is_costly
+        self._measure(dict.fromkeys(new, _COSTLY_LOOK if costly else _LOOK), Stream.LOOK, title)
+        close = [it for it in new if self.scores[it].low < self.target <= self.scores[it].high]
+        more = min(max(self._proof, _CONFIRM), _LONGEST_LOOK)
+        self._measure(dict.fromkeys([] if costly else close, more), Stream.LOOK, title)
 
-    def passes(self, design: DesignPoint, condition: Condition) -> tuple[Score, Score | None]:
-        """Its score in the search and, if that met the target, on probes that are new."""
-        evaluator, found = self.evaluator, self.decide(design, condition)
-        if found.low < evaluator.need.min_success:
-            return found, None
-        # The number is fixed before any is seen, so the interval holds. Rare ruinous fault maps
-        # could hide in fewer than `proof`. Libraries differ mildly, so dear ones may be fewer.
-        costly = condition.needs_training(evaluator.workload) and not condition.faults
-        least = _FEWEST_SETS if costly else self.proof(condition)
-        sets = max(found.draws * (1 if found.success == 1 else 2), least)
-        return found, evaluator.score(Stream.REPORT, design, condition, sets)
+    def retrain(self, designs: Iterable[DesignPoint]) -> None:
+        """Widen each score's interval by the luck of training. Random libraries have that in."""
+        workload = self.evaluator.workload
+        if workload.is_random or not workload.is_trained:
+            return
+        new = [design for design in designs if not self.scores[design].others]
+        samples = [
+            Sample(design, Stream.CONFIRM, max(self.scores[design].draws, _CONFIRM), training)
+            for training in range(1, TRAININGS)
+            for design in new
+        ]
+        scores = self.evaluator.measure(samples, "Trying other seeds")
+        for at, design in enumerate(new):
+            others = tuple(scores[at :: len(new)])
+            self.scores[design] = replace(self.scores[design], trainings=TRAININGS, others=others)
+        self.settled.update(new)
 
-    def example(self, design: DesignPoint) -> tuple[int, Score]:
-        """A random library on which the design's own model meets the target too; or the best."""
-        tried: dict[int, Score] = {}
-        for number in range(_MOST_EXAMPLES):
-            library = self.evaluator.library(Stream.EXAMPLE, number)
-            found, fresh = self.passes(design, replace(self.evaluator.condition, library=library))
-            tried[library] = fresh or found
-            if tried[library].low >= self.evaluator.need.min_success:
-                return library, tried[library]
-        return max(tried.items(), key=lambda item: item[1].success)
+    def meets(self, design: DesignPoint) -> bool:
+        """Whether that has been shown."""
+        return design in self.settled and self._is_hopeful(design)
 
-    def route(self, design: DesignPoint, steps: Steps) -> Hardware:
+    def cost(self, design: DesignPoint) -> tuple[int, int, str]:
+        """Memory decides, and LUTs break a tie."""
+        core, luts = design.core(self.evaluator.workload), self._estimate(design, Counter([3])).luts
+        return memory_bits(core), luts, str(design)
+
+    def hardware(self, design: DesignPoint) -> Hardware:
+        return self.routed.get(design) or self._estimate(design, self.scores[design].steps)
+
+    def route(self, design: DesignPoint) -> None:
         if design not in self.routed:
             log.info("Synthesising %s", design)
-            model = self.evaluator.model(design, self.evaluator.library(Stream.EXAMPLE, 0))
-            estimated = self.hardware(design, steps)
-            self.routed[design] = routed(model, estimated, self.evaluator.need, self.evaluator.seed)
-        return self.routed[design]
+            evaluator, estimate = self.evaluator, self.hardware(design)
+            model = evaluator.model(design)
+            self.routed[design] = routed(model, estimate, evaluator.need, evaluator.seed)
 
-    def _first_sets(self, condition: Condition) -> int:
-        return 1 if condition.needs_training(self.evaluator.workload) else CHUNK
+    def _confirm(self, designs: list[DesignPoint]) -> None:
+        """On new probes, whose number is fixed before any is seen, so that the interval holds."""
+        wanted = {design: self._sets_to_confirm(self.scores[design]) for design in designs}
+        sets = 2 * _COSTLY_LOOK
+        while self.evaluator.is_costly and sets < max(wanted.values(), default=0):
+            # Giving up early can only turn a design down.
+            self._measure(dict.fromkeys(wanted, sets), Stream.CONFIRM, "Confirming")
+            wanted = {it: n for it, n in wanted.items() if self.scores[it].success >= self.target}
+            sets *= 2
+        self._measure(wanted, Stream.CONFIRM, "Confirming")
+        self.settled.update(designs)
+        self.retrain([design for design in designs if self.meets(design)])
 
-    def _confirm(self, design: DesignPoint) -> bool:
-        if self.hardware(design, self.screen([design])[0].steps).problem:
+    def _sets_to_confirm(self, look: Score) -> int:
+        """Enough, within reason, for an interval half as wide as the lead that the look saw."""
+        least, lead = max(self._proof, _CONFIRM), look.success - self.target
+        if lead <= 0 or self.evaluator.is_costly:
+            return least
+        enough = math.ceil(look.draws * (2 * (look.success - look.low) / lead) ** 2)
+        return min(max(enough, least), 8 * least)
+
+    @property
+    def _proof(self) -> int:
+        """The sets in which seeing no failure at all puts the interval above the target."""
+        trials = 4 / max(1 - self.target, 1e-4)
+        return math.ceil(round(trials / (1 if self.evaluator.is_clustered else CLEAN_PROBES), 6))
+
+    def _measure(self, sets: dict[DesignPoint, int], stream: Stream, title: str) -> None:
+        samples = [Sample(design, stream, count) for design, count in sets.items()]
+        self.scores |= dict(zip(sets, self.evaluator.measure(samples, title), strict=True))
+
+    def _is_hopeful(self, design: DesignPoint) -> bool:
+        if (score := self.scores.get(design)) is None:
             return False
-        _, fresh = self.passes(design, self.evaluator.condition)
-        if fresh is None:
-            return False
-        self.confirmed[design] = fresh.draws
-        if fresh.low < self.evaluator.need.min_success:
-            log.info("%s passed the search but not its confirmation; going on", design)
-            return False
-        hardware = self.hardware(design, fresh.steps)
-        if self.synth and not hardware.problem:
-            hardware = self.route(design, fresh.steps)
-        return not hardware.problem
+        end = score.low if design in self.settled else score.high
+        return end >= self.target and not self.hardware(design).problem
 
-    def _tune(self, design: DesignPoint) -> DesignPoint:
-        """The design at its best scale, if it needs one and is near enough to gain by it."""
-        evaluator, need = self.evaluator, self.evaluator.need
-        first = self.decide(design, evaluator.condition)
-        # Under bit faults the scale can make all the difference.
-        near = first.success >= need.min_success - _NEAR * (3 if need.has_bit_faults else 1)
-        if first.low >= need.min_success or (evaluator.workload.is_trained and not near):
-            return design
-        if predicted(evaluator, design) is not None and not need.has_bit_faults:
-            # By the theory, no scale is better for random patterns than the fitted one.
-            return design
-        if self._retrained == _MOST_RETRAINED:
-            return design
-        self._retrained += evaluator.workload.is_trained
-        scales = _SCALES_UNDER_FLIPS if need.has_bit_faults else _SCALES
-        forms = [design, *(replace(design, scale=scale) for scale in scales)]
-        forms += [replace(design, afresh=True)] * evaluator.workload.adapts
-        scores = self.screen(forms, 2)
-        return max(zip(forms, scores, strict=True), key=lambda pair: pair[1].success)[0]
+    def _could_fit(self, design: DesignPoint) -> bool:
+        """Whether the device has room for it, and its shortest recall is fast enough."""
+        fewest = Counter([len(self.evaluator.workload.memory.layers)])
+        return not self._estimate(design, fewest).problem
 
-
-def predicted(evaluator: Evaluator, design: DesignPoint) -> float | None:
-    """The theory's success, where it has one. It leaves out bit faults, which can only harm."""
-    workload, faults = evaluator.workload, evaluator.need.faults
-    if not workload.is_random or workload.rule != HEBB.name or min(workload.n, workload.p) < 32:
-        return None
-    return predict.success(
-        *(workload.n, workload.p, workload.pairs),
-        kind=workload.kind,
-        fmt=design.format,
-        probe_errors=evaluator.condition.probe_errors,
-        **{name: getattr(faults, name) for name in predict.FAULTS},
-    )
+    def _estimate(self, design: DesignPoint, steps: Counter[int]) -> Hardware:
+        if (key := (design, str(steps))) not in self._hardware:
+            core = design.core(self.evaluator.workload)
+            self._hardware[key] = choose_lanes(core, steps, self.evaluator.need, self.space.lanes)
+        return self._hardware[key]

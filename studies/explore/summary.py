@@ -1,14 +1,14 @@
 """The findings in words and cells, for the terminal and the page alike."""
 
-from collections.abc import Sequence
-
+from assocore.golden.probes import wrong_bits
 from assocore.learning.rules import RULES
-from assocore.studies.explore.findings import MEETS, Candidate, Exploration
+from assocore.studies.explore.candidates import MEETS, Candidate
+from assocore.studies.explore.findings import Exploration
 from assocore.studies.explore.hardware import Hardware, Limit
 
 HEADER = (
-    *("design", "bits per weight", "success", "95% interval", "memory bits", "lanes", "LUTs"),
-    *("RAMs", "cycles", "flip rate", "verdict"),
+    *("design", "bits per weight", "success", "interval", "seeds", "memory bits", "lanes"),
+    *("LUTs", "RAMs", "cycles", "verdict"),
 )
 _WORTH_SAYING = 0.05
 
@@ -17,23 +17,50 @@ def cells(candidate: Candidate) -> list[str]:
     """A row under ``HEADER``."""
     score, hardware = candidate.score, candidate.hardware
     return [
-        name(candidate),
+        str(candidate.design),
         f"{candidate.bits_per_weight:.2f}",
         f"{score.success:.3f}",
-        "exact" if score.exact else f"{score.low:.3f} to {score.high:.3f}",
+        "exact" if score.low == score.high else f"{score.low:.3f} to {score.high:.3f}",
+        str(score.trainings),
         f"{candidate.memory_bits:,}",
         str(hardware.lanes),
         area(hardware, hardware.luts),
         area(hardware, hardware.brams),
         f"{hardware.cycles:,.0f}",
-        rate(candidate.flip_rate),
         candidate.verdict,
     ]
 
 
-def name(candidate: Candidate) -> str:
-    design = candidate.design
-    return f"{design}" + (f", scale x{design.scale:g}" if design.scale != 1 else "")
+def success(found: Exploration) -> str:
+    """The focus's figure, and what it is a figure of."""
+    score, workload = found.focus.score, found.workload
+    if workload.test:
+        text = f"on the test set of {len(workload.test.x):,}"
+    elif score.exact:
+        text = f"counted over all {score.probes:,} training patterns"
+    elif workload.is_random:
+        text = f"on {score.probes:,} probes of {score.draws:,} random libraries"
+    else:
+        noisy = "noisy " if wrong_bits(found.probe_errors, workload.n) else ""
+        text = f"on {score.probes:,} {noisy}copies of the training patterns"
+    if score.low == score.high:
+        return text
+    over = f" over {score.trainings} trainings" if score.others else ""
+    return f"{text}; {score.low:.3f} to {score.high:.3f}{over}"
+
+
+def flips(found: Exploration) -> list[str]:
+    if not (tolerance := found.focus.tolerance) or not tolerance.rate:
+        return []
+    probes = "--test X Y" if found.workload.test else f"--probe-errors {found.probe_errors:g}"
+    command = f"faults {found.model_path.name} {probes}"
+    text = (
+        f"It keeps nine tenths of its success up to {rate(tolerance.rate)} flips per stored bit "
+        f"({rate(tolerance.ci_low)} to {rate(tolerance.ci_high)}), as `assocore {command}"
+        f"{f' --seed {found.seed}' * bool(found.seed)}` measures"
+    )
+    safe = found.safe_flip_rate
+    return [text + (f", and the target up to {rate(safe)}." if safe else ".")]
 
 
 def area(hardware: Hardware, count: int) -> str:
@@ -41,10 +68,10 @@ def area(hardware: Hardware, count: int) -> str:
     return f"~{count:,}" if hardware.source == "estimate" else f"{count:,}"
 
 
-def rate(flips: float | None) -> str:
-    if not flips:
-        return "-" if flips is None else "0"
-    digits, power = f"{flips:.1e}".split("e")
+def rate(share: float | None) -> str:
+    if not share:
+        return "-" if share is None else "0"
+    digits, power = f"{share:.1e}".split("e")
     return f"{digits}e{int(power)}"
 
 
@@ -72,8 +99,9 @@ def task(found: Exploration) -> str:
 
 def demands(found: Exploration) -> str:
     need, wrong = found.need, round(found.probe_errors * found.workload.n)
+    probes = f"with {wrong:,} of {found.workload.n:,} probe bits wrong"
     parts = [
-        f"success of {need.min_success:g} with {wrong:,} of {found.workload.n:,} probe bits wrong"
+        f"success of {need.min_success:g} {'on the test set' if found.workload.test else probes}"
     ]
     parts += [f"under {need.fault_text}"] * bool(need.faults)
     parts += [f"on {need.target}"] * bool(need.target)
@@ -96,21 +124,18 @@ def shortfall(found: Exploration) -> str:
 
 def remarks(found: Exploration) -> list[str]:
     """What else to know about the recommendation, or the closest design."""
-    focus, notes = found.focus, []
+    focus, notes = found.focus, list(found.scope)
     if found.example:
-        notes.append(
-            f"Its success is over {focus.score.draws} fresh libraries. The model holds one "
-            f"example of them, and recalls {found.example}."
-        )
-    if found.met and focus.is_integer:
-        notes.append(_integer_wins(focus, found.candidates))
+        notes.append(f"The model holds one library, and recalls {found.example}.")
     others = [each for each in found.candidates if each.verdict == MEETS]
     lean = min(others, key=lambda each: each.hardware.luts, default=focus)
     if found.met and lean.hardware.luts < (1 - _WORTH_SAYING) * focus.hardware.luts:
-        notes.append(f"The design of fewest LUTs to meet the need is {name(lean)}, {_cost(lean)}.")
-    if found.safe_flip_rate:
-        flips = rate(found.safe_flip_rate)
-        notes.append(f"With flips alone, it keeps the target up to about {flips} per stored bit.")
+        notes.append(
+            f"Of the designs tried, {lean.design} meets the need with the fewest LUTs: "
+            f"{area(lean.hardware, lean.hardware.luts)}, "
+            f"at {lean.bits_per_weight:.2f} bits per weight."
+        )
+    notes += flips(found)
     base, ratio = found.baseline, focus.memory_bits / found.baseline.memory_bits
     share = f"{ratio:,.1f} times as many" if ratio >= 1 else f"{ratio:.0%} of that"
     notes.append(
@@ -128,18 +153,3 @@ def cosimulation(found: Exploration) -> str:
         f"{'PASS' if run['passed'] else 'FAIL'} on {run['simulator']}: {run['probes']:,} probes, "
         f"{run['values_compared']:,} values compared, {run['mismatches']:,} mismatches."
     )
-
-
-def _integer_wins(focus: Candidate, candidates: Sequence[Candidate]) -> str:
-    fmt = focus.design.format
-    text = f"An integer grid wins: {fmt} is a sign and a magnitude of 0 to {fmt.largest_units}."
-    floats = [each for each in candidates if each.verdict == MEETS and not each.is_integer]
-    if not floats:
-        return text
-    rival = min(floats, key=lambda each: each.cost)
-    return f"{text} The cheapest minifloat to meet the need is {name(rival)}, {_cost(rival)}."
-
-
-def _cost(candidate: Candidate) -> str:
-    luts = area(candidate.hardware, candidate.hardware.luts)
-    return f"with {candidate.bits_per_weight:.2f} bits per weight and {luts} LUTs"

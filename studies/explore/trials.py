@@ -1,130 +1,95 @@
-"""Recalls of a design's models, in numbered sets that any worker can run."""
+"""Recalls of a design's model, in numbered sets that any worker can run."""
 
+import json
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from assocore.golden.measure import Measurer
-from assocore.golden.search import first_passing
-from assocore.spec.faults import NO_FAULTS, Faults
+from assocore.spec.faults import Faults
 from assocore.spec.model import Model
 from assocore.studies.core.rate import Rate
-from assocore.studies.core.tolerance import rate_ladder
 from assocore.studies.explore.hardware import Steps
-from assocore.studies.explore.need import Need
 from assocore.studies.explore.recipe import Recipe
-from assocore.studies.explore.workload import Workload
-
-# A model that is quick to make is made where it is needed, and is never sent or kept.
-Source = Model | Recipe
-# Reading a model under a map takes as long as a few hundred recalls.
-_PROBES_PER_MAP = 128
-
-
-@dataclass(frozen=True)
-class Condition:
-    """What a recall is up against. A ``library`` pins a random workload to that one."""
-
-    probe_errors: float
-    faults: Faults = NO_FAULTS
-    library: int | None = None
-
-    @classmethod
-    def of(cls, workload: Workload, need: Need) -> "Condition":
-        errors = workload.usual_probe_errors if need.probe_errors is None else need.probe_errors
-        return cls(float(errors), need.faults)
-
-    def varies(self, workload: Workload) -> bool:
-        """Whether each set has a library of its own."""
-        return workload.is_random and self.library is None
-
-    def needs_training(self, workload: Workload) -> bool:
-        """Whether each set costs a training."""
-        return self.varies(workload) and workload.is_trained
-
-    def is_clustered(self, workload: Workload) -> bool:
-        """Whether the probes of a set share the luck of a library or a fault map."""
-        return self.varies(workload) or bool(self.faults)
-
-    def is_exact(self, workload: Workload) -> bool:
-        return not (self.is_clustered(workload) or round(self.probe_errors * workload.n))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Score(Rate):
-    """The successes of ``draws`` numbered sets, and the half-steps that their recalls took."""
+    """One model's successes in ``draws`` sets, and the half-steps that its recalls took.
+
+    ``others`` are the rates of the same design trained with other seeds. The interval spans theirs.
+    However many fault maps a test set meets, it says no more than its ``test_size`` allows.
+    """
 
     steps: Steps
     draws: int
+    trainings: int = 1
+    others: tuple[Rate, ...] = ()
+    test_size: int = 0
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        right = round(self.success * self.test_size)
+        rates = [*self.others, *[Rate(1, self.test_size, right, right)] * bool(self.test_size)]
+        lows, highs = zip(super().interval, *(each.interval for each in rates), strict=True)
+        return min(lows), max(highs)
 
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """Sets ``numbers`` of the stream of probes and fault maps that ``seed`` starts."""
+    """Sets ``numbers`` of the probes and fault maps that ``seed`` starts, of ``count`` probes each.
 
-    key: str
-    source: Source
+    A ``model`` that is quick to make is None, and is made here. So is that of each random library.
+    """
+
+    recipe: Recipe
+    model: Model | None
     protection: str
-    condition: Condition
+    faults: Faults
     seed: int
     count: int | None
     numbers: range
+
+    @property
+    def key(self) -> str:
+        test = self.recipe.workload.test
+        under = self.protection, self.faults.options(), self.seed, self.count, test and test.hash
+        return f"{self.numbers} under {json.dumps(under)} of {self.recipe.key}"
 
     @property
     def cost(self) -> float:
         return len(self.numbers)
 
     def run(self) -> dict[str, Any]:
-        measurer = Measurer(built(self.source, self.protection), count=self.count, seed=self.seed)
-        errors, right, steps = self.condition.probe_errors, [], Counter[int]()
-        faults = partial(measurer.mapped, self.condition.faults)
-        for _, recalls, correct in measurer.under_maps(errors, self.numbers, faults):
-            right.append(int(correct.sum()))
-            steps.update(recalls.half_steps.tolist())
-        return {
-            "trials": measurer.probes_per_map(errors),
-            "right": right,
-            "steps": [*steps.items()],
-        }
+        recipe, right, steps = self.recipe, [], Counter[int]()
+        batches, test = [(recipe, self.numbers)], recipe.workload.test
+        errors = 0 if test else recipe.probe_errors
+        if recipe.workload.is_random:
+            seeds = {number: derived_seed(self.seed, number) for number in self.numbers}
+            batches = [(replace(recipe, seed=seeds[at]), range(at, at + 1)) for at in seeds]
+        for each, numbers in batches:
+            model = (self.model or each.build()).protected(self.protection)
+            measurer = Measurer(model, count=self.count, seed=self.seed, test=test)
+            faults = partial(measurer.mapped, self.faults)
+            for trials in measurer.under_maps(errors, numbers, faults):
+                right.append(int(trials.correct.sum()))
+                steps.update(trials.recalls.half_steps.tolist())
+        return {"trials": len(trials.correct), "right": right, "steps": [*steps.items()]}
 
 
-@dataclass(frozen=True, eq=False)
-class FlipSearch:
-    """The highest flip rate at which a model has a success of ``target``."""
-
-    key: str
-    source: Source
-    protection: str
-    probe_errors: float
-    target: float
-    maps: int
-    seed: int
-    cost: float = 1
-
-    def run(self) -> float | None:
-        model = built(self.source, self.protection)
-        measurer = Measurer(model, count=_PROBES_PER_MAP, seed=self.seed)
-        drawn = [measurer.probes(number, self.probe_errors) for number in range(self.maps)]
-
-        def passes(rate: float) -> bool:
-            faults = (measurer.mapped(Faults(flip=rate), number) for number in range(self.maps))
-            maps = measurer.run(self.probe_errors, zip(drawn, faults, strict=True))
-            return (
-                Rate.of((it.correct.sum() for it in maps), _PROBES_PER_MAP).success >= self.target
-            )
-
-        return first_passing(rate_ladder("flip"), passes)
+def derived_seed(seed: int, purpose: int) -> int:
+    """The first word keeps it apart from the seeds of training and of ``faults``."""
+    return int(np.random.default_rng([0x6578706C, purpose, seed]).integers(1 << 63))
 
 
-def built(source: Source, protection: str) -> Model:
-    return (source.build() if isinstance(source, Recipe) else source).protected(protection)
-
-
-def score_of(results: list[dict[str, Any]], condition: Condition, workload: Workload) -> Score:
-    """From some results of ``Measurement.run``."""
+def score_of(results: Sequence[dict[str, Any]], clustered: bool, exact: bool) -> Score:
+    """From results of ``Measurement.run``. The probes of a ``clustered`` set share their luck."""
     right, trials = [count for each in results for count in each["right"]], results[0]["trials"]
-    alone = Rate(1, len(right) * trials, sum(right), sum(right), exact=condition.is_exact(workload))
-    rate = Rate.of(right, trials) if condition.is_clustered(workload) else alone
+    alone = Rate(1, len(right) * trials, sum(right), sum(right), exact=exact)
     steps = sum((Counter(dict(each["steps"])) for each in results), Counter[int]())
+    rate = Rate.of(right, trials) if clustered and not exact else alone
     return Score(**vars(rate), steps=steps, draws=len(right))

@@ -1,7 +1,9 @@
 """What a memory is to hold: given patterns, or random libraries of a given size."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +11,12 @@ from numpy.typing import ArrayLike
 
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError, check_range
+from assocore.golden.held_out import HeldOut
+from assocore.golden.imported import import_weights
 from assocore.golden.probes import random_states
 from assocore.golden.train import train
 from assocore.learning.arguments import labelled_pairs
-from assocore.learning.rules import CUSTOM, RULES, RuleFunction, find_rule, rule_of
+from assocore.learning.rules import CUSTOM, HEBB, RULES, RuleFunction, find_rule, rule_of
 from assocore.spec.dataset import Dataset
 from assocore.spec.kinds import Kind, choose_kind, kind_named
 from assocore.spec.limits import MAX_PATTERNS, check_neurons
@@ -30,7 +34,9 @@ class Workload:
     """Make one with ``of_patterns``, ``of_model`` or ``random``. ``name`` is for the report.
 
     A random one has no ``x`` and ``y``, and without ``paired`` each of its patterns recalls itself.
-    ``matrix`` is a model that was trained elsewhere, and so can only be rounded.
+    ``matrix`` is a model that was trained elsewhere, and so can only be rounded. With
+    ``draws_codes``, each training draws the labels' codes from its own seed, as ``train`` does.
+    With a ``test`` set, success means success on that.
     """
 
     kind: str
@@ -42,7 +48,9 @@ class Workload:
     x: States | None = None
     y: States | None = None
     labels: tuple[str, ...] | None = None
+    draws_codes: bool = False
     matrix: Model | None = None
+    test: HeldOut | None = None
     record: Mapping[str, Any] = field(default_factory=dict)
     usual_probe_errors: float
     name: str
@@ -86,12 +94,13 @@ class Workload:
     ) -> Self:
         """The arguments are those of ``golden.train.train``, with the same defaults."""
         memory = choose_kind(kind, y is not None or labels is not None)
+        draws_codes = y is None and labels is not None
         x, y, texts = labelled_pairs(memory, x, y, labels)
         if callable(rule):
-            # So finely rounded that it stands for the function's own matrix.
-            own = train(
-                x, y, kind=memory.name, rule=rule, format="e5m10", labels=texts, record=record
-            )
+            result = rule(x.astype(np.float64), y.astype(np.float64))
+            weights, thresholds = result if isinstance(result, tuple) else (result, None)
+            about: dict[str, Any] = {"labels": texts, "kind": memory.name, "record": record}
+            own = import_weights(weights, thresholds=thresholds, x=x, y=y, **about)
             return cls.of_model(own, name=name)
         return cls(
             **_learning(memory, rule),
@@ -102,6 +111,7 @@ class Workload:
             x=x,
             y=y,
             labels=texts,
+            draws_codes=draws_codes,
             record=record or {},
             name=name,
         )
@@ -137,7 +147,7 @@ class Workload:
             changes = {"rule": IMPORTED, "matrix": model}
         if same and isinstance(errors := earlier.get("probe_errors"), float):
             changes["usual_probe_errors"] = errors
-        return cls(**vars(found) | changes)
+        return replace(found, **changes)
 
     @classmethod
     def random(
@@ -159,8 +169,12 @@ class Workload:
         return self.matrix is None and RULES[self.rule].descends
 
     @property
+    def learns_thresholds(self) -> bool:
+        return self.is_trained and RULES[self.rule].thresholds
+
+    @property
     def adapts(self) -> bool:
-        """Whether its rule learns thresholds, sees the faults, and can start from another model."""
+        """Whether its rule trains under the faults."""
         return self.matrix is None and RULES[self.rule].adapts
 
     @property
@@ -174,6 +188,34 @@ class Workload:
         random = np.random.default_rng(seed)
         x = random_states(self.pairs, self.n, random)
         return x, random_states(self.pairs, self.p, random) if self.paired else x
+
+    @cached_property
+    def outline(self) -> Model:
+        """A model that takes no time to make, and has the patterns' sizes, shapes and labels."""
+        x, y = self.library(0)
+        about: dict[str, Any] = {"labels": self.labels, "record": self.record, "min_score": "none"}
+        return train(x, y if self.paired else None, rule=HEBB.name, format="binary", **about)
+
+    def tested(self, test: HeldOut | tuple[Any, Any]) -> Self:
+        """With a test set: probes, and the label or the pattern that each should give."""
+        if self.is_random:
+            raise AssocoreError("random libraries have no test set; give patterns to learn")
+        if not isinstance(test, HeldOut):
+            if not isinstance(test, tuple) or len(test) != 2:
+                raise AssocoreError("give the test set as (x, y), where y has labels or patterns")
+            test = HeldOut.of(self.outline, *test)
+        return replace(self, test=test)
+
+    def pinned(self, seed: int) -> Self:
+        """With the one library that ``seed`` draws."""
+        x, y = self.library(seed)
+        return replace(self, x=x, y=y)
+
+    @cached_property
+    def key(self) -> str:
+        """Sets its models apart from those of any other workload in a folder."""
+        rule = self.matrix.hash if self.matrix else self.rule + RULES[self.rule].revision
+        return digest([json.dumps([self.settings(), self.kind, rule, self.draws_codes])])[:16]
 
     def settings(self) -> dict[str, Any]:
         """All that sets the patterns apart from others."""

@@ -13,7 +13,7 @@ def test_from_files_to_a_cosimulated_model_and_the_command_that_comes_next(works
     options = ("--probe-errors", 0, "--min-success", 1, "--lanes", 4, "--on", "icarus")
     printed = assocore("explore", "x.txt", "y.txt", "-o", "my out", *SMALL, *options).stdout
     assert "Recommended: e1m1, --lanes 4" in printed
-    assert "An integer grid wins" in printed
+    assert "exponent bits go nowhere" in printed
     assert "PASS on icarus" in printed
     command = shlex.split(printed.splitlines()[-1].removeprefix("Next: "))
     assert "6 x 4 e1m1 BAM, 4 lanes" in assocore(*command[1:]).stdout
@@ -48,6 +48,8 @@ def test_a_need_that_nothing_meets_exits_with_1(workspace):
         ("x.txt --format e9m1", "exponent bits"),
         ("x.txt --protect crc", "parity"),
         ("x.txt --lanes 3", "power of two"),
+        ("--n 6 --pairs 2 --test x.txt y.txt", "needs patterns"),
+        ("x.txt y.txt --test y.txt y.txt", "y.txt"),
         ("x.txt --hidden 3", "--kind product"),
         ("x.txt --on serial:port", "assocore cosim"),
     ],

@@ -40,17 +40,6 @@ STUDIES = {
         Plan(faults=("flip=0.01",), maps=5, mission=Mission(1e-4, 1.0)),
         jobs=1,
     ),
-    "explore": lambda folder: explored(Workload.random(32, None, 2, rule="hebb"), 0, folder),
-    "explore-margin": lambda folder: explored(
-        Workload.of_model(HOPFIELD, name="hopfield.npz"), None, folder
-    ),
-    "explore-product": lambda folder: explored(
-        Workload.of_model(PRODUCT, rule="paper", name="product.npz"),
-        0,
-        folder,
-        exponent_formats=E2M1,
-        hidden=40,
-    ),
     "paper": lambda folder: reproduce(folder, ["fig2", "wang3", "tolerance"], quick=True, jobs=1),
     "sweep-product": lambda folder: sweep(
         Grid(
@@ -65,6 +54,19 @@ STUDIES = {
         ),
         folder,
         jobs=1,
+    ),
+}
+EXPLORATIONS = {
+    "explore": lambda folder: explored(Workload.random(32, None, 2, rule="hebb"), 0, folder),
+    "explore-margin": lambda folder: explored(
+        Workload.of_model(HOPFIELD, name="hopfield.npz"), None, folder
+    ),
+    "explore-product": lambda folder: explored(
+        Workload.of_model(PRODUCT, rule="paper", name="product.npz"),
+        0,
+        folder,
+        exponent_formats=E2M1,
+        hidden=40,
     ),
 }
 
@@ -83,10 +85,18 @@ def test_a_finished_study_keeps_its_work_and_gives_the_same_tables(name, tmp_pat
     folder = shutil.copytree(DATA / name, tmp_path / name)
     before = keys(folder)
     STUDIES[name](folder)
-    # Release 0.1 let noisy probes succeed without converging, so those are counted again.
-    again = {key for key in before if name == "explore-margin" and not key.startswith("model ")}
-    assert keys(folder) - before == {f"converged: {key}" for key in again}
+    assert keys(folder) == before
     assert tables(folder) == tables(DATA / name)
+
+
+@pytest.mark.parametrize("name", EXPLORATIONS)
+def test_an_exploration_is_done_again_and_takes_in_no_old_work(name, tmp_path):
+    folder = shutil.copytree(DATA / name, tmp_path / name)
+    before = keys(folder)
+    EXPLORATIONS[name](folder)
+    EXPLORATIONS[name](tmp_path / "new")
+    assert keys(folder) - before == keys(tmp_path / "new")
+    assert tables(folder) == tables(tmp_path / "new")
 
 
 def test_the_key_of_a_register_upset_is_that_of_release_0_1():

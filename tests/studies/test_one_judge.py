@@ -15,8 +15,11 @@ from assocore.spec.labels import LabelTable
 from assocore.studies.campaign.run import campaign
 from assocore.studies.campaign.tolerance import highest_rate
 from assocore.studies.evaluate import evaluate
+from assocore.studies.explore.design import DesignPoint
+from assocore.studies.explore.recipe import Recipe
 from assocore.studies.explore.run import explore
-from assocore.studies.explore.trials import Condition, Measurement
+from assocore.studies.explore.trials import Measurement
+from assocore.studies.explore.workload import Workload
 from assocore.studies.sweep.grid import Grid
 from assocore.studies.sweep.library import Library
 from assocore.studies.sweep.run import sweep
@@ -107,7 +110,10 @@ def test_every_measurement_agrees_with_a_plain_count():
         plan = {"faults": faults, "probe_errors": errors, "maps": 2, "sweep_only": True}
         (line,) = campaign(model, count=7, seed=seed, max_half_steps=limit, jobs=1, **plan).results
         assert line["correct"] == sum(flags.sum() for flags, _ in counts[limit])
-        explored = Measurement("", model, "none", Condition(errors, faults), seed, 7, range(2))
+        recipe = Recipe(
+            Workload.of_model(model), DesignPoint(model.format), 0, errors, faults, None
+        )
+        explored = Measurement(recipe, model, "none", faults, seed, 7, range(2))
         assert explored.run()["right"] == [flags.sum() for flags, _ in counts[64]]
 
         ends = recall(model, with_errors(model.x, errors, seed), max_half_steps=limit)

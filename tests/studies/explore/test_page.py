@@ -5,18 +5,16 @@ import json
 import os
 import shutil
 
-import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
 from assocore.golden.probes import random_states
-from assocore.quant import Format
-from assocore.studies.explore.need import Need, Space, format_grid
+from assocore.studies.explore.need import Need, Space
 from assocore.studies.explore.run import explore
-from assocore.studies.explore.spread import Spread
 from assocore.studies.explore.workload import Workload
 
 NAME = '=1+1</title><img src=x onerror="document.title=1">' + "long" * 40 + ".csv"
+SPACE = Space(["binary", "e1m1", "e2m0", "e1m0s2"], "none")
 LABELS = [
     "<script>document.title=2</script>",
     "</dd><h1>big",
@@ -40,9 +38,7 @@ def browser():
 def found(request, tmp_path_factory):
     workload = Workload.of_patterns(random_states(4, 48, 0), labels=LABELS, rule="hebb", name=NAME)
     folder = tmp_path_factory.mktemp("report") / "it's <b> here"
-    return explore(
-        workload, folder, request.param, Space(format_grid(2, 1)), simulate=False, jobs=1
-    )
+    return explore(workload, folder, request.param, SPACE, simulate=False, jobs=1)
 
 
 @pytest.mark.slow
@@ -56,8 +52,8 @@ def test_the_page_stands_alone_and_shows_the_findings(browser, found, width, tmp
     page.goto(alone.as_uri())
     assert [event for event in events if not event.startswith("data:")] == [alone.as_uri()]
     order = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
-    assert order[:5] == ["answer", "formats", "front", "faults", "weights"]
-    assert page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth > 0)") == [True] * 4
+    assert order[:5] == ["answer", "exponents", "formats", "front", "faults"]
+    assert page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth > 0)") == [True] * 5
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
     answer, focus = page.inner_text("#answer"), found.focus
@@ -66,7 +62,9 @@ def test_the_page_stands_alone_and_shows_the_findings(browser, found, width, tmp
     assert str(focus.design) in page.inner_text("h1")
     assert f"~{focus.hardware.luts:,}\nestimated" in answer
     assert "Nearest-neighbour matching" in answer
-    assert page.locator("#next").all_inner_texts() == [found.next_command] * found.met
+    command = f"assocore verilog recommended.npz -o rtl --lanes {focus.hardware.lanes}"
+    assert page.locator("#next").all_inner_texts() == [command] * found.met
+    assert page.inner_text("#exponents .lead") == found.families[0]
     assert page.locator("#advice li").all_inner_texts() == found.advice
     assert page.inner_text(".heat .focus").startswith(f"{focus.score.success:.3f}")
     assert page.locator(".heat td[title]").count() == 4
@@ -88,8 +86,7 @@ def test_the_tables_agree_and_a_name_is_no_formula(found):
     assert [float(row["success"]) for row in rows] == pytest.approx(successes, abs=1e-6)
 
 
-def test_saturation_and_underflow_are_what_rounding_does():
-    fmt, real = Format(2, 1), np.array([0, 0.2, -0.25, 0.26, 3, 6, -6.1, 50])
-    spread = Spread(fmt, real, fmt.decode(fmt.encode(real)))
-    assert spread.underflowed == np.mean((spread.stored == 0) & (real != 0)) == 2 / 8
-    assert spread.saturated == 2 / 8
+@pytest.mark.slow
+def test_two_runs_give_the_same_page_in_any_folder(found, tmp_path):
+    again = explore(found.workload, tmp_path, found.need, SPACE, simulate=False, jobs=1)
+    assert again.files[-1].read_bytes() == found.files[-1].read_bytes()

@@ -11,22 +11,26 @@ from assocore.fpga.flow import DoesNotFit
 from assocore.fpga.synth import Synthesis
 from assocore.golden.imported import import_weights
 from assocore.golden.measure import Measurer
-from assocore.golden.probes import random_states
+from assocore.golden.probes import random_states, with_errors
 from assocore.golden.train import train
 from assocore.quant import Format
 from assocore.spec.config import core_config
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.model_file import load_model
 from assocore.spec.stores import stored_bits
+from assocore.studies.campaign.run import campaign
 from assocore.studies.core.rate import Rate
-from assocore.studies.explore import hardware, page, recipe, survey, trials
+from assocore.studies.evaluate import evaluate
+from assocore.studies.explore import conclusion, hardware, page, recipe
 from assocore.studies.explore.baseline import nearest_neighbour
+from assocore.studies.explore.design import FormatFamily
 from assocore.studies.explore.evaluator import Evaluator, Stream
 from assocore.studies.explore.need import Need, Space
 from assocore.studies.explore.run import explore
 from assocore.studies.explore.workload import Workload
 
 X, Y = random_states(7, 96, 1), random_states(7, 80, 2)
+SHIFTS = ("", "s1", "s2", "s3", "s4")
 PAIRS = Workload.of_patterns(X, Y, rule="hebb")
 
 
@@ -41,13 +45,13 @@ FEW = formats("e1m0 e1m1 e2m1", protections=("none",))
 def run(tmp_path, monkeypatch):
     # The page and its curves have tests of their own, and take longer than a small search.
     monkeypatch.setattr(page, "page", lambda *_: "")
-    monkeypatch.setattr(survey, "fault_curves", lambda *_: {})
+    monkeypatch.setattr(conclusion, "_fault_curves", lambda *_: {})
 
     def run(workload, need=None, space=FEW, folder="out", flips=False, **options):
         options = {"simulate": False, "jobs": 1, **options}
         with monkeypatch.context() as patch:
             if not flips:
-                patch.setattr(trials.FlipSearch, "run", lambda _: None)
+                patch.setattr(Evaluator, "tolerance", lambda *_: None)
             return explore(workload, tmp_path / folder, need, space, **options)
 
     return run
@@ -61,7 +65,8 @@ def fresh(model, errors, faults=NO_FAULTS, count=4096):
 
 
 def test_the_cheapest_design_that_truly_meets_the_target_wins(run):
-    truth = {f: fresh(train(X, Y, rule="hebb", fmt=f), 0.34, count=20_000) for f in FEW.formats}
+    models = {fmt: train(X, Y, rule="hebb", fmt=fmt, probe_errors=0.34) for fmt in FEW.formats}
+    truth = {fmt: fresh(model, 0.34, count=20_000) for fmt, model in models.items()}
     target = (truth[Format(1, 0)] + truth[Format(1, 1)]) / 2
     assert truth[Format(1, 0)] + 0.04 < truth[Format(1, 1)]
     found = run(PAIRS, Need(target, 0.34))
@@ -69,20 +74,19 @@ def test_the_cheapest_design_that_truly_meets_the_target_wins(run):
     assert found.recommended.score.low >= target
     assert load_model(found.model_path).hash == found.model.hash
     for each in found.candidates:
-        if each.design.scale == 1:
-            assert each.score.success == pytest.approx(truth[each.design.format], abs=0.025)
+        assert each.score.success == pytest.approx(truth[each.design.format], abs=0.025)
     assert [each.cost for each in found.candidates] == sorted(e.cost for e in found.candidates)
 
 
 def test_a_design_that_fails_its_confirmation_gives_way_to_the_next(run, monkeypatch):
     measure = Evaluator.measure
 
-    def flattering(evaluator, stream, wanted, title=""):
+    def flattering(evaluator, samples, title):
         perfect = vars(Rate(1, 1000, 1000, 1000))
-        scores = measure(evaluator, stream, wanted, title)
-        return (
-            [replace(score, **perfect) for score in scores] if stream == Stream.SEARCH else scores
-        )
+        return [
+            replace(score, **perfect) if sample.stream is Stream.LOOK else score
+            for sample, score in zip(samples, measure(evaluator, samples, title), strict=True)
+        ]
 
     honest = run(PAIRS, Need(0.86, 0.34), folder="honest")
     monkeypatch.setattr(Evaluator, "measure", flattering)
@@ -91,19 +95,8 @@ def test_a_design_that_fails_its_confirmation_gives_way_to_the_next(run, monkeyp
     assert found.recommended.design.format == honest.recommended.design.format != Format(1, 0)
 
 
-def test_the_search_and_the_report_share_no_probe_and_no_library(run, monkeypatch):
-    seen, run_sets = {}, trials.Measurement.run
-
-    def recording(piece):
-        stream = "SEARCH" if " of SEARCH" in piece.key else "REPORT"
-        if piece.condition.library is None:
-            seen.setdefault(stream, set()).update([piece.seed, piece.source.library])
-        return run_sets(piece)
-
-    monkeypatch.setattr(trials.Measurement, "run", recording)
+def test_a_random_workloads_answer_holds_on_new_libraries(run):
     found = run(Workload.random(96, None, 6, rule="hebb"), Need(0.9))
-    assert min(map(len, seen.values())) > 4
-    assert not seen["SEARCH"] & seen["REPORT"]
     fmt = found.recommended.design.format
     others = [
         fresh(
@@ -130,23 +123,81 @@ def test_under_flips_protection_competes_and_check_bits_count(run):
     assert fresh(found.model, 0.05, need.faults) >= 0.9 > fresh(source, 0.05, need.faults)
 
 
-def test_a_design_that_misses_tries_other_scales(run, monkeypatch):
-    at = recipe.Recipe._at
-
-    def too_large(self, scale):
-        """As if the fitted scale rounded all but the largest weights to zero."""
-        return at(self, 3.5 if scale == "auto" else scale)
-
-    monkeypatch.setattr(recipe.Recipe, "_at", too_large)
-    found = run(PAIRS, Need(0.9, 0.2), formats("e1m0", protections=("none",)))
-    assert (found.recommended.design.scale, found.model.scale) == (0.7, 0.7 * 3.5)
+@pytest.mark.slow
+def test_the_tolerated_flip_rate_is_that_of_a_campaign(run):
+    found = run(PAIRS, Need(0.9, 0.2), formats("e1m1", protections=("none",)), flips=True, seed=3)
+    (theirs,) = campaign(
+        found.model, probe_errors=0.2, faults="flip=0", seed=3, jobs=1
+    ).highest_rates
+    assert found.recommended.tolerance == theirs
+    assert theirs.ci_low < theirs.ci_high
 
 
-def test_the_tolerated_flip_rate_is_where_a_tenth_is_lost(run):
-    found = run(PAIRS, Need(0.9, 0.05), formats("e2m1", protections=("none",)), flips=True)
-    rate, clean = found.recommended.flip_rate, fresh(found.model, 0.05)
-    low, high = (fresh(found.model, 0.05, Faults(flip=rate * by)) for by in (0.6, 1.6))
-    assert low > 0.9 * clean > high
+def test_every_cheaper_format_is_tried_so_a_narrower_run_finds_none(run):
+    # Half the weights are 0, which binary lacks, and half the rows need a wider range than ternary.
+    x, y, rows = X[:2], Y[:2], np.arange(80)[:, None]
+    weights = (y.T.astype(float) @ x) * np.where(rows < 40, 1, 8) * ((rows + np.arange(96)) % 2)
+    workload = Workload.of_model(import_weights(weights, "e1m0", x=x, y=y))
+    found = run(workload, Need(0.95, 0.2), Space())
+    best, verdicts = found.recommended, {str(it.design): it.verdict for it in found.candidates}
+    names = [f"e{e}m{m}{s}" for e in (1, 2, 3) for m in (0, 1, 2) for s in SHIFTS] + ["binary"]
+    cheaper = [it for it in names if Format.parse(it).bits_per_weight < best.bits_per_weight]
+    assert (str(best.design), len(cheaper)) == ("e1m0s2", 3)
+    for name in cheaper:
+        narrowed = run(workload, Need(0.95, 0.2), formats(name), folder=name)
+        assert not narrowed.met
+        assert narrowed.focus.verdict == verdicts[name]
+        assert f"formats in range were only {name}." in " ".join(narrowed.scope)
+    assert found.families[0] == "For the least memory, exponent bits go in each tile."
+    assert {each.family for each in found.candidates if each.leads} == set(FormatFamily)
+
+
+@pytest.mark.parametrize(
+    "faults", [NO_FAULTS, pytest.param(Faults(flip=1e-3), marks=pytest.mark.slow)]
+)
+def test_a_design_is_what_train_gives_and_its_interval_spans_three_seeds(run, faults):
+    x, labels = random_states(3, 16, 3), ["a", "b", "c"]
+    settings = {"probe_errors": 0.125, "faults": faults}
+    space = formats("e1m1", protections=("secded",))
+    found = run(Workload.of_patterns(x, labels=labels), Need(0.5, **settings), space, seed=5)
+    settings |= {"labels": labels, "format": "e1m1", "protection": "secded", "thresholds": False}
+    models = [train(x, seed=seed, **settings) for seed in (5, 6, 7)]
+    assert found.model.hash == models[0].hash
+    score = found.recommended.score
+    assert score.trainings == 3
+    assert all(score.low - 0.01 <= fresh(it, 0.125, faults) <= score.high + 0.01 for it in models)
+
+
+def test_a_design_that_passes_only_with_a_lucky_seed_is_not_recommended(run, monkeypatch):
+    def unlucky(x, y, *, format, seed, **_):
+        return train(x, y if (str(format), seed) != ("e1m1", 2) else -y, rule="hebb", format=format)
+
+    def swapped(*patterns, **settings):
+        return replace(unlucky(*patterns, **settings), y=Y)
+
+    monkeypatch.setattr(recipe, "train", swapped)
+    found = run(Workload.of_patterns(X, Y), Need(0.9, 0.1), formats("e1m1 e2m1"))
+    first = found.candidates[0]
+    assert (first.score.success, first.score.low, first.verdict) == (1, 0, "unsure")
+    assert str(found.recommended.design) == "e2m1"
+    assert "too near the target to say: e1m1" in found.scope[0]
+
+
+def test_with_a_test_set_success_is_what_evaluate_gives(run):
+    probes, answers = with_errors(np.tile(X, (30, 1)), 0.34, 4), np.tile(Y, (30, 1))
+    found = run(PAIRS, Need(0.7, 0.34), test=(probes, answers))
+    direct = evaluate(found.model, probes, answers)
+    assert found.recommended.score.columns() == {
+        name: getattr(direct, name) for name in ("success", "ci_low", "ci_high")
+    }
+    assert direct.success < 0.99
+    assert found.baseline.success == direct.nearest_neighbour
+    assert (
+        found.model.hash == run(PAIRS, Need(0.7, 0.34), formats(str(found.model.format))).model.hash
+    )
+    # Any number of fault maps says no more than the 210 probes can.
+    faulty = run(PAIRS, Need(0.7, 0.34, Faults(open=1e-4)), test=(probes, answers))
+    assert faulty.recommended.score.high - faulty.recommended.score.low > 0.05
 
 
 def test_lanes_are_the_fewest_luts_that_meet_the_time(run):
@@ -218,13 +269,13 @@ def test_product_units_are_narrowed_in_every_direction(run):
     assert fresh(found.model, 0.1) >= 0.9
 
 
-def test_an_imported_matrix_is_rounded_and_not_trained(run):
+def test_an_imported_matrix_is_rounded_once_and_not_trained(run):
     weights, thresholds = Y.T.astype(float) @ X, np.linspace(-9, 9, 80 + 96)
-    source = import_weights(weights, Format(5, 10), thresholds=thresholds, x=X, y=Y)
+    source = import_weights(weights, Format(1, 0), thresholds=thresholds, x=X, y=Y)
     found = run(Workload.of_model(source), Need(0.9, 0.05), formats("e2m3"))
     direct = import_weights(weights, Format(2, 3), thresholds=thresholds, x=X, y=Y)
     assert np.array_equal(found.model.codes, direct.codes)
-    assert np.abs(found.model.x_thresholds - direct.x_thresholds).max() <= 1
+    assert np.array_equal(found.model.x_thresholds, direct.x_thresholds)
 
 
 def test_routed_figures_replace_the_fronts_estimates_and_can_overrule_them(run, monkeypatch):

@@ -1,0 +1,88 @@
+"""The headline's claims about other designs. Each is true of all in range, or says what is not."""
+
+from collections.abc import Sequence
+
+from assocore.studies.explore.candidates import MISSES, RECOMMENDED, UNSURE, Candidate
+from assocore.studies.explore.design import FormatFamily
+from assocore.studies.explore.formats import FormatRange
+from assocore.studies.explore.search import MOST_FAILED_ROUTES
+
+_NAMED = 3
+
+
+def scope(ranges: Sequence[FormatRange], every: Sequence[Candidate], focus: Candidate) -> list[str]:
+    """What was tried, and what was not."""
+    space, workload, said = ranges[0].search.space, ranges[0].search.evaluator.workload, []
+    if focus.verdict == RECOMMENDED:
+        cheaper = [each for each in every if each.memory_bits < focus.memory_bits]
+        said.append(_cheaper(cheaper, all(each.exhaustive for each in ranges)))
+    elif not space.formats:
+        formats = len({each.design.format for each in every})
+        said.append(f"{len(every):,} designs in {formats} formats were tried, and no others.")
+    if any(each.search.gave_up for each in ranges) and focus.verdict != RECOMMENDED:
+        said.append(f"The search gave up after {MOST_FAILED_ROUTES} designs failed when routed.")
+    if not all(each.exhaustive for each in ranges):
+        said.append("Product units were searched by a walk, which can miss a cheaper design.")
+    narrowed = {"formats": space.formats, "protections": space.protections}
+    said += [
+        f"The {name} in range were only {', '.join(map(str, some))}."
+        for name, some in narrowed.items()
+        if some
+    ]
+    if workload.test and focus.verdict == RECOMMENDED:
+        said.append("The test set chose among the designs, so its figure may flatter a little.")
+    elif not workload.test and workload.labels and workload.pairs > 2 * len(set(workload.labels)):
+        said.append("New examples of these labels may do much worse; give some with --test X Y.")
+    matrix = workload.matrix
+    if matrix is not None and getattr(matrix, "real_weights", None) is None:
+        said.append(
+            f"The model keeps no real weights, so its {matrix.format} weights were rounded again; "
+            "import the matrix anew for a fair comparison."
+        )
+    return said
+
+
+def families(candidates: Sequence[Candidate]) -> list[str]:
+    """Where they should go, and then the best of each family. ``candidates`` are of one kind."""
+    groups = {it: [each for each in candidates if each.family is it] for it in FormatFamily}
+    groups = {family: group for family, group in groups.items() if group}
+    leaders = [each for each in candidates if each.leads]
+    if len(groups) < 2:
+        return []
+    answer = "No family of formats meets the need, so none is the best place for exponent bits."
+    if leaders:
+        best = [each for each in leaders if each.memory_bits == leaders[0].memory_bits]
+        answer = f"For the least memory, exponent bits go {best[0].family.place}"
+        answer += "".join(f"; {it.design} ties, but saves no LUTs" for it in best[1:]) + "."
+    untried = [f"No {family} format was tried." for family in FormatFamily if family not in groups]
+    return [answer, *(_of_family(*each) for each in groups.items()), *untried]
+
+
+def _cheaper(cheaper: Sequence[Candidate], exhaustive: bool) -> str:
+    among = "in range" if exhaustive else "that was tried"
+    unsure = [each for each in cheaper if each.verdict == UNSURE]
+    if not unsure:
+        missed = sum(each.verdict == MISSES for each in cheaper)
+        tried = f": {missed:,} were tried and miss the target" if missed > 1 else ""
+        return f"No design {among} meets the need with less memory{tried}."
+    names = "; ".join(str(each.design) for each in unsure[:_NAMED])
+    names += f"; and {len(unsure) - _NAMED} more" if len(unsure) > _NAMED else ""
+    return (
+        f"No design {among} is shown to meet the need with less memory, "
+        f"but some are too near the target to say: {names}."
+    )
+
+
+def _of_family(family: FormatFamily, group: Sequence[Candidate]) -> str:
+    title = f"{family.place.capitalize()} ({family} formats)"
+    if leader := next((each for each in group if each.leads), None):
+        near = sum(it.verdict == UNSURE and it.memory_bits < leader.memory_bits for it in group)
+        return (
+            f"{title}: the need takes {leader.bits_per_weight:.2f} bits per weight, with "
+            f"{leader.design}" + (f"; {near} cheaper may meet it too." if near else ".")
+        )
+    best = max(group, key=lambda each: each.score.success)
+    return (
+        f"{title}: none of the {len(group)} tried is shown to meet the need; "
+        f"the best, {best.design}, has {best.score.success:.3f}."
+    )
