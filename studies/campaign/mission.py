@@ -16,10 +16,10 @@ from scipy.special import gammainc, gammaln
 
 from assocore.base.errors import AssocoreError, check_range
 from assocore.golden.protection import Flags
-from assocore.spec.faults import Faults
+from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.model import Model
 from assocore.studies.campaign.measure import Stage, measure
-from assocore.studies.campaign.points import Rates, StoreFaults
+from assocore.studies.campaign.points import StoreFaults
 from assocore.studies.campaign.ram import Ram, rams
 from assocore.studies.campaign.subject import Subject
 from assocore.studies.core.engine import StudyEngine
@@ -99,9 +99,10 @@ class Exposure(StoreFaults):
         return Faults(upsets=upsets)
 
     def run(self, subject: Subject, numbers: range) -> Iterator[dict[str, Flags]]:
-        clean = Rates(self.probe_errors).run(replace(subject, on="golden"), numbers)
+        golden = replace(subject, on="golden")
+        clean = golden.under_maps(self.probe_errors, numbers, lambda _: NO_FAULTS)
         for before, after in zip(clean, super().run(subject, numbers), strict=True):
-            lost = before["correct"] & ~after["correct"]
+            lost = before.correct & ~after["correct"]
             whole = {"failed": lost, "failed_silently": lost & after["silent"]}
             yield {**after, **{name: np.array([flags.any()]) for name, flags in whole.items()}}
 
