@@ -19,15 +19,6 @@ _SCHEMA = (
 )
 
 
-def judge_mark(probe_errors: float, labelled: bool) -> str:
-    """Begins the key of a count of successes, where release 0.1 counted otherwise.
-
-    It let a noisy probe, or one with a label, succeed without converging. Those counts keep their
-    keys, and so are never found.
-    """
-    return "converged: " if probe_errors or labelled else ""
-
-
 class Journal:
     """The results of pieces by key, and notes on the folder. No kill loses what has been added.
 

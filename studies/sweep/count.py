@@ -7,7 +7,7 @@ import numpy as np
 from assocore.studies.core.axes import FaultSetting
 from assocore.studies.sweep.grid import GridPoint, Storage
 from assocore.studies.sweep.library import Library, Reals
-from assocore.studies.sweep.memory import Direction, SweptMemory
+from assocore.studies.sweep.memory import SweptMemory
 from assocore.studies.sweep.repair import Flags, Rows, Step, count_repaired
 
 # Fixed points take their noise from the sums of this many pairs; see _lent_noise.
@@ -60,11 +60,10 @@ def _repaired(
             weights += memory.weights
         steps, held = [], rows[flags[level]]
         for direction, margin in zip(memory.directions, margins, strict=True):
-            states = direction.end.states[held]
+            states = direction.target.states[held]
             sums = margin[level, flags[level]] * states
-            steps.append(
-                Step(direction.facing(weights), direction.begin.drive[held], sums, states > 0)
-            )
+            steps.append(Step(weights, direction.source.drive[held], sums, states > 0))
+            weights = weights.T
         yield count_repaired(steps, library.places, errors, library.grid.criterion == "one-pass")
 
 
@@ -72,7 +71,7 @@ def _stable(
     memory: SweptMemory,
     spreads: Reals,
     weight_noise: Reals | None,
-    noise: Callable[[Direction, Reals, Rows], Reals],
+    noise: Callable[[SweptMemory, Reals, Rows], Reals],
 ) -> tuple[Rows, Flags, list[Reals]]:
     """The pairs that may be fixed points at some level of noise, their flags and their margins.
 
@@ -86,31 +85,27 @@ def _stable(
     for direction in memory.directions:
         if not (left := flags.any(axis=0)).all():
             rows, flags, margins = rows[left], flags[:, left], [each[:, left] for each in margins]
-        margin = memory.sums(direction, rows) * direction.end.states[rows]
+        margin = direction.sums(rows) * direction.target.states[rows]
         if weight_noise is None:
             margin = np.broadcast_to(margin, (len(spreads), *margin.shape))
         else:
             noisy = noise(direction, weight_noise, rows) * spreads[:, None, None]
-            margin = np.add(noisy, margin, out=noisy)
+            margin, weight_noise = np.add(noisy, margin, out=noisy), weight_noise.T
         flags &= margin.min(axis=2) >= 0
         margins.append(margin)
     return rows, flags, margins
 
 
-def _own_noise(direction: Direction, weight_noise: Reals, rows: Rows) -> Reals:
+def _own_noise(memory: SweptMemory, weight_noise: Reals, rows: Rows) -> Reals:
     """What noise of variance 1 adds to these pairs' margins."""
-    return np.asarray(
-        (direction.begin.drive[rows] @ direction.facing(weight_noise)) * direction.end.states[rows]
-    )
+    return np.asarray((memory.source.drive[rows] @ weight_noise) * memory.target.states[rows])
 
 
-def _lent_noise(direction: Direction, weight_noise: Reals, rows: Rows) -> Reals:
+def _lent_noise(memory: SweptMemory, weight_noise: Reals, rows: Rows) -> Reals:
     """``_own_noise`` of the first few pairs and its negative, dealt out to all.
 
     The noise is symmetric, so what it adds to the margins has the same law for every pair. A pair
     that uses another's therefore keeps its exact chance, and only a few rows are multiplied.
     """
-    lent = _own_noise(
-        direction, weight_noise, np.arange(min(_LENDERS, len(direction.begin.states)))
-    )
+    lent = _own_noise(memory, weight_noise, np.arange(min(_LENDERS, memory.pairs)))
     return np.asarray(np.vstack([lent, -lent]).take(rows, axis=0, mode="wrap"))

@@ -35,18 +35,6 @@ class Layer(NamedTuple):
         return Layer(self.states[:pairs], self.drive[:pairs], self.thresholds)
 
 
-class Direction(NamedTuple):
-    """A half-step's direction: out from the layer that takes the probes, or ``back`` to it."""
-
-    begin: Layer
-    end: Layer
-    back: bool
-
-    def facing(self, weights: Reals) -> Reals:
-        """The memory's matrix, or one like it, with a row for each neuron of ``begin``."""
-        return weights.T if self.back else weights
-
-
 @dataclass(frozen=True, eq=False)
 class SweptMemory:
     """``weights`` has a row for each neuron of ``source``, the layer that takes the probes.
@@ -66,22 +54,23 @@ class SweptMemory:
         return len(self.source.states)
 
     @property
-    def directions(self) -> list[Direction]:
-        back = [Direction(self.target, self.source, True)] if self.kind.bidirectional else []
-        return [Direction(self.source, self.target, False), *back]
+    def directions(self) -> list["SweptMemory"]:
+        """Itself and, if a recall comes back, the same memory seen from its other layer."""
+        back = SweptMemory(self.weights.T, self.target, self.source, self.kind, self.plain)
+        return [self, back] if self.kind.bidirectional else [self]
 
-    def sums(self, direction: Direction, rows: Rows) -> Reals:
-        """The sums that these stored pairs give."""
-        drive = direction.begin.drive[rows].astype(self.weights.dtype, copy=False)
+    def sums(self, rows: Rows) -> Reals:
+        """The target's sums that these stored pairs give."""
+        drive = self.source.drive[rows].astype(self.weights.dtype, copy=False)
         if self.plain and 2 * self.pairs < min(self.weights.shape):
             # Through the patterns' overlaps, which are far fewer than the weights.
-            sums = (drive @ direction.begin.states.T) @ direction.end.states
+            sums = (drive @ self.source.states.T) @ self.target.states
             if self.kind.single_layer:
                 sums -= self.pairs * drive
         else:
-            sums = drive @ direction.facing(self.weights)
-            if direction.end.thresholds is not None:
-                sums += direction.end.thresholds
+            sums = drive @ self.weights
+            if self.target.thresholds is not None:
+                sums += self.target.thresholds
         return np.asarray(sums)
 
 
