@@ -1,12 +1,11 @@
 """``assocore train``."""
 
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from assocore.base.errors import AssocoreError
+from assocore.base.errors import AssocoreError, check_range
 from assocore.cli import new_model, options, reading
 from assocore.cli.output import Force, progress
 from assocore.spec.kinds import KINDS, kind_named
@@ -93,8 +92,21 @@ def train(
     cosine_bits: Annotated[
         int | None, Option(metavar="N", help=f"{_PRODUCT}Magnitude bits of a cosine; 4.")
     ] = None,
+    test: options.Test = None,
+    split: Annotated[
+        bool,
+        Option(
+            help="Where labels have many examples and there is no --test, train a second model "
+            "without a fifth of them, and report its success on those."
+        ),
+    ] = True,
     min_success: Annotated[
-        float | None, Option(metavar="R", help=f"{_PRODUCT}The Pdc to reach; 0.99.")
+        float | None,
+        Option(
+            metavar="R",
+            help="Exit with status 1 if the success is lower. For product units, the Pdc to "
+            "reach; 0.99.",
+        ),
     ] = None,
     seed: options.Seed = 0,
     force: Force = False,
@@ -104,18 +116,24 @@ def train(
 ) -> None:
     """Learn patterns, quantise the weights, and report what the model holds and recalls."""
     from assocore.base.outputs import MODEL, check_output
+    from assocore.cli.adding import add_to_file
+    from assocore.cli.model_summary import ModelSummary
     from assocore.golden import train as training
+    from assocore.learning.record import recorded_faults
     from assocore.spec.dataset import read_dataset
     from assocore.spec.faults import Faults, site_files
-    from assocore.spec.model_file import save_model
+    from assocore.spec.model_file import load_model, save_model
+    from assocore.studies.generalisation import is_classifier, measure_split, measure_test
     from assocore.studies.training import report
 
+    check_range("--min-success", min_success or 0, 0, 1)
+    hidden_units = kind and kind_named(kind).hidden_units
     product = _given(
         hidden=hidden,
         exponent_format=exponent_format,
         table_bits=table_bits,
         cosine_bits=cosine_bits,
-        target=min_success,
+        target=min_success if hidden_units else None,
     )
     keyed = _given(keys=keys, slots=slots, jitter=jitter)
     faults = Faults.parse(fault or ())
@@ -132,78 +150,39 @@ def train(
         min_score=min_score,
         seed=seed or None,
     )
-    if product and not (kind and kind_named(kind).hidden_units):
+    if product and not hidden_units:
         raise AssocoreError(f"{_first_option(product)} is for product units; add --kind product")
-    if keyed and not (add_to or (kind and kind_named(kind).keys)):
-        raise AssocoreError(
-            f"{_first_option(keyed)} is for best-match memories; add --kind nearest"
-        )
-    inputs = reading.files_of(x_file, y_file, *site_files(fault or ()))
+    inputs = reading.files_of(x_file, y_file, *site_files(fault or ()), *(test or ()))
     check_output(output, MODEL, inputs=inputs, force=force)
-    read_options |= {"labels": labels or None}
-    if add_to is not None:
-        if refused := settings | _given(label_bits=label_bits):
-            raise AssocoreError(
-                f"--add-to keeps the model's settings, so leave out {_first_option(refused)}"
-            )
-        _add(add_to, x_file, y_file, read_options, keyed, output, force, json)
-    if kind and kind_named(kind).single_layer and not (y_file or labels):
+    if add_to is not None and (refused := settings | _given(label_bits=label_bits)):
+        raise AssocoreError(
+            f"--add-to keeps the model's settings, so leave out {_first_option(refused)}"
+        )
+    old = None if add_to is None else load_model(add_to)
+    memory = old.memory if old else kind_named(kind) if kind else None
+    if keyed and not (memory and memory.keys):
+        remedy = f"{add_to} is not one" if old else "add --kind nearest"
+        raise AssocoreError(f"{_first_option(keyed)} is for best-match memories; {remedy}")
+    read_options["labels"] = labels or None
+    if memory and memory.single_layer and not (y_file or labels):
         # The names of subfolders, or a label column, are then only left out of the patterns.
         read_options["labels"] = False
-    data = read_dataset(x_file, y_file, label_bits=label_bits, seed=seed, **read_options)
+    data = read_dataset(x_file, y_file, label_bits=label_bits, model=old, seed=seed, **read_options)
+    probes = new_model.read_test_set(old or data, test, read_options)
     with progress() as show:
-        model = training.train(
-            data.x,
-            data.y,
-            labels=data.labels,
-            record=data.record,
-            progress=show,
-            **settings,
-            **keyed,
-        )
-    found = report(model, probe_errors, faults, seed)
-    save_model(model, output)
-    new_model.announce(model, output, found, data.names, json)
-
-
-def _add(
-    model_file: Path,
-    x_file: Path,
-    y_file: Path | None,
-    read_options: reading.Given,
-    options: dict[str, Any],
-    output: Path,
-    force: bool,
-    json: bool,
-) -> NoReturn:
-    from assocore.cli.adding import forgotten, taking_turns
-    from assocore.golden.train import add_patterns
-    from assocore.learning.record import recorded_faults
-    from assocore.spec.dataset import read_dataset
-    from assocore.spec.model_file import load_model, save_model
-    from assocore.studies.training import report
-
-    old = load_model(model_file)
-    if old.memory.single_layer and not y_file:
-        read_options["labels"] = read_options["labels"] or False
-    data = read_dataset(x_file, y_file, model=old, **read_options)
-    in_place = output.exists() and output.samefile(model_file)
-    with taking_turns(model_file) if in_place else nullcontext():
-        # Another addition may have ended meanwhile.
-        latest = load_model(model_file)
-        if any(latest.training.get(key) != old.training.get(key) for key in ("x_steps", "y_steps")):
-            raise AssocoreError(f"{model_file} was replaced meanwhile; run the command again")
-        record = data.record_after(latest)
-        with progress() as show:
-            model = add_patterns(
-                latest, data.x, data.y, labels=data.labels, record=record, progress=show, **options
-            )
-        found = report(model, faults=recorded_faults(latest))
-        lost = forgotten(latest, found) if in_place and not force else []
-        if not lost:
-            save_model(model, output)
-    earlier = [f"{model_file}, stored pair {pair}" for pair in range(found.pairs - len(data.x))]
-    new_model.announce(model, output, found, [*earlier, *data.names], json, lost)
+        if add_to and old:
+            model, found, names, lost = add_to_file(add_to, old, data, output, force, show, keyed)
+            faults = recorded_faults(model)
+        else:
+            given = {"labels": data.labels, "record": data.record, **settings, **keyed}
+            model = training.train(data.x, data.y, progress=show, **given)
+            found, names, lost = report(model, probe_errors, faults, seed), data.names, []
+        held_out = measure_test(model, probes, faults, seed) if probes else None
+        if split and not (held_out or lost) and is_classifier(model):
+            held_out = measure_split(model, faults, seed, show, **product)
+    if not old:
+        save_model(model, output)
+    new_model.announce(ModelSummary(model, found, names, held_out, min_success), output, json, lost)
 
 
 def _given(**settings: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,11 +13,13 @@ from assocore.golden.calibration import calibrated
 from assocore.golden.conflicts import best_of_group, first_equal
 from assocore.golden.recall import recall
 from assocore.learning.arguments import chosen_format
+from assocore.learning.keys.imported import are_bits, import_keys
 from assocore.learning.rounding import MatrixModel, as_matrix, rounded_model
 from assocore.quant import Format
 from assocore.quant.scale import Scale
 from assocore.spec.base_model import MinScore, as_pairs
 from assocore.spec.kinds import KINDS, choose_kind
+from assocore.spec.model import Model
 from assocore.spec.states import States, as_states
 
 log = logging.getLogger(__name__)
@@ -37,9 +39,10 @@ def import_weights(
     rounding: str = "nearest-even",
     probe_errors: float | None = None,
     min_score: MinScore = None,
+    slots: int | None = None,
     record: Mapping[str, Any] | None = None,
     seed: int = 0,
-) -> MatrixModel:
+) -> Model:
     """Quantise the p x n matrix W of y = sgn(W x + thresholds).
 
     The format, e4m1 by default, comes second or as ``format``.
@@ -53,14 +56,29 @@ def import_weights(
     ``y`` a label's code is the state of layer y on which most of its patterns end.
     With patterns, the rejection threshold is set as ``train`` sets it.
 
+    For a best-match memory the rows are keys, with a threshold each, in ``slots`` rows. Keys of two
+    values are bits, and by default ``binary``. With as many pairs as keys, a key answers for the
+    pair of its row. Otherwise it answers as most of the patterns that it wins do, and without pairs
+    with its own signs.
+
     >>> model = import_weights([[0.5, -1.0, 3.0]], Format(2, 1), thresholds=[-0.75])
     >>> model.format.units(model.codes).tolist(), model.y_thresholds.tolist()
     ([[2, -4, 12]], [-3])
     """
-    check_choice("the kind", kind or "bam", (name for name in KINDS if KINDS[name].matrix))
+    check_choice(
+        "the kind", kind or "bam", (name for name in KINDS if not KINDS[name].hidden_units)
+    )
     memory = choose_kind(kind, x is None or y is not None or labels is not None)
     matrix = as_matrix(weights)
     p, n = matrix.shape
+    if memory.keys:
+        chosen = chosen_format(format, fmt, Format.parse("binary" if are_bits(matrix) else "e4m1"))
+        given: dict[str, Any] = {"x": x, "y": y, "labels": labels, "slots": slots}
+        keyed = import_keys(memory, matrix, thresholds, chosen, scale, rounding, seed, **given)
+        keyed = replace(keyed, training={**(record or {}), **keyed.training})
+        return calibrated(keyed, probe_errors, min_score)
+    if slots is not None:
+        raise AssocoreError("slots are for the keys of a best-match memory; add --kind nearest")
     if labels is not None and (x is None or memory.single_layer):
         raise AssocoreError("labels are for a BAM, and need its patterns x")
     if x is not None and labels is not None and y is None:
@@ -87,7 +105,7 @@ def import_weights(
     if thresholds is not None:
         stored["real_thresholds"] = _floats(thresholds).ravel()
     model = replace(model, **stored, training={**(record or {}), **model.training})
-    return cast(MatrixModel, calibrated(model, probe_errors, min_score))
+    return calibrated(model, probe_errors, min_score)
 
 
 def _floats(values: ArrayLike) -> NDArray[Any]:

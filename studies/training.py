@@ -68,13 +68,13 @@ class TrainingReport:
 def report(
     model: Model, probe_errors: float | None = None, faults: FaultsLike = None, seed: int = 0
 ) -> TrainingReport:
-    """Measure a model on fresh probes, by default as noisy as those that it was trained on."""
+    """Measure a model on fresh noisy copies of its patterns, by default as noisy as in training."""
     check_seed(seed)
     faults = as_faults(faults)
     x, y = stored(model, "x"), stored(model, "y")
     if probe_errors is None:
         probe_errors = model.training.get("probe_errors", DEFAULT_PROBE_ERRORS)
-    rng = np.random.default_rng([_STREAM, seed])
+    measurer, rng = Measurer(model), np.random.default_rng([_STREAM, seed])
     lost = np.flatnonzero(~holds(model)).tolist()
     exact = model.memory.bidirectional and model.labels is None
     return TrainingReport(
@@ -86,14 +86,21 @@ def report(
         shared_y=equal_groups(y, differing=x) if exact else [],
         probe_errors=probe_errors,
         wrong_bits=wrong_bits(probe_errors, model.n),
-        recall=_rate(model, probe_errors, NO_FAULTS, rng),
-        recall_with_faults=_rate(model, probe_errors, faults, rng) if faults else None,
+        recall=sampled_rate(measurer, probe_errors, NO_FAULTS, rng),
+        recall_with_faults=sampled_rate(measurer, probe_errors, faults, rng) if faults else None,
         strangers=None if model.labels is None else _false_accepts(model, probe_errors, rng),
     )
 
 
-def _rate(model: Model, errors: float, faults: Faults, rng: np.random.Generator) -> Rate:
-    outcomes = Measurer(model).sample(errors, _PROBES, faults, rng)
+def sampled_rate(
+    measurer: Measurer,
+    errors: float,
+    faults: Faults,
+    rng: np.random.Generator,
+    count: int = _PROBES,
+) -> Rate:
+    """Of ``count`` probes, a multiple of the 16 maps that random faults get."""
+    outcomes = measurer.sample(errors, count, faults, rng)
     # The probes of one random fault map share their luck. Otherwise each stands alone.
     sets = outcomes if len(outcomes) > 1 else outcomes.T
     return Rate.of(sets.sum(axis=1), sets.shape[1])

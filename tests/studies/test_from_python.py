@@ -105,7 +105,7 @@ def test_a_result_prints_briefly_and_gives_rows_and_a_plot(call, tmp_path, monke
         (lambda: train(X, kind="kohonen"), "the kind must be one of"),
         (lambda: train(X, Y, rule=lambda x, y: x.T @ y), r"32 x 40 matrix.*shape \(40, 32\)"),
         (lambda: train(X, rule=outer, kind="product"), "a function gives one matrix"),
-        (lambda: add_patterns(train(X, rule=outer), X), "margin or the Hebb rule"),
+        (lambda: add_patterns(train(X, rule=outer), X), "nor to product units"),
         (lambda: sweep(format="e2m1"), "did you mean formats?"),
         (lambda: sweep("folder"), "expected a Grid"),
         (lambda: sweep(None, "folder", rule=outer), "cannot tell one function from another"),
