@@ -11,6 +11,7 @@ from assocore.spec.config import ProductConfig, RecurrentConfig
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
 from assocore.spec.layout import StoreLayout, ceil_div, log2
+from assocore.spec.nearest_config import NearestConfig
 
 Terms = Counter[str]
 
@@ -116,6 +117,20 @@ def _recurrent(config: RecurrentConfig) -> Terms:
     return found
 
 
+def _best_match(config: NearestConfig) -> Terms:
+    inputs = min(config.ins, config.n)
+    found = _dot_products(config.format, config.outs, inputs)
+    found["accumulator bits"] += config.outs * config.sum_bits
+    found["masked lanes"] += config.outs * inputs * config.format.bits * bool(config.n % config.ins)
+    found["state inputs"] += inputs
+    found["threshold bits"] += config.outs * config.sum_bits * config.thresholds
+    # Each of the rounds among a group, and the one against the best so far.
+    found["compared bits"] += config.outs * config.sum_bits
+    found["score words"] += config.score_words
+    found["slot bits"] += config.keys.bit_length()
+    return found
+
+
 def _product_memories(config: ProductConfig) -> list[Memory]:
     bits = config.activation_bound.bit_length() + 1
     found = [Memory("cosine", len(config.cosine), bits, enables=0, readers=config.outs)]
@@ -184,4 +199,5 @@ ENGINE_COSTS = {
     "bam": EngineCost(_recurrent),
     "hopfield": EngineCost(_recurrent),
     "product": EngineCost(_product_units, _product_memories),
+    "nearest": EngineCost(_best_match),
 }

@@ -31,7 +31,7 @@ class NearestEngine(Engine):
 
     def elaborate(self, platform: Any) -> Module:
         m, config = self._module(), self.config
-        m.submodules.best = best = BestSum(config.groups[0], config.outs, config.sum_bits)
+        m.submodules.search = best = BestSum(config.groups[0], config.outs, config.sum_bits)
         at = self._score(m, best)
         ends = wire(m, at.last & at.final, "ends")
         searched = stages(m, ends, best.latency, "ends")[-1]
