@@ -32,7 +32,7 @@ def explore(
     n: Annotated[int | None, Option("--n", metavar="N", help="Without X: bits of x.")] = None,
     p: Annotated[int | None, Option("--p", metavar="N", help="Without X: bits of y.")] = None,
     pairs: Annotated[int | None, Option(metavar="N", help="Without X: random pairs.")] = None,
-    kind: Annotated[str | None, Option(metavar="|".join(KINDS))] = None,
+    kind: Annotated[str | None, Option(metavar="|".join([*KINDS, "any"]))] = None,
     rule: Annotated[str | None, Option(metavar="NAME", help="As for `train`.")] = None,
     labels: Annotated[bool, Option("--labels", help="Y holds text labels.")] = False,
     label_bits: Annotated[int | None, Option(metavar="N", help="As for `train`.")] = None,
@@ -67,6 +67,9 @@ def explore(
         str | None, options.comma_list("Product units: try only these.")
     ] = None,
     hidden: Annotated[int | None, Option(metavar="H", help="Product units: fix them.")] = None,
+    keys: Annotated[
+        int | None, Option(metavar="K", help="Best-match memories: train so many keys.")
+    ] = None,
     synth: Annotated[bool, Option("--synth", help="Place and route the Pareto front.")] = False,
     cosim: Annotated[bool, Option(help="Co-simulate the recommendation.")] = True,
     on: Annotated[str | None, Option(metavar="verilator|icarus|amaranth")] = None,
@@ -97,7 +100,10 @@ def explore(
         lanes=lanes,
         exponent_formats=tuple(map(Format.parse, listed(exponent_format, "--exponent-format"))),
         hidden=hidden,
+        keys=keys,
+        any_kind=kind == "any",
     )
+    kind = None if space.any_kind else kind
     given = read_options | {"labels": labels or None, "label_bits": label_bits}
     if test and x_file is None:
         raise AssocoreError("--test needs patterns to learn; give X")
@@ -129,6 +135,7 @@ def _workload(
 ) -> "Workload":
     from assocore.spec.dataset import read_dataset
     from assocore.spec.model_file import load_model
+    from assocore.studies.explore.findings import as_argument
     from assocore.studies.explore.workload import Workload
 
     n, p, pairs = sizes
@@ -158,7 +165,15 @@ def _workload(
     name = " and ".join(map(str, filter(None, (x_file, y_file))))
     about: dict[str, Any] = {"labels": data.labels, "record": data.record, "name": name}
     workload = Workload.of_patterns(data.x, data.y, **about, **learning)
-    return replace(workload, draws_codes=bool(data.labels) and not read_options["label_bits"])
+    draws_codes = bool(data.labels) and not read_options["label_bits"]
+    arguments = [as_argument(file) for file in (x_file, y_file) if file]
+    for option, value in (read_options | {"seed": seed or None}).items():
+        flag = option.replace("_", "-")
+        if value is True or (value is False and option == "header"):
+            arguments.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value is not None and value is not False:
+            arguments += [f"--{flag}", str(value)]
+    return replace(workload, draws_codes=draws_codes, arguments=tuple(arguments))
 
 
 def _is_model(file: Path | None) -> bool:
@@ -169,6 +184,7 @@ def _is_model(file: Path | None) -> bool:
 
 def _print(found: "Exploration") -> None:
     from assocore.studies.explore import summary as say
+    from assocore.studies.explore.findings import as_argument
 
     focus, hardware, shown = found.focus, found.focus.hardware, found.candidates
     if len(shown) > _TABLE_ROWS:
@@ -176,15 +192,16 @@ def _print(found: "Exploration") -> None:
         near = range(last - _TABLE_ROWS // 2, last)
         shown = [it for at, it in enumerate(shown) if it.on_front or it.leads or at in near]
     print(f"{say.task(found)}\nThe need: {say.demands(found)}\n")
-    rows = [[*say.cells(each), "*" * each.on_front] for each in shown]
+    rows = [[*say.cells(found, each), "*" * each.on_front] for each in shown]
     print_table([*say.HEADER, "front"], _aligned(rows))
     if more := len(found.candidates) - len(shown):
         print(f"... and {more:,} more in results.csv")
     print(f"~ is an estimate for {found.need.device}.\n")
+    name = say.name(found, focus)
     if found.met:
-        print(f"Recommended: {focus.design}, --lanes {hardware.lanes}")
+        print(f"Recommended: {name}, --lanes {hardware.lanes}")
     else:
-        print(f"No design meets the need. Closest: {focus.design}, but {say.shortfall(found)}")
+        print(f"No design meets the need. Closest: {name}, but {say.shortfall(found)}")
     print(f"  Success {focus.score.success:.3f}, {say.success(found)}")
     print(
         f"  {focus.bits_per_weight:.2f} bits per weight, {say.area(hardware, hardware.luts)} LUTs, "
@@ -194,6 +211,9 @@ def _print(found: "Exploration") -> None:
     lines = say.remarks(found) + [say.cosimulation(found)] * found.met
     for line in lines + (found.cosim["failure"] if found.cosim else []):
         print(f"  {printable(line)}")
+    print(f"  {say.nearest_core(found)}")
+    if found.nearest_core:
+        print(f"    {printable(found.nearest_core.command(as_argument(found.model_path)))}")
     if found.families:
         print(*found.families, sep="\n  ")
     if found.advice:

@@ -95,13 +95,6 @@ class Format:
         return self.has_zero and not (self.shift_bits or self.finite)
 
     @property
-    def key(self) -> str:
-        """Names the format in stored work, so it never changes."""
-        if not self.is_minifloat:
-            return str(self)
-        return f"Format(exponent_bits={self.exponent_bits}, mantissa_bits={self.mantissa_bits})"
-
-    @property
     def parameters(self) -> dict[str, int]:
         """The numbers by which a core's BUILD register names the format."""
         return {name: getattr(self, name) for name in _PARAMETERS}

@@ -10,8 +10,7 @@ from assocore.spec.config import core_config
 from assocore.spec.faults import Site
 from assocore.spec.recalls import Recalls, Request
 from assocore.spec.stores import check_sites
-
-_MOST_TESTED = 10_000
+from assocore.studies.core.tolerance import MOST_TESTED
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +28,7 @@ class Subject(Measurer):
             if self.test.labels is not None and not self.by_label:
                 raise AssocoreError("a test set with labels has no exact pairs")
             # So that the success without faults is the figure that ``evaluate`` gives.
-            object.__setattr__(self, "count", self.count or min(len(self.stored), _MOST_TESTED))
+            object.__setattr__(self, "count", self.count or min(len(self.stored), MOST_TESTED))
         check_back_end(self.on)
         core_config(self.model, self.lanes)
         check_sites(self.sites, self.model)

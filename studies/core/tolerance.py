@@ -12,6 +12,8 @@ from assocore.studies.core.axes import FaultSetting
 from assocore.studies.core.rate import Rate
 
 DEFAULT_MAPS = 100
+# Each map meets the whole of a test set, up to this size.
+MOST_TESTED = 10_000
 # A tolerated rate of faults keeps this share of the success without any.
 TOLERATED_SHARE = 0.9
 _STEPS_PER_DECADE = 24

@@ -1,13 +1,21 @@
-"""What nearest-neighbour matching makes of a workload."""
+"""What nearest-neighbour matching makes of a workload: in principle, and as a core."""
 
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from assocore.golden.probes import draw_probes
 from assocore.golden.success import Expected, succeeded
+from assocore.learning.rules import PATTERNS
+from assocore.spec.kinds import NEAREST
+from assocore.spec.limits import MAX_SLOTS
 from assocore.studies.core.baseline import match_nearest
 from assocore.studies.core.rate import Rate
+from assocore.studies.explore.design import DesignPoint, memory_bits
+from assocore.studies.explore.evaluator import Evaluator, Sample, Stream
+from assocore.studies.explore.hardware import Hardware, choose_lanes
 from assocore.studies.explore.workload import Workload
 
 _PROBES, _LIBRARIES = 4096, 16
@@ -18,6 +26,50 @@ class Baseline(Rate):
     """Its success without faults, and the bits of its patterns and their answers."""
 
     memory_bits: int
+
+
+@dataclass(frozen=True)
+class NearestCore:
+    """The best-match core with a binary key for each pattern, under the need's faults."""
+
+    success: float
+    memory_bits: int
+    hardware: Hardware
+    training: tuple[str, ...]
+
+    def command(self, model: str) -> str:
+        """Builds it: from the user's files or, without any, from the patterns of ``model``."""
+        lanes = "--lanes", str(self.hardware.lanes)
+        if not self.training:
+            return shlex.join(
+                ["assocore", "explore", model, "--kind", "nearest", "-o", "nearest", *lanes]
+            )
+        export = "assocore", "verilog", "nearest.npz", "-o", "nearest", *lanes
+        return f"{shlex.join([*self.training, '-o', 'nearest.npz'])} && {shlex.join(export)}"
+
+    def columns(self) -> dict[str, Any]:
+        return {"success": self.success, "memory_bits": self.memory_bits, **self.hardware.columns()}
+
+
+def nearest_core(evaluator: Evaluator, lanes: int | None) -> NearestCore | None:
+    """None if there are more patterns than it can have keys."""
+    if evaluator.workload.pairs > MAX_SLOTS:
+        return None
+    plain: dict[str, Any] = {
+        "kind": NEAREST.name,
+        "rule": PATTERNS.name,
+        "matrix": None,
+        "options": {},
+    }
+    workload, design = replace(evaluator.workload, **plain), DesignPoint(PATTERNS.format)
+    sample = Sample(design, Stream.LOOK, 4 if workload.is_random else 16)
+    (score,) = replace(evaluator, workload=workload).measure([sample], "Trying a best-match core")
+    core, training = design.core(workload), []
+    if workload.arguments:
+        training = ["assocore", "train", *workload.arguments, "--kind", "nearest"]
+        training += ["--probe-errors", f"{evaluator.probe_errors:g}"]
+    hardware = choose_lanes(core, score.steps, evaluator.need, lanes)
+    return NearestCore(score.success, memory_bits(core), hardware, tuple(training))
 
 
 def nearest_neighbour(workload: Workload, probe_errors: float, seed: int) -> Baseline:

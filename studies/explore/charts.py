@@ -32,7 +32,7 @@ def families(found: Exploration) -> Figure:
         if best := [max(some, key=_merit) for _, some in widths]:
             _points(axes, group, _bits, marker, color=colour, ms=3, alpha=0.3)
             label = f"{family}: {family.place}"
-            _points(axes, best, _bits, f"-{marker}", color=colour, ms=4.5, lw=1.2, label=label)
+            _points(axes, best, _bits, f"-{marker}", color=colour, mfc="none", lw=1.2, label=label)
             _bars(axes, best, _bits, colour)
     _mark(axes, found, _bits, akin)
     axes.legend(title="exponent bits", fontsize="small", title_fontsize="small", loc="lower right")

@@ -6,13 +6,16 @@ from assocore.studies.explore.candidates import MISSES, RECOMMENDED, UNSURE, Can
 from assocore.studies.explore.design import FormatFamily
 from assocore.studies.explore.formats import FormatRange
 from assocore.studies.explore.search import MOST_FAILED_ROUTES
+from assocore.studies.explore.workload import Workload
 
 _NAMED = 3
 
 
 def scope(ranges: Sequence[FormatRange], every: Sequence[Candidate], focus: Candidate) -> list[str]:
     """What was tried, and what was not."""
-    space, workload, said = ranges[0].search.space, ranges[0].search.evaluator.workload, []
+    workloads = [each.search.evaluator.workload for each in ranges]
+    space, workload, said = ranges[0].search.space, workloads[0], []
+    repeats = workload.labels and workload.pairs > 2 * len(set(workload.labels))
     if focus.verdict == RECOMMENDED:
         cheaper = [each for each in every if each.memory_bits < focus.memory_bits]
         said.append(_cheaper(cheaper, all(each.exhaustive for each in ranges)))
@@ -23,6 +26,8 @@ def scope(ranges: Sequence[FormatRange], every: Sequence[Candidate], focus: Cand
         said.append(f"The search gave up after {MOST_FAILED_ROUTES} designs failed when routed.")
     if not all(each.exhaustive for each in ranges):
         said.append("Product units were searched by a walk, which can miss a cheaper design.")
+    if len(ranges) > 1:
+        said += (_of_kind(each, every) for each in workloads)
     narrowed = {"formats": space.formats, "protections": space.protections}
     said += [
         f"The {name} in range were only {', '.join(map(str, some))}."
@@ -31,9 +36,12 @@ def scope(ranges: Sequence[FormatRange], every: Sequence[Candidate], focus: Cand
     ]
     if workload.test and focus.verdict == RECOMMENDED:
         said.append("The test set chose among the designs, so its figure may flatter a little.")
-    elif not workload.test and workload.labels and workload.pairs > 2 * len(set(workload.labels)):
+    elif repeats and not workload.test:
         said.append("New examples of these labels may do much worse; give some with --test X Y.")
-    matrix = workload.matrix
+    keyed = [each for each in workloads if each.memory.keys and not each.is_trained]
+    if keyed and repeats:
+        said.append("A few trained keys may take far less memory; try --keys K.")
+    matrix = next((each.matrix for each in workloads if each.matrix), None)
     if matrix is not None and getattr(matrix, "real_weights", None) is None:
         said.append(
             f"The model keeps no real weights, so its {matrix.format} weights were rounded again; "
@@ -73,6 +81,22 @@ def _cheaper(cheaper: Sequence[Candidate], exhaustive: bool) -> str:
     )
 
 
+def _of_kind(workload: Workload, every: Sequence[Candidate]) -> str:
+    group = [each for each in every if each.config.kind == workload.kind]
+    title = f"As a {workload.memory.title}, by {workload.rule_title}"
+    if leader := next((each for each in group if each.leads), None):
+        return f"{title}: the need takes {leader.memory_bits:,} bits, with {leader.design}."
+    return f"{title}: {_none_of(group)}"
+
+
+def _none_of(group: Sequence[Candidate]) -> str:
+    best = max(group, key=lambda each: each.score.success)
+    return (
+        f"none of the {len(group)} tried is shown to meet the need; "
+        f"the best, {best.design}, has {best.score.success:.3f}."
+    )
+
+
 def _of_family(family: FormatFamily, group: Sequence[Candidate]) -> str:
     title = f"{family.place.capitalize()} ({family} formats)"
     if leader := next((each for each in group if each.leads), None):
@@ -81,8 +105,4 @@ def _of_family(family: FormatFamily, group: Sequence[Candidate]) -> str:
             f"{title}: the need takes {leader.bits_per_weight:.2f} bits per weight, with "
             f"{leader.design}" + (f"; {near} cheaper may meet it too." if near else ".")
         )
-    best = max(group, key=lambda each: each.score.success)
-    return (
-        f"{title}: none of the {len(group)} tried is shown to meet the need; "
-        f"the best, {best.design}, has {best.score.success:.3f}."
-    )
+    return f"{title}: {_none_of(group)}"

@@ -9,7 +9,7 @@ from assocore.spec.faults import Faults
 from assocore.spec.protection import PROTECTIONS
 from assocore.studies.explore import claims
 from assocore.studies.explore.advice import advise
-from assocore.studies.explore.baseline import nearest_neighbour
+from assocore.studies.explore.baseline import nearest_core, nearest_neighbour
 from assocore.studies.explore.candidates import (
     RECOMMENDED,
     Candidate,
@@ -57,6 +57,7 @@ def conclude(ranges: Sequence[FormatRange], folder: Path, tools: dict[str, str])
         model=evaluator.model(focus.design),
         model_path=folder / (RECOMMENDED_MODEL if chosen else CLOSEST_MODEL),
         baseline=nearest_neighbour(search.evaluator.workload, evaluator.probe_errors, seed),
+        nearest_core=nearest_core(search.evaluator, search.space.lanes),
         lanes=lane_options(focus.config, focus.score.steps, need),
         versions=tools,
         curves=_fault_curves(evaluator, focus.design, akin),

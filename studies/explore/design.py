@@ -2,17 +2,11 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import lru_cache
 from typing import Any, ClassVar
 
-import numpy as np
-
-from assocore.learning.rounding import matrix_model
 from assocore.quant import Format
-from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
-from assocore.spec.kinds import Kind
 from assocore.studies.explore.workload import Workload
 
 
@@ -62,8 +56,7 @@ class DesignPoint:
     def core(self, workload: Workload) -> CoreConfig:
         """At the default lanes."""
         own: dict[str, Any] = {"thresholds": self.thresholds}
-        blank = _blank_core(workload.memory, workload.n, workload.p)
-        return replace(blank, format=self.format, protection=self.protection, **own)
+        return replace(workload.core, format=self.format, protection=self.protection, **own)
 
 
 def memory_bits(config: CoreConfig) -> int:
@@ -75,9 +68,3 @@ def weight_count(config: CoreConfig) -> int:
     """With a product unit's exponents, and the zeros that fill up the tiles at the edges."""
     stores = config.stores.values()
     return sum(each.tiles * each.sites for each in stores if each.store != Store.THRESHOLDS)
-
-
-@lru_cache
-def _blank_core(kind: Kind, n: int, p: int) -> CoreConfig:
-    codes = np.broadcast_to(np.uint8(0), (p, n))
-    return core_config(matrix_model(kind, format=Format(1, 0), codes=codes))

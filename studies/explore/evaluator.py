@@ -14,6 +14,7 @@ from assocore.spec.model import Model
 from assocore.studies.core.engine import Piece, StudyEngine
 from assocore.studies.core.tolerance import (
     DEFAULT_MAPS,
+    MOST_TESTED,
     TOLERATED_SHARE,
     Tolerance,
     find_tolerance,
@@ -128,7 +129,7 @@ class Evaluator:
 
     def _pieces(self, sample: Sample, recipe: Recipe, model: Model | None) -> list[Measurement]:
         faults = self.need.faults if sample.faults is None else sample.faults
-        seed, sets, count = self.seed, sample.sets, None
+        seed, sets, count = self.seed, sample.sets, min(self.test_size, MOST_TESTED) or None
         if sample.stream is not Stream.CAMPAIGN:
             seed = derived_seed(seed, sample.stream)
             count = None if self.is_clustered else CLEAN_PROBES

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from assocore.base.files import printable
 from assocore.spec.model import Model
-from assocore.studies.explore.baseline import Baseline
+from assocore.studies.explore.baseline import Baseline, NearestCore
 from assocore.studies.explore.candidates import RECOMMENDED, Candidate
 from assocore.studies.explore.design import DesignPoint
 from assocore.studies.explore.hardware import Hardware
@@ -37,6 +37,7 @@ class Exploration:
     model: Model
     model_path: Path
     baseline: Baseline
+    nearest_core: NearestCore | None
     lanes: list[Hardware]
     versions: dict[str, str]
     curves: dict[DesignPoint, dict[float, Score]]
@@ -70,11 +71,7 @@ class Exploration:
         return self.export_command(self.model_path, self.focus.hardware)
 
     def export_command(self, model: Path, hardware: Hardware) -> str:
-        # A relative path could begin with a dash.
-        source, folder = (
-            f"./{path}" if str(path).startswith("-") else str(path)
-            for path in (model, model.with_name("rtl"))
-        )
+        source, folder = as_argument(model), as_argument(model.with_name("rtl"))
         words = ["assocore", "verilog", source, "-o", folder, "--lanes", str(hardware.lanes)]
         words += ["--clock-mhz", f"{self.need.clock_mhz:g}"] if self.need.clock_mhz else []
         return shlex.join(words)
@@ -111,6 +108,8 @@ class Exploration:
             "candidates": [candidate.row() for candidate in self.candidates],
             "nearest_neighbour": self.baseline.columns()
             | {"probes": self.baseline.probes, "memory_bits": self.baseline.memory_bits},
+            "nearest_core": (core := self.nearest_core)
+            and core.columns() | {"command": core.command(as_argument(self.model_path))},
             "fault_curves": [
                 {"design": str(design), "flip": rate, **score.columns()}
                 for design, curve in self.curves.items()
@@ -125,3 +124,8 @@ class Exploration:
             "seed": self.seed,
             "versions": self.versions,
         }
+
+
+def as_argument(path: Path) -> str:
+    """A relative path could begin with a dash."""
+    return f"./{path}" if str(path).startswith("-") else str(path)

@@ -24,7 +24,10 @@ class FormatRange:
     exhaustive = True
 
     def __init__(self, search: DesignSearch) -> None:
-        self.search, self._shown = search, search.space.formats or SHOWN
+        # Where the keys are the patterns themselves, more bits hold nothing more.
+        workload = search.evaluator.workload
+        signs = workload.memory.keys and not (workload.is_trained or workload.matrix)
+        self.search, self._shown = search, search.space.formats or (SHOWN[:1] if signs else SHOWN)
         self._formats = search.space.formats or _every_format()
 
     def leaders(self) -> list[DesignPoint]:

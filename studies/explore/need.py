@@ -65,7 +65,8 @@ class Need:
 class Space:
     """Narrows the search. What is left empty is searched over its usual range.
 
-    Formats may be given by name, and one value serves as a list of one.
+    Formats may be given by name, and one value serves as a list of one. ``any_kind`` compares
+    the kinds too, and ``keys`` trains so many for a best-match memory.
     """
 
     formats: tuple[Format, ...] = ()
@@ -73,6 +74,8 @@ class Space:
     lanes: int | None = None
     exponent_formats: tuple[Format, ...] = ()
     hidden: int | None = None
+    keys: int | None = None
+    any_kind: bool = False
 
     def __post_init__(self) -> None:
         for name in ("formats", "exponent_formats"):

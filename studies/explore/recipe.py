@@ -51,6 +51,7 @@ class Recipe:
             weights, thresholds = real_values(workload.matrix)
             return import_weights(weights, thresholds=thresholds, x=x, y=y, **given)
         given |= {"rule": workload.rule, "protection": design.protection, **design.options}
+        given |= workload.options
         given |= {"thresholds": design.thresholds} if workload.learns_thresholds else {}
         given |= {} if self.aim is None else {"target": self.aim}
         return train(x, None if workload.draws_codes else y, faults=self.faults, **given)

@@ -18,6 +18,7 @@ from assocore.sim.cosim import cosim
 from assocore.sim.simulators import default_simulators
 from assocore.sim.target import back_end
 from assocore.spec.dataset import Dataset
+from assocore.spec.kinds import KINDS
 from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
 from assocore.spec.model_file import model_bytes
@@ -25,9 +26,10 @@ from assocore.spec.progress import Progress
 from assocore.studies.core.engine import StudyEngine
 from assocore.studies.core.folder import RESULTS, StudyFolder, Writing, versions
 from assocore.studies.explore.conclusion import CLOSEST_MODEL, RECOMMENDED_MODEL, conclude
+from assocore.studies.explore.design import DesignPoint
 from assocore.studies.explore.evaluator import Evaluator, is_fixed
 from assocore.studies.explore.findings import Exploration
-from assocore.studies.explore.formats import FormatRange
+from assocore.studies.explore.formats import SHOWN, FormatRange
 from assocore.studies.explore.need import HIGHEST_SAMPLED_TARGET, Need, Space
 from assocore.studies.explore.product import ProductRange
 from assocore.studies.explore.search import DesignSearch
@@ -61,8 +63,8 @@ def explore(
     """Find the design with the least memory, and then the fewest LUTs, that meets the need.
 
     ``options`` are fields of ``Need`` and ``Space``, and with patterns x their ``y`` or ``labels``,
-    ``kind`` and ``rule``. Without a ``directory``, nothing is kept. With a ``test`` set of x and
-    y, success means success on that, and the probe errors are only those of training.
+    ``kind``, which may be "any", and ``rule``. Without a ``directory``, nothing is kept. With a
+    ``test`` set of x and y, success means success on that, and probe errors are only for training.
 
     ``synth`` places and routes the Pareto front. ``simulate`` co-simulates the recommendation
     ``on`` a simulator, by default the best there is. A folder belongs to its patterns and seed;
@@ -72,13 +74,15 @@ def explore(
     check_keywords(explore, options, Need, Space, more=_OF_PATTERNS)
     if isinstance(directory, Collection) and not isinstance(directory, str):
         raise AssocoreError("the second argument is the folder; give the partners of x as y=")
+    if options.get("kind") == "any":
+        options = {name: options[name] for name in options if name != "kind"} | {"any_kind": True}
     workload = Workload.of(workload, **{n: options[n] for n in _OF_PATTERNS if n in options})
     workload = workload if test is None else workload.tested(test)
     need, space = configured(Need, need, options), configured(Space, space, options)
+    workloads, left_out = _kinds(workload, space)
+    workload = workload if space.any_kind else workloads[0]
     show = progress or (lambda *_: None)
     check_seed(seed)
-    if not workload.memory.hidden_units and (space.exponent_formats or space.hidden):
-        raise AssocoreError("hidden units and exponent formats are for --kind product")
     errors = float(workload.usual_probe_errors if need.probe_errors is None else need.probe_errors)
     need, sampled = replace(need, probe_errors=errors), not is_fixed(workload, errors, need.faults)
     if sampled and need.min_success > HIGHEST_SAMPLED_TARGET:
@@ -94,15 +98,40 @@ def explore(
     settings = {"command": "explore", **workload.settings(), "seed": seed}
     writing = Writing(OUTPUTS, inputs, force=force)
     with StudyEngine(directory, settings, jobs, scheduler, progress, writing) as engine:
-        search = DesignSearch(Evaluator(workload, need, engine, seed), space, synth)
-        ranges = [_RANGES.get(workload.kind, FormatRange)(search)]
+        searches = (
+            DesignSearch(Evaluator(it, need, engine, seed), space, synth) for it in workloads
+        )
+        ranges = [_RANGES.get(it.evaluator.workload.kind, FormatRange)(it) for it in searches]
         found = conclude(ranges, Path(directory or ""), tools)
+        found.scope += left_out
         if simulate and found.met:
             show("Co-simulating the recommendation", 0, 1)
             found.cosim = _cosimulate(found, on, engine.folder.path)
         if engine.keeps:
             _publish(found, engine.folder)
     return found
+
+
+def _kinds(workload: Workload, space: Space) -> tuple[list[Workload], list[str]]:
+    """The workload in each kind that is to be tried, and why any other is not."""
+    kinds = list(KINDS.values()) if space.any_kind else [workload.memory]
+    if (space.exponent_formats or space.hidden) and not any(it.hidden_units for it in kinds):
+        raise AssocoreError("hidden units and exponent formats are for --kind product")
+    if space.keys is not None and not any(kind.keys for kind in kinds):
+        raise AssocoreError("keys are for --kind nearest")
+    workloads, left_out = [], []
+    for kind in kinds:
+        try:
+            each = workload.as_kind(kind, space.keys)
+            if kind.keys:
+                # It may have too many patterns, or too few keys for their answers.
+                DesignPoint(SHOWN[0]).core(each)
+            workloads.append(each)
+        except AssocoreError as error:
+            if not space.any_kind or (kind.keys and space.keys is not None):
+                raise
+            left_out.append(f"No {kind.title} was tried: {error}.")
+    return workloads, left_out
 
 
 def _versions(need: Need, synth: bool) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """The findings in words and cells, for the terminal and the page alike."""
 
 from assocore.golden.probes import wrong_bits
-from assocore.learning.rules import RULES
 from assocore.studies.explore.candidates import MEETS, Candidate
 from assocore.studies.explore.findings import Exploration
 from assocore.studies.explore.hardware import Hardware, Limit
@@ -13,11 +12,11 @@ HEADER = (
 _WORTH_SAYING = 0.05
 
 
-def cells(candidate: Candidate) -> list[str]:
+def cells(found: Exploration, candidate: Candidate) -> list[str]:
     """A row under ``HEADER``."""
     score, hardware = candidate.score, candidate.hardware
     return [
-        str(candidate.design),
+        name(found, candidate),
         f"{candidate.bits_per_weight:.2f}",
         f"{score.success:.3f}",
         "exact" if score.low == score.high else f"{score.low:.3f} to {score.high:.3f}",
@@ -54,13 +53,13 @@ def flips(found: Exploration) -> list[str]:
         return []
     probes = "--test X Y" if found.workload.test else f"--probe-errors {found.probe_errors:g}"
     command = f"faults {found.model_path.name} {probes}"
-    text = (
+    command += f" --seed {found.seed}" * bool(found.seed)
+    safe = f", and the target up to {rate(found.safe_flip_rate)}" * bool(found.safe_flip_rate)
+    return [
         f"It keeps nine tenths of its success up to {rate(tolerance.rate)} flips per stored bit "
-        f"({rate(tolerance.ci_low)} to {rate(tolerance.ci_high)}), as `assocore {command}"
-        f"{f' --seed {found.seed}' * bool(found.seed)}` measures"
-    )
-    safe = found.safe_flip_rate
-    return [text + (f", and the target up to {rate(safe)}." if safe else ".")]
+        f"({rate(tolerance.ci_low)} to {rate(tolerance.ci_high)}){safe}. "
+        f"For more: assocore {command}"
+    ]
 
 
 def area(hardware: Hardware, count: int) -> str:
@@ -90,10 +89,9 @@ def clock(found: Exploration) -> str:
 def task(found: Exploration) -> str:
     workload = found.workload
     what = "labelled patterns" if workload.labels else "pairs" if workload.paired else "patterns"
-    rule = "an imported matrix" if workload.matrix else RULES[workload.rule].title
     return (
         f"{workload.pairs:,} {'random ' * workload.is_random}{what} in a "
-        f"{workload.n} x {workload.p} {workload.memory.title}, by {rule}"
+        f"{workload.n} x {workload.p} {workload.memory.title}, by {workload.rule_title}"
     )
 
 
@@ -131,7 +129,7 @@ def remarks(found: Exploration) -> list[str]:
     lean = min(others, key=lambda each: each.hardware.luts, default=focus)
     if found.met and lean.hardware.luts < (1 - _WORTH_SAYING) * focus.hardware.luts:
         notes.append(
-            f"Of the designs tried, {lean.design} meets the need with the fewest LUTs: "
+            f"Of the designs tried, {name(found, lean)} meets the need with the fewest LUTs: "
             f"{area(lean.hardware, lean.hardware.luts)}, "
             f"at {lean.bits_per_weight:.2f} bits per weight."
         )
@@ -144,6 +142,24 @@ def remarks(found: Exploration) -> list[str]:
         f"this design stores {share}."
     )
     return notes
+
+
+def nearest_core(found: Exploration) -> str:
+    if (core := found.nearest_core) is None:
+        return "A best-match core has too few keys for every pattern; try --kind nearest --keys K."
+    hardware = core.hardware
+    return (
+        f"A best-match core with a key for each pattern recalls {core.success:.3f} from "
+        f"{core.memory_bits:,} bits, with {area(hardware, hardware.luts)} LUTs, "
+        f"{area(hardware, hardware.brams)} block RAMs and {microseconds(hardware)} us a recall"
+        f"{f' ({hardware.problem})' * bool(hardware.problem)}. To build it:"
+    )
+
+
+def name(found: Exploration, candidate: Candidate) -> str:
+    """With its kind, if there are several."""
+    several = len({each.config.kind for each in found.candidates}) > 1
+    return f"{candidate.config.kind} " * several + str(candidate.design)
 
 
 def cosimulation(found: Exploration) -> str:

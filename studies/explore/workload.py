@@ -16,7 +16,10 @@ from assocore.golden.imported import import_weights
 from assocore.golden.probes import random_states
 from assocore.golden.train import train
 from assocore.learning.arguments import labelled_pairs
+from assocore.learning.rounding import matrix_model
 from assocore.learning.rules import CUSTOM, HEBB, RULES, RuleFunction, find_rule, rule_of
+from assocore.spec.config import core_config
+from assocore.spec.core import CoreConfig
 from assocore.spec.dataset import Dataset
 from assocore.spec.kinds import Kind, choose_kind, kind_named
 from assocore.spec.limits import MAX_PATTERNS, check_neurons
@@ -36,7 +39,8 @@ class Workload:
     A random one has no ``x`` and ``y``, and without ``paired`` each of its patterns recalls itself.
     ``matrix`` is a model that was trained elsewhere, and so can only be rounded. With
     ``draws_codes``, each training draws the labels' codes from its own seed, as ``train`` does.
-    With a ``test`` set, success means success on that.
+    With a ``test`` set, success means success on that. ``options`` are the rule's own, and
+    ``arguments`` those with which ``assocore train`` reads the same patterns.
     """
 
     kind: str
@@ -52,13 +56,15 @@ class Workload:
     matrix: Model | None = None
     test: HeldOut | None = None
     record: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
     usual_probe_errors: float
     name: str
 
     def __post_init__(self) -> None:
         check_neurons(self.n)
         check_neurons(self.p)
-        most = MAX_PATTERNS if self.matrix else RULES[self.rule].most_pairs
+        most = MAX_PATTERNS if self.matrix or self.memory.keys else RULES[self.rule].most_pairs
         if self.is_random:
             most = min(most, MAX_LIBRARY_BITS // (self.n + self.p))
         check_range("the number of pairs", self.pairs, 1, most)
@@ -145,6 +151,8 @@ class Workload:
         changes: dict[str, Any] = {}
         if same and rule is None and earlier.get("rule") in (IMPORTED, CUSTOM):
             changes = {"rule": IMPORTED, "matrix": model}
+        if same and own and own.name == found.rule and model.memory.keys:
+            changes["options"] = {name: earlier[name] for name in own.options if name in earlier}
         if same and isinstance(errors := earlier.get("probe_errors"), float):
             changes["usual_probe_errors"] = errors
         return replace(found, **changes)
@@ -178,6 +186,10 @@ class Workload:
         return self.matrix is None and RULES[self.rule].adapts
 
     @property
+    def rule_title(self) -> str:
+        return "an imported matrix" if self.matrix else RULES[self.rule].title
+
+    @property
     def memory(self) -> Kind:
         return kind_named(self.kind)
 
@@ -196,6 +208,15 @@ class Workload:
         about: dict[str, Any] = {"labels": self.labels, "record": self.record, "min_score": "none"}
         return train(x, y if self.paired else None, rule=HEBB.name, format="binary", **about)
 
+    @cached_property
+    def core(self) -> CoreConfig:
+        """Its core in some format. How many keys there are, only a model can tell."""
+        if self.matrix or not self.memory.keys:
+            blank = {"format": "binary", "codes": np.broadcast_to(np.uint8(0), (self.p, self.n))}
+            return core_config(self.matrix or matrix_model(self.memory, **blank))
+        about: dict[str, Any] = {"labels": self.labels, "record": self.record, **self.options}
+        return core_config(train(*self.library(0), kind=self.kind, rule=self.rule, **about))
+
     def tested(self, test: HeldOut | tuple[Any, Any]) -> Self:
         """With a test set: probes, and the label or the pattern that each should give."""
         if self.is_random:
@@ -206,6 +227,15 @@ class Workload:
             test = HeldOut.of(self.outline, *test)
         return replace(self, test=test)
 
+    def as_kind(self, kind: Kind, keys: int | None = None) -> Self:
+        """The same patterns in another kind, or in so many trained ``keys`` if the kind has any."""
+        options = {"keys": keys} if keys is not None and kind.keys else {}
+        if kind is self.memory and not options:
+            return self
+        shared = not (self.matrix or options) and kind.name in RULES[self.rule].kinds
+        learning = _learning(kind, find_rule(kind, self.rule if shared else None, options).name)
+        return replace(self, **learning, options=options, matrix=None)
+
     def pinned(self, seed: int) -> Self:
         """With the one library that ``seed`` draws."""
         x, y = self.library(seed)
@@ -215,7 +245,8 @@ class Workload:
     def key(self) -> str:
         """Sets its models apart from those of any other workload in a folder."""
         rule = self.matrix.hash if self.matrix else self.rule + RULES[self.rule].revision
-        return digest([json.dumps([self.settings(), self.kind, rule, self.draws_codes])])[:16]
+        learning = self.kind, rule, self.draws_codes, dict(self.options)
+        return digest([json.dumps([self.settings(), *learning])])[:16]
 
     def settings(self) -> dict[str, Any]:
         """All that sets the patterns apart from others."""

@@ -15,6 +15,10 @@ def test_from_files_to_a_cosimulated_model_and_the_command_that_comes_next(works
     assert "Recommended: e1m1, --lanes 4" in printed
     assert "exponent bits go nowhere" in printed
     assert "PASS on icarus" in printed
+    (nearest,) = (line for line in printed.splitlines() if "--kind nearest" in line)
+    training, export = (shlex.split(part)[1:] for part in nearest.split("&&"))
+    assocore(*training)
+    assert "best-match memory" in assocore(*export).stdout
     command = shlex.split(printed.splitlines()[-1].removeprefix("Next: "))
     assert "6 x 4 e1m1 BAM, 4 lanes" in assocore(*command[1:]).stdout
 
@@ -50,6 +54,8 @@ def test_a_need_that_nothing_meets_exits_with_1(workspace):
         ("x.txt --lanes 3", "power of two"),
         ("--n 6 --pairs 2 --test x.txt y.txt", "needs patterns"),
         ("x.txt y.txt --test y.txt y.txt", "y.txt"),
+        ("x.txt --keys 3", "--kind nearest"),
+        ("x.txt y.txt --kind nearest --keys 1", "at least as many keys"),
         ("x.txt --hidden 3", "--kind product"),
         ("x.txt --on serial:port", "assocore cosim"),
     ],

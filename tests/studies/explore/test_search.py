@@ -269,6 +269,30 @@ def test_product_units_are_narrowed_in_every_direction(run):
     assert fresh(found.model, 0.1) >= 0.9
 
 
+def test_any_kind_compares_the_kinds_and_says_which_it_left_out(run):
+    x, y = random_states(2, 12, 0), random_states(2, 8, 1)
+    space = formats("e1m1", exponent_formats="e2m1", hidden=4)
+    found = run(Workload.of_patterns(x, y, rule="hebb"), Need(0.9, 0.1), space, kind="any")
+    assert {each.config.kind for each in found.candidates} == {"bam", "product", "nearest"}
+    assert found.model.kind == found.recommended.config.kind == "nearest"
+    assert found.recommended.memory_bits == sum(stored_bits(found.model).values())
+    assert "No Hopfield network was tried" in found.scope[-1]
+    assert any("walk" in line for line in found.scope)
+
+
+@pytest.mark.slow
+def test_trained_keys_are_those_of_train_and_are_judged_on_the_test_set(run):
+    labels = list("abc") * 20
+    x, new = (with_errors(np.tile(X[:3], (20, 1)), 0.2, seed) for seed in (1, 2))
+    workload = Workload.of_patterns(x, labels=labels, kind="nearest")
+    found = run(workload, Need(0.8), formats("e1m0", keys=4), test=(new, labels))
+    settings = {"kind": "nearest", "format": "e1m0", "thresholds": False}
+    assert found.model.hash == train(x, labels=labels, keys=4, **settings).hash
+    assert found.recommended.config == core_config(found.model)
+    assert found.recommended.score.success == evaluate(found.model, new, labels).success
+    assert found.nearest_core.memory_bits > 5 * found.recommended.memory_bits
+
+
 def test_an_imported_matrix_is_rounded_once_and_not_trained(run):
     weights, thresholds = Y.T.astype(float) @ X, np.linspace(-9, 9, 80 + 96)
     source = import_weights(weights, Format(1, 0), thresholds=thresholds, x=X, y=Y)
