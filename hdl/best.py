@@ -71,8 +71,9 @@ class BestSum(wiring.Component):
 def _winner(m: Module, lower: _Candidate, upper: _Candidate, name: str) -> _Candidate:
     """The better of two neighbours, a cycle later."""
     wins = wire(m, upper.beats(lower), f"upper_wins{name}")
+    below = [Mux(wins, upper.row, lower.row)] if len(lower.row) else []
     return _Candidate(
         register(m, lower.used | upper.used, f"used{name}"),
         register(m, Mux(wins, upper.sum, lower.sum), f"sum{name}"),
-        register(m, Cat(Mux(wins, upper.row, lower.row), wins), f"row{name}"),
+        register(m, Cat(*below, wins), f"row{name}"),
     )

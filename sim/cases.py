@@ -208,7 +208,7 @@ CASES = (
     Case("binary", 7, 1, 4, faults=True, kind="nearest", keys=5, protection="parity"),
     Case("e1m0", 6, 3, 16, faults=True, thresholds=True, kind="nearest", labelled=True),
     Case("e1m1s3", 37, 70, 64, thresholds=True, kind="nearest", keys=9, mask=True),
-    Case("e5m2", 4, 3, 1, kind="nearest", keys=1, conformance=True),
+    Case("e5m2", 4, 3, 1, kind="nearest", keys=1, protection="parity", conformance=True),
 )
 
 

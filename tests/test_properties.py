@@ -119,6 +119,8 @@ def test_numbering_the_neurons_otherwise_changes_no_recall(model, limit, dice):
     y = x if model.kind == "hopfield" else y
     if model.kind == "product":
         changes = {"codes": model.codes[:, y], "exponent_codes": model.exponent_codes[:, x]}
+    elif model.kind == "nearest":
+        changes = {"codes": model.codes[:, x], "key_y": model.key_y[:, y]}
     else:
         changes = {"codes": model.codes[y][:, x]}
         for layer, order in zip("yx", (y, x), strict=True):

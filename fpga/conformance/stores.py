@@ -92,10 +92,11 @@ async def scrubbing(host: Host) -> None:
     host.expect(regs.PASSES, 0)
     for store, layout in stores.items():
         first = int(host.rng.integers(layout.tiles)) * layout.code.word_bits
+        one_codeword = [0, 1 if layout.code.span > 1 else layout.code.data_bits]
         for errors in range(1, 2 + (layout.code.kind == "secded")):
             script.drain()
             host.reset()
-            await host.driver.upset({store: first + np.arange(errors)})
+            await host.driver.upset({store: first + np.array(one_codeword[:errors])})
             script.wait(min(lap, host.effort))
             for counter in regs.SCRUB_COUNTERS:
                 host.expect(counter, 0)
