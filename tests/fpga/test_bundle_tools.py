@@ -30,7 +30,7 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
         '#include "verilated.cpp"\n#include "verilated_threads.cpp"'
     )
     run(*cxx, "-c", "runtime.cc", cwd=tmp_path)
-    models = {"bam": bam(thresholds=True), "hopfield": hopfield().protected("secded")}
+    models = {"bam": bam(thresholds=True), "hopfield": hopfield(fmt="e1m1s3").protected("secded")}
     for top, model in (models | {"product": product(), "masked": bam(fmt="binary")}).items():
         export(model, tmp_path, top, lanes=4, mask=(mask := top == "masked"))
         macros = [f"-DTOP={top}", f"-DCAPITALS={top.upper()}"]

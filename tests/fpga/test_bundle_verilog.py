@@ -42,6 +42,11 @@ SPREAD = {
         bam(13, 9, thresholds=True),
         {"lanes": 32, "preload": True, "protection": "secded"},
     ),
+    "bam, binary": (bam(21, 9, "binary"), {"lanes": 32, "preload": True, "protection": "parity"}),
+    "bam, finite with shifts": (
+        bam(9, 6, "e4m3fs2"),
+        {"lanes": 32, "preload": True, "protection": "secded"},
+    ),
     "product, parity": (product(7, 9, 5), {"lanes": 4, "protection": "parity"}),
     "hopfield, 1 neuron": (hopfield(1, "e1m0"), {"lanes": 1}),
     "hopfield, everything": (
@@ -252,6 +257,17 @@ def test_images_are_laid_out_as_the_data_sheet_says(model, tmp_path):
                 words += [tile >> 32 * at & 0xFFFFFFFF for at in range(int(row["words a tile"]))]
         image = (tmp_path / f"mem_{row['store']}.mem").read_text().split()
         assert [int(line, 16) for line in image] == words
+
+
+def test_a_shift_lies_where_the_data_sheet_says():
+    model = replace(bam(9, 6, "e1m1s3"), shifts=[[1, 2, 3], [5, 6, 7]])
+    files = bundle_files(model, BundleOptions(top="mem", lanes=4))
+    first = int(
+        re.search(r"3-bit shift above its fields, from bit (\d+)", files["mem.md"].decode())[1]
+    )
+    words = [int(line, 16) for line in files["mem_weights.mem"].split()]
+    tiles = [low | high << 32 for low, high in zip(words[::2], words[1::2], strict=True)]
+    assert [tile >> first for tile in tiles] == model.shifts.ravel().tolist()
 
 
 @pytest.mark.parametrize("preload", [False, True])

@@ -2,10 +2,15 @@
 
 import numpy as np
 import pytest
+from amaranth.sim import Simulator
 from support import bits, textbook
 
+from assocore.base.errors import AssocoreError
+from assocore.fpga.driver import Driver
+from assocore.hdl.core import Core
 from assocore.quant import Format
 from assocore.sim import job
+from assocore.sim.pysim import AmaranthBus
 from assocore.sim.recall import BACK_ENDS, recall
 from assocore.spec.config import core_config
 from assocore.spec.faults import Faults, Site, Store
@@ -88,3 +93,22 @@ def test_probes_in_many_batches_keep_their_order(monkeypatch):
         result = golden.result(probe)
         cycles = core_config(model).cycles(result["half_steps"])
         assert hardware.result(probe) == {**result, "cycles": cycles}
+
+
+def test_the_driver_reads_shifts_back_and_names_the_format_of_another_core():
+    model = BamModel(format="e2m1s3", codes=np.full((5, 6), 9), shifts=[[1, 7], [4, 2]])
+    core = Core(core_config(model, 4))
+
+    async def host(ctx):
+        bus = AmaranthBus(ctx, core)
+        driver = await Driver.attach(bus, model)
+        await driver.load()
+        assert (await driver.read_back()).tolist() == model.codes.tolist()
+        assert (await driver.read_back_shifts()).tolist() == [[1, 7], [4, 2]]
+        with pytest.raises(AssocoreError, match="another 6 x 5 e2m1s3 memory"):
+            await Driver.attach(bus, BamModel(format="e2m1", codes=model.codes))
+
+    simulator = Simulator(core)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(host)
+    simulator.run()
