@@ -14,7 +14,6 @@ from assocore.fpga.devices import DEVICES
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.verilog import core_verilog
 from assocore.golden.product.precision import cosine_table
-from assocore.golden.train import RULES
 from assocore.quant import Format
 from assocore.spec.config import BamConfig, HopfieldConfig, ProductConfig
 from assocore.spec.core import CoreConfig
@@ -24,18 +23,32 @@ from assocore.studies.report.tables import csv_text
 RUNS = Path(__file__).with_suffix(".csv")
 FIGURES = ("luts", "brams")
 # Product units have the most parts to price, so the fit gets more of them.
-KINDS = {"fit": ("bam", "product", "hopfield", "product", "bam"), "check": tuple(RULES)}
+KINDS = {
+    "fit": ("bam", "product", "hopfield", "product", "bam"),
+    "check": ("bam", "hopfield", "product"),
+}
 # Each series is (use, seed, protections, cores for each target). Only `fit` runs are fitted to.
 SERIES = (
     ("fit", 1, ("none",), {"ecp5-85f": 45, "ice40-up5k": 20, "ice40-hx8k": 15, "xc7": 20}),
     ("fit", 2, PROTECTIONS[1:], {"ecp5-85f": 20, "ice40-up5k": 10, "xc7": 10}),
     ("check", 3, PROTECTIONS, {"ecp5-45f": 18, "ice40-up5k": 9, "ice40-hx8k": 3, "xc7": 9}),
 )
+# The same for cores that take turns to have binary weights and tile shifts: (use, seed, cores).
+BINARY_AND_SHIFTS = (
+    ("fit", 4, {"ecp5-85f": 6, "ice40-up5k": 4, "xc7": 4}),
+    ("check", 5, {"ecp5-45f": 6, "ice40-up5k": 3, "xc7": 3}),
+)
 # Random cores are mostly small, which keeps the tools quick. These pin down the large ones.
 LARGE = (
     ("fit", "ecp5-85f", "bam", 512, "e1m1", 512),
     ("fit", "ecp5-85f", "hopfield", 1000, "e2m2", 256),
     ("fit", "xc7", "bam", 500, "e2m1", 128),
+    ("fit", "ecp5-85f", "bam", 500, "binary", 256),
+    ("fit", "ecp5-85f", "hopfield", 256, "e1m0s4", 128),
+    ("fit", "xc7", "bam", 500, "binary", 256),
+    ("check", "xc7", "hopfield", 256, "binary", 512),
+    ("check", "ecp5-85f", "bam", 512, "binary", 128),
+    ("check", "ecp5-85f", "bam", 512, "e1m1s3", 128),
     ("check", "ecp5-85f", "bam", 512, "e4m1", 128),
     ("check", "xc7", "bam", 512, "e4m1", 128),
 )
@@ -64,6 +77,15 @@ def planned() -> Iterator[Run]:
                 core = _random_core(KINDS[use][turn], target, random)
                 protection = protections[lap % len(protections)]
                 yield _run(use=use, target=target, protection=protection, **core)
+    for use, seed, counts in BINARY_AND_SHIFTS:
+        for place, (target, count) in enumerate(counts.items()):
+            for number in range(count):
+                random = np.random.default_rng([seed, place, number])
+                core = _random_core(KINDS["fit"][:3][number % 3], target, random)
+                shifted = Format(*random.integers((1, 0), 3).tolist(), int(random.integers(1, 5)))
+                core["format"] = shifted if (place + number) % 2 else "binary"
+                core["lanes"] = max(core["lanes"], 16)
+                yield _run(use=use, target=target, protection=random.choice(PROTECTIONS), **core)
     for use, target, kind, n, name, lanes in LARGE:
         yield _run(use=use, target=target, kind=kind, n=n, p=n, format=name, lanes=lanes)
     for values in OVERWIDE:

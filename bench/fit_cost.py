@@ -32,6 +32,7 @@ GUESSES = {
     **{"scrubber address bits": 6, "parity inputs": 0.3, "checked bits": 0.7},
     **{"corrected bits": 1.5, "syndrome tables": 0.15},
     **{"nearest": 250, "compared bits": 2, "score words": 70, "slot bits": 10},
+    **{"counted terms": 1.75, "tile shifter bits": 0.7},
 }
 # Doubling one price costs the fit as much as missing one run by this share.
 STIFFNESS = 0.07

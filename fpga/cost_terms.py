@@ -52,6 +52,7 @@ def memories(config: CoreConfig) -> list[Memory]:
 def _store(layout: StoreLayout) -> Terms:
     banks = live_banks(layout)
     window = layout.window_rows * layout.window_columns
+    bits = layout.bits + _marks_lost(layout)
     return Counter(
         {
             "stores": 1,
@@ -59,10 +60,15 @@ def _store(layout: StoreLayout) -> Terms:
             "address adder bits": (layout.stride.bit_count() - 1) * layout.depth.bit_length(),
             "word bits": banks * layout.tile_bits,
             "merged bits": ceil_div(banks - 1, 3) * layout.tile_bits,
-            "transposed bits": layout.transposable * banks * (TILE - 1) * TILE * layout.bits,
-            "window bits": max(layout.sites - window, 0) * layout.bits,
+            "transposed bits": layout.transposable * banks * (TILE - 1) * TILE * bits,
+            "window bits": max(layout.sites - window, 0) * bits,
         }
     )
+
+
+def _marks_lost(layout: StoreLayout) -> bool:
+    """Whether each weight has a flag beside it, in place of being zeroed by its checker."""
+    return bool(layout.code.checks) and layout.bits == 1 and layout.store.holds_codes
 
 
 def _protection(layout: StoreLayout) -> Terms:
@@ -78,7 +84,7 @@ def _protection(layout: StoreLayout) -> Terms:
             "scrubbed bits": code.word_bits,
             # One encoder for the host's writes, and a checker in each bank.
             "parity inputs": (1 + banks) * covered,
-            "checked bits": banks * code.data_bits,
+            "checked bits": banks * code.field_bits * (not _marks_lost(layout)),
             "corrected bits": banks * code.word_bits * (code.kind == "secded"),
             "syndrome tables": banks * code.codewords * (code.kind == "secded") << code.checks,
         }
@@ -106,10 +112,9 @@ def _recurrent(config: RecurrentConfig) -> Terms:
     # Synthesis drops the lanes that are always masked, unless they are rotated.
     live = TILE * live_banks(layout) if layout.transposable else config.n
     inputs = min(config.ins, live)
-    found = _dot_products(config.format, config.outs, inputs)
-    found["accumulator bits"] += config.outs * config.sum_bits
     ragged = bool(config.n % config.ins or config.p % config.ins)
-    found["masked lanes"] += config.outs * inputs * config.format.bits * ragged
+    found = _signed_sums(config, inputs, ragged)
+    found["accumulator bits"] += config.outs * config.sum_bits
     found["state inputs"] += inputs
     found["rotator bits"] += config.ins * log2(layout.skew) * (1 + ragged)
     if config.thresholds:
@@ -119,9 +124,8 @@ def _recurrent(config: RecurrentConfig) -> Terms:
 
 def _best_match(config: NearestConfig) -> Terms:
     inputs = min(config.ins, config.n)
-    found = _dot_products(config.format, config.outs, inputs)
+    found = _signed_sums(config, inputs, ragged=bool(config.n % config.ins))
     found["accumulator bits"] += config.outs * config.sum_bits
-    found["masked lanes"] += config.outs * inputs * config.format.bits * bool(config.n % config.ins)
     found["state inputs"] += inputs
     found["threshold bits"] += config.outs * config.sum_bits * config.thresholds
     # Each of the rounds among a group, and the one against the best so far.
@@ -157,22 +161,53 @@ def _product_units(config: ProductConfig) -> Terms:
     return found
 
 
+def _signed_sums(config: CoreConfig, inputs: int, ragged: bool) -> Terms:
+    """Weights times states. A ``ragged`` matrix ends inside a read, and masks the rest."""
+    fmt, rows = config.format, config.outs
+    if fmt.has_zero or inputs < TILE:
+        masked = Counter({"masked lanes": rows * inputs * fmt.bits * ragged})
+        return _dot_products(fmt, rows, inputs) + masked
+    # Rows share their count of absent terms, unless each has masks of its own.
+    own_masks = config.protected or config.memory.single_layer
+    return _counts(rows + (rows if own_masks else ragged), inputs)
+
+
+def _counts(counts: int, inputs: int) -> Terms:
+    """Counts of binary terms: a table for every four, then adders, and one more to join them."""
+    levels = range(log2(TILE), (inputs - 1).bit_length())
+    adders = [(ceil_div(inputs, 1 << level) // 2, level + 2) for level in levels]
+    adders.append((1, inputs.bit_length() + 1))
+    return _adders([(counts * each, bits) for each, bits in adders]) + Counter(
+        {"counted terms": counts * inputs}
+    )
+
+
+def _adders(adders: list[tuple[int, int]]) -> Terms:
+    """From how many there are of each width."""
+    chains = sum(count for count, bits in adders if bits > _SHORTEST_CHAIN)
+    return Counter({"adding chains": chains, "adder bits": sum(n * bits for n, bits in adders)})
+
+
 def _dot_products(fmt: Format, rows: int, inputs: int, *, wrap: int = 0, factor: int = 0) -> Terms:
     """Terms are multiplied by at most ``factor`` if there is one, and else only negated."""
 
     def sum_bits(count: int) -> int:
-        exact = (count * fmt.largest_units * (factor or 1)).bit_length() + 1
+        exact = (count * fmt.element.largest_units * (factor or 1)).bit_length() + 1
         return min(exact, wrap or exact)
 
     lanes, negated = rows * inputs, 0 if factor else rows * inputs
     adders = [
-        (rows * (ceil_div(inputs, 1 << level) // 2), sum_bits(2 << level))
+        (
+            rows * (ceil_div(inputs, 1 << level) // 2),
+            sum_bits(2 << level) + fmt.largest_shift * (2 << level > TILE),
+        )
         for level in range((inputs - 1).bit_length())
     ]
+    tile_stages = [sum_bits(min(inputs, TILE)) + (2 << at) - 1 for at in range(fmt.shift_bits)]
     significand = fmt.significand_bits + (factor or 1).bit_length()
     # Stage s of a shifter moves by 2^s, and its result is that much wider.
     stages = [min(significand + (2 << at) - 1, sum_bits(1)) for at in range(fmt.decoder_stages)]
-    return Counter(
+    return _adders(adders) + Counter(
         {
             "negated bits": negated * significand,
             "negating chains": negated * (significand > _SHORTEST_CHAIN),
@@ -181,9 +216,8 @@ def _dot_products(fmt: Format, rows: int, inputs: int, *, wrap: int = 0, factor:
             "subnormal bits": lanes * fmt.significand_bits,
             "term bits": lanes * sum_bits(1),
             "shifter bits": lanes * sum(stages),
-            "shifter inputs": lanes * significand * (fmt.decoder_stages - 1),
-            "adding chains": sum(count for count, bits in adders if bits > _SHORTEST_CHAIN),
-            "adder bits": sum(count * bits for count, bits in adders),
+            "shifter inputs": lanes * significand * max(fmt.decoder_stages - 1, 0),
+            "tile shifter bits": rows * ceil_div(inputs, TILE) * sum(tile_stages),
         }
     )
 
