@@ -54,14 +54,16 @@ def families(candidates: Sequence[Candidate]) -> list[str]:
     """Where they should go, and then the best of each family. ``candidates`` are of one kind."""
     groups = {it: [each for each in candidates if each.family is it] for it in FormatFamily}
     groups = {family: group for family, group in groups.items() if group}
-    leaders = [each for each in candidates if each.leads]
+    leaders = sorted(
+        (it for it in candidates if it.leads), key=lambda it: it.verdict != RECOMMENDED
+    )
     if len(groups) < 2:
         return []
     answer = "No family of formats meets the need, so none is the best place for exponent bits."
     if leaders:
         best = [each for each in leaders if each.memory_bits == leaders[0].memory_bits]
         answer = f"For the least memory, exponent bits go {best[0].family.place}"
-        answer += "".join(f"; {it.design} ties, but saves no LUTs" for it in best[1:]) + "."
+        answer += "".join(f"; {it.design} ties in memory" for it in best[1:]) + "."
     untried = [f"No {family} format was tried." for family in FormatFamily if family not in groups]
     return [answer, *(_of_family(*each) for each in groups.items()), *untried]
 

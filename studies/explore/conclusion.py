@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from assocore.learning.rules import PAPER_FORMAT
@@ -34,9 +35,10 @@ _TOO_POOR = 0.1
 
 
 def conclude(ranges: Sequence[FormatRange], folder: Path, tools: dict[str, str]) -> Exploration:
-    every = sorted((it for each in ranges for it in _compare(each)), key=lambda it: it.cost)
+    tried, answers = zip(*map(_compare, ranges), strict=True)
+    every = sorted(chain(*tried), key=lambda each: each.cost)
     need = ranges[0].search.evaluator.need
-    chosen = next((each for each in every if each.leads), None)
+    chosen = min(filter(None, answers), key=lambda each: each.cost, default=None)
     near = chosen or closest(every, need.min_success)
     own = next(it for it in ranges if it.search.evaluator.workload.kind == near.config.kind)
     search = own.search
@@ -72,13 +74,13 @@ def conclude(ranges: Sequence[FormatRange], folder: Path, tools: dict[str, str])
     return found
 
 
-def _compare(among: FormatRange) -> list[Candidate]:
-    """One kind's answer, with the designs that a reader would hold against it."""
+def _compare(among: FormatRange) -> tuple[list[Candidate], Candidate | None]:
+    """One kind's designs, with those that a reader would hold against its answer; and that."""
     search, leaders = among.search, among.leaders()
     focus = leaders[0] if leaders else closest(candidates_of(search), search.target).design
     guarded = [replace(focus, protection=it) for it in search.space.protections or PROTECTIONS]
     search.look([*guarded, *among.beside(focus)], "Trying variants")
-    tried = candidates_of(search)
+    leaders, tried = leaders or among.leaders(), candidates_of(search)
     # Where a family's success climbs towards the target, luck could change the picture.
     search.retrain(
         each.design
@@ -91,8 +93,11 @@ def _compare(among: FormatRange) -> list[Candidate]:
             search.route(each.design)
         # One of them may have failed, so that its family needs another.
         leaders = leaders if all(map(search.meets, leaders)) else among.leaders()
-    found = candidates_of(search, leaders)
-    return [replace(each, predicted=predicted(search, each.design)) for each in found]
+    found = [
+        replace(each, predicted=predicted(search, each.design))
+        for each in candidates_of(search, leaders)
+    ]
+    return found, next((each for each in found if each.design in leaders[:1]), None)
 
 
 def _example(

@@ -67,4 +67,5 @@ def memory_bits(config: CoreConfig) -> int:
 def weight_count(config: CoreConfig) -> int:
     """With a product unit's exponents, and the zeros that fill up the tiles at the edges."""
     stores = config.stores.values()
-    return sum(each.tiles * each.sites for each in stores if each.store != Store.THRESHOLDS)
+    matrices = Store.WEIGHTS, Store.EXPONENTS
+    return sum(each.tiles * each.sites for each in stores if each.store in matrices)
