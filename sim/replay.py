@@ -20,7 +20,7 @@ from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
 from assocore.spec.model_file import save_model
 from assocore.spec.sites_file import SITE_COLUMNS
-from assocore.spec.states import state_string
+from assocore.spec.states import probe_string
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ def keep_failure(
     else:
         job = replace(job, waves_from=probe, effort=None)
     faults, config = request.faults, target.config
-    probes = "".join(f"{state_string(probe)}\n" for probe in request.probes)
+    probes = "".join(f"{probe_string(probe)}\n" for probe in request.probes)
     # A board has no waveform, so its failure is replayed on a simulator.
     options = ["--on", target.back_end.name] if target.back_end.simulated else []
     options += ["--from", request.start, "--seed", str(faults.seed if faults else job.seed)]

@@ -1,6 +1,7 @@
 """The check of a core that takes a mask of unknown bits with each probe."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ async def unknown_bits(host: Host) -> None:
         model = corner_model(host.model, corner, host.rng)
         # A threshold as large as the corner's would hide every input.
         if host.model.thresholds("y") is not None:
-            level = {
+            level: dict[str, Any] = {
                 f"{layer}_thresholds": np.zeros(model.size(layer), int) for layer in model.layers
             }
             model = replace(model, **level)

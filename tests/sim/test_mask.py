@@ -59,3 +59,11 @@ def test_a_core_without_the_mask_refuses_unknown_bits(tmp_path):
         cosim(hopfield(5), ["1?0??"], on="icarus", rtl=core, conformance=False)
     with pytest.raises(AssocoreError, match="no unknown bits"):
         export(product(), tmp_path / "other", mask=True)
+
+
+def test_a_kept_failure_keeps_its_unknown_bits(tmp_path):
+    core = export(hopfield(5), tmp_path, lanes=4, mask=True, trace=True) / "mem.v"
+    edit(core, "assign known =", "assign known = 4'h4 |")
+    options = {"on": "icarus", "conformance": False, "failures": tmp_path / "kept"}
+    assert not cosim(hopfield(5), ["1???0"], rtl=Rtl([core], "mem"), **options).passed
+    assert next(tmp_path.glob("kept/*/probes.txt")).read_text() == "1???0\n"
