@@ -196,8 +196,8 @@ def as_exponent_format(fmt: Format | str) -> Format:
     fmt = Format.of(fmt)
     if fmt.shift_bits or not fmt.has_zero:
         raise AssocoreError(
-            f"exponents cannot be in {fmt}: they need a code for zero, and take no shifts; "
-            "choose an eXmY format for them"
+            f"exponents cannot be {fmt}: they need a code for zero, and have no shifts. "
+            "Give the exponents an eXmY; the output weights take any format"
         )
     return fmt
 

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from assocore.base.errors import AssocoreError, check_choice, check_range
+from assocore.base.errors import check_choice, check_range
 from assocore.golden.product.network import Network, Reals, wrap
 from assocore.quant import ROUNDINGS, Codes, Format, fit_scale, round_matrix
 from assocore.quant.blocks import RoundedMatrix
 from assocore.quant.scale import Scale, check_scale
 from assocore.spec.base_model import Integers
 from assocore.spec.limits import MAX_COSINE_BITS, MAX_TABLE_BITS
-from assocore.spec.model import ProductModel, max_hidden
+from assocore.spec.model import ProductModel, as_exponent_format, max_hidden
 
 DEFAULT_FORMAT = Format(2, 3)
 DEFAULT_EXPONENT_FORMAT = Format(3, 3)
@@ -58,11 +58,7 @@ class Precision:
         check_choice("rounding", self.rounding, ROUNDINGS)
         cosine_table(self.table_bits, self.cosine_bits)
         check_scale(self.scale)
-        if not self.exponent_format.has_zero or self.exponent_format.shift_bits:
-            raise AssocoreError(
-                f"exponents cannot be {self.exponent_format}: they need a code for zero, and have "
-                "no shifts. Give the exponents an eXmY; the output weights take any format"
-            )
+        as_exponent_format(self.exponent_format)
 
     @cached_property
     def cosine(self) -> Integers:

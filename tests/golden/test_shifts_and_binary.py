@@ -97,5 +97,5 @@ def test_a_finite_format_has_the_core_of_the_whole_one():
 @pytest.mark.parametrize("name", ["binary", "e2m1s2"])
 def test_exponents_refuse_binary_and_shifts(name):
     rest = {"format": "e2m1", "codes": [[1]], "exponent_scale": 0.5, "cosine": [1, -1]}
-    with pytest.raises(AssocoreError, match=f"exponents cannot be in {name}"):
+    with pytest.raises(AssocoreError, match=f"exponents cannot be {name}"):
         ProductModel(exponent_format=name, exponent_codes=[[1]], **rest)
