@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from assocore.fpga.devices import DEVICES
 from assocore.golden.search import first_passing
-from assocore.learning.rules import HEBB
+from assocore.learning.rules import HEBB, MARGIN
 from assocore.spec.faults import MIN_RATE, Faults
 from assocore.studies.explore.baseline import Baseline
 from assocore.studies.explore.candidates import Candidate
+from assocore.studies.explore.design import DesignPoint
 from assocore.studies.explore.hardware import Limit, choose_lanes
 from assocore.studies.explore.search import DesignSearch
 
@@ -41,7 +43,7 @@ def advise(
             "are too alike for these probe errors, or one x has two answers."
         )
     elif search.evaluator.workload.rule == HEBB.name:
-        found.append("Try --rule margin, which holds far more patterns on the same hardware.")
+        found += _by_margin(search)
     elif search.space.formats or search.space.protections or search.space.hidden:
         found.append("Widen the search: leave out --format, --protect and --hidden.")
     return found
@@ -50,6 +52,19 @@ def advise(
 def _meets(search: DesignSearch, candidate: Candidate, **changes: Any) -> bool:
     evaluator = replace(search.evaluator, need=replace(search.evaluator.need, **changes))
     return bool(DesignSearch(evaluator, search.space).cheapest([[candidate.design]]))
+
+
+def _by_margin(search: DesignSearch) -> Iterator[str]:
+    """To show that it meets the need on random libraries would take a hundred trainings."""
+    workload = replace(search.evaluator.workload, rule=MARGIN.name)
+    if workload.is_random:
+        yield "Try --rule margin, which holds far more random patterns on the same hardware."
+        return
+    protections = search.space.protections_for(search.evaluator.need)
+    designs = [DesignPoint(MARGIN.format, *each) for each in product(protections, (False, True))]
+    other = DesignSearch(replace(search.evaluator, workload=workload), search.space)
+    for design in other.cheapest([designs]):
+        yield f"Use --rule margin, with which {design} meets the need."
 
 
 def _hardware(search: DesignSearch, near: Candidate) -> Iterator[str]:

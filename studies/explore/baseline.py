@@ -35,17 +35,17 @@ class NearestCore:
     success: float
     memory_bits: int
     hardware: Hardware
-    training: tuple[str, ...]
+    probe_errors: float
+    arguments: tuple[str, ...]
 
     def command(self, model: str) -> str:
         """Builds it: from the user's files or, without any, from the patterns of ``model``."""
-        lanes = "--lanes", str(self.hardware.lanes)
-        if not self.training:
-            return shlex.join(
-                ["assocore", "explore", model, "--kind", "nearest", "-o", "nearest", *lanes]
-            )
-        export = "assocore", "verilog", "nearest.npz", "-o", "nearest", *lanes
-        return f"{shlex.join([*self.training, '-o', 'nearest.npz'])} && {shlex.join(export)}"
+        kind = "--kind", "nearest", "--probe-errors", f"{self.probe_errors:g}"
+        core = "-o", "nearest", "--lanes", str(self.hardware.lanes)
+        if not self.arguments:
+            return shlex.join(["assocore", "explore", model, *kind, *core])
+        training = shlex.join(["assocore", "train", *self.arguments, *kind, "-o", "nearest.npz"])
+        return f"{training} && {shlex.join(['assocore', 'verilog', 'nearest.npz', *core])}"
 
     def columns(self) -> dict[str, Any]:
         return {"success": self.success, "memory_bits": self.memory_bits, **self.hardware.columns()}
@@ -64,12 +64,9 @@ def nearest_core(evaluator: Evaluator, lanes: int | None) -> NearestCore | None:
     workload, design = replace(evaluator.workload, **plain), DesignPoint(PATTERNS.format)
     sample = Sample(design, Stream.LOOK, 4 if workload.is_random else 16)
     (score,) = replace(evaluator, workload=workload).measure([sample], "Trying a best-match core")
-    core, training = design.core(workload), []
-    if workload.arguments:
-        training = ["assocore", "train", *workload.arguments, "--kind", "nearest"]
-        training += ["--probe-errors", f"{evaluator.probe_errors:g}"]
+    core, errors = design.core(workload), evaluator.probe_errors
     hardware = choose_lanes(core, score.steps, evaluator.need, lanes)
-    return NearestCore(score.success, memory_bits(core), hardware, tuple(training))
+    return NearestCore(score.success, memory_bits(core), hardware, errors, workload.arguments)
 
 
 def nearest_neighbour(workload: Workload, probe_errors: float, seed: int) -> Baseline:

@@ -230,6 +230,18 @@ def test_following_the_advice_meets_the_need(run, need, options):
     assert not found.model_path.exists()
 
 
+def test_the_margin_rule_is_advised_only_where_it_has_met_the_need(run):
+    alike = np.hstack([np.ones((4, 12)), random_states(4, 12, 0)])
+    space = formats("e2m3")
+    assert (
+        "--rule margin"
+        in run(Workload.of_patterns(alike, rule="hebb"), Need(1, 0), space).advice[-1]
+    )
+    # These differ in one neuron, whose inputs are then the same for both.
+    none = Workload.of_patterns([[1, 1, 1], [1, -1, 1]], rule="hebb")
+    assert "margin" not in " ".join(run(none, Need(1, 0), space, "other").advice)
+
+
 def test_a_device_that_is_too_small_is_named_with_one_that_will_do(run):
     large = Workload.of_patterns(random_states(3, 280, 0), rule="hebb")
     found = run(large, Need(target="ice40-hx8k"), formats("e1m0", protections=("none",)))
