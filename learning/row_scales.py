@@ -36,9 +36,9 @@ def round_rows(
     return RoundedMatrix(codes, common.scale, shifts), scales * scale
 
 
-def fit_row_scales(matrix: Floats, fmt: Format, rounding: str = "nearest-even") -> Floats:
+def fit_row_scales(matrix: NDArray[Any], fmt: Format, rounding: str = "nearest-even") -> Floats:
     """For each row, the scale with about the least squared rounding error."""
-    sizes = np.abs(matrix)
+    sizes = np.abs(matrix, dtype=np.float64)
     widest = np.where(sizes.any(axis=1), sizes.max(axis=1), 1) / fmt.largest
     sizes /= widest[:, None]
     if not fmt.has_zero:

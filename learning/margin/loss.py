@@ -18,25 +18,33 @@ from assocore.spec.states import States
 # The logistic function of 1.7 z is within 0.01 of the normal distribution function of z.
 _PROBIT = 1.7
 # The margins over which the terms for clean patterns and for the states of a recall fade.
-_HOLD_WIDTH, _PATH_WIDTH = 0.085, 0.15
+# Correlated patterns leave only narrow margins to be had.
+_HOLD_WIDTH, _PATH_WIDTH, _CORRELATED_PATH_WIDTH = 0.085, 0.25, 0.15
 _HOLD_SHARE, _PATH_SHARE = 0.3, 1.0
 _PATH_STEPS = 10
 # Classes get a term of their own. Their first states are far from the codes, so recalls need more.
 _CLASS_SHARE, _CLASS_SHARPNESS = 200.0, 14.0
 _CLASS_PATH_WIDTH, _CLASS_PATH_SHARE = 0.5, 4.0
-# No neuron's squared length counts as less than this share of the mean.
-_SHORTEST = 1e-3
+# No neuron's squared length counts as less than this share of the mean. Otherwise an easy neuron,
+# such as one that never varies, would be content with weights so small that they round to zero.
+_SHORTEST = 0.05
 # A neuron that a fault has pinned must not outweigh all the others.
 _WORST_MARGIN = -3.0
 
 
 @dataclass(frozen=True, eq=False)
 class RealMemory:
-    """Real weights (p x n), thresholds by layer and, under faults, which inputs of a layer live."""
+    """Real weights (p x n), thresholds by layer and, under faults, which inputs of a layer live.
+
+    ``rounding`` has the variance that rounding would add to each weight, and half of its slope.
+    ``slack`` is taken off every signed sum, since a tie is no success.
+    """
 
     weights: Reals
     thresholds: dict[str, Reals]
     living: dict[str, NDArray[np.bool_]] | None = None
+    rounding: tuple[Reals, Reals] | None = None
+    slack: float = 0.0
 
 
 class Gradients:
@@ -45,6 +53,20 @@ class Gradients:
     def __init__(self, network: RealMemory, taught: TrainingSet) -> None:
         self._taught = taught
         self._layers = {layer: _Neurons(network, layer) for layer in taught.layers}
+
+    @property
+    def lengths(self) -> dict[str, Reals]:
+        return {layer: neurons.lengths for layer, neurons in self._layers.items()}
+
+    @property
+    def curvatures(self) -> dict[str, Reals]:
+        """For each neuron, a bound on the loss's second derivative by a shift of its margins."""
+        return {layer: neurons.curvatures for layer, neurons in self._layers.items()}
+
+    @property
+    def decays(self) -> dict[str, Reals]:
+        """For each neuron, the loss's slope by half of its squared length."""
+        return {layer: neurons.decays for layer, neurons in self._layers.items()}
 
     def add_patterns(self, layer: str, rows: Rows, errors: float, sample_weights: Reals) -> Reals:
         """Add the terms of some stored patterns, and return their margins.
@@ -56,14 +78,16 @@ class Gradients:
         neurons = self._layers[layer]
         inputs = neurons.seen(self._taught.inputs(layer)[rows])
         signs = self._taught.targets(layer, rows).astype(np.float32)
-        margins = neurons.distances(inputs) * signs
+        margins: Reals = neurons.distances(inputs) * signs - neurons.slack
         shrink, width = 1 - 2 * errors, noise_width(errors) / _PROBIT
-        noisy = margins * shrink + signs * (neurons.offsets * (1 - shrink))
+        noisy: Reals = margins * shrink + signs * (neurons.offsets * (1 - shrink))
         of_noisy = _pull(noisy, width, 1 / len(rows))
         of_clean = _pull(margins, _HOLD_WIDTH, _HOLD_SHARE / len(rows)) * sample_weights
         if layer == "y" and self._taught.classes:
             codes = self._taught.y[self._taught.rows("x")].astype(np.float32)
             of_noisy += _class_pull(noisy, signs, codes, width)
+        neurons.curvatures += np.abs(of_noisy).sum(axis=0) * (shrink**2 / width)
+        neurons.curvatures += of_clean.sum(axis=0) / _HOLD_WIDTH
         neurons.add_lengths(of_noisy, noisy)
         neurons.add_lengths(of_clean, margins)
         neurons.add_sums(inputs, (of_noisy * shrink + of_clean) * signs)
@@ -78,17 +102,20 @@ class Gradients:
         the basin. Returns the share of the recalls that failed.
         """
         count, states, classes = len(rows), probes, self._taught.classes
-        width = _CLASS_PATH_WIDTH if classes else _PATH_WIDTH
+        width = _CORRELATED_PATH_WIDTH if self._taught.correlated else _PATH_WIDTH
+        width = _CLASS_PATH_WIDTH if classes else width
         share *= (_CLASS_PATH_SHARE if classes else _PATH_SHARE) / count
         for step in range(_PATH_STEPS):
             neurons, targets = self._layers[layer], self._taught.targets(layer, rows)
             inputs = neurons.seen(states)
             margins = neurons.distances(inputs) * targets
+            wrong = margins <= 0
             if step:
+                margins -= neurons.slack
                 pull = _pull(margins, width, share)
+                neurons.curvatures += pull.sum(axis=0) / width
                 neurons.add_lengths(pull, margins)
                 neurons.add_sums(inputs, pull * targets)
-            wrong = margins <= 0
             astray = wrong.any(axis=1)
             states = targets[astray] * (1 - 2 * wrong[astray].view(np.int8))
             rows, layer = rows[astray], self._taught.after(layer)
@@ -140,12 +167,24 @@ class _Neurons:
         self._forward, self._matrix = layer == "y", network.weights
         self._living = network.living[layer] if network.living else None
         squares = np.einsum("ij,ij->i" if self._forward else "ij,ij->j", *[self._matrix] * 2)
-        self.lengths: Reals = np.sqrt(squares + (_SHORTEST * squares.mean() or 1))
+        self._slopes = self._matrix
+        if network.rounding is not None:
+            squares += network.rounding[0].sum(axis=int(self._forward))
+            self._slopes = self._matrix + network.rounding[1]
+        shortest = _SHORTEST * squares.mean() or 1
+        self._long = squares >= shortest
+        self.lengths: Reals = np.sqrt(np.maximum(squares, shortest))
+        self.slack: Reals = np.float32(network.slack) / self.lengths
         self.offsets: Reals = network.thresholds[layer] / self.lengths
         self.of_thresholds = np.zeros_like(self.lengths)
+        self.curvatures = np.zeros_like(self.lengths)
         self._of_lengths = np.zeros_like(self.lengths)
         self._inputs: list[Reals] = []
         self._pulls: list[Reals] = []
+
+    @property
+    def decays(self) -> Reals:
+        return np.asarray(self._of_lengths / self.lengths**2 * self._long)
 
     def seen(self, states: States) -> Reals:
         return (states if self._living is None else states * self._living).astype(np.float32)
@@ -168,7 +207,6 @@ class _Neurons:
         """As a p x n matrix."""
         inputs, pulls = np.vstack(self._inputs), np.vstack(self._pulls)
         pulls /= self.lengths
-        decay = self._of_lengths / self.lengths**2
         gradients: Reals = pulls.T @ inputs if self._forward else inputs.T @ pulls
-        gradients -= self._matrix * (decay[:, None] if self._forward else decay)
+        gradients -= self._slopes * (self.decays[:, None] if self._forward else self.decays)
         return gradients

@@ -1,13 +1,14 @@
 """Between real networks and models: rounding, and what a model reads as under faults."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 
-from assocore.golden.conflicts import Rows
 from assocore.golden.recall import memory
 from assocore.golden.recurrent import Recurrent
+from assocore.learning.margin.descent import Descent
 from assocore.learning.margin.loss import RealMemory
 from assocore.learning.margin.whitening import Reals
 from assocore.learning.rounding import MatrixModel, whole_thresholds
@@ -22,37 +23,28 @@ class Quantiser:
 
     blank: MatrixModel
     scale: float
-    rounding: str
-    rng: np.random.Generator
-    shifts: Shifts | None = None
+    shifts: Shifts | None
 
-    @property
-    def steps(self) -> Reals:
+    @cached_property
+    def scales(self) -> Reals:
+        """What multiplies each code's value: the scale, with any shift of its tile."""
         each = 0 if self.shifts is None else shift_of_each(self.shifts, self.blank.codes.shape)
         return np.asarray(self.scale * 2.0**each, np.float32)
 
-    def clip(self, weights: Reals) -> None:
-        """A weight that drifted far past saturation could not come back in time."""
-        top = np.minimum(1.1 * self.steps * self.blank.format.largest, 1e6)
-        weights.clip(-top, top, out=weights)
+    @property
+    def unit(self) -> float:
+        """That of the sums and the thresholds."""
+        return self.scale * self.blank.format.unit
 
-    def rounded(self, weights: Reals) -> tuple[Codes, Reals]:
-        """The codes, and the values that they stand for."""
-        codes = self.blank.format.element.encode(weights / self.steps, self.rounding, self.rng)
-        return codes, self.values(codes)
+    def codes(self, weights: Reals, rounding: str, seed: int) -> Codes:
+        return self.blank.format.element.encode(weights / self.scales, rounding, seed)
 
     def values(self, codes: Codes) -> Reals:
-        return self.blank.format.values.astype(np.float32).take(codes) * self.steps
-
-    def coarsest_first(self, weights: Reals) -> Rows:
-        """Flat indices by falling distance between codes, and at random where that is equal."""
-        spacing = self.blank.format.spacing(self.rounded(weights)[0].ravel())
-        shuffled = self.rng.permutation(weights.size)
-        return shuffled[np.argsort(spacing[shuffled], kind="stable")[::-1]]
-
-    def error(self, weights: Reals) -> float:
-        """The share of the weights' energy that rounding turns into noise."""
-        return float(np.square(self.rounded(weights)[1] - weights).sum() / weights.size)
+        """The weights as they add, so without the diagonal of a single layer."""
+        values: Reals = self.blank.format.values.astype(np.float32).take(codes) * self.scales
+        if self.blank.memory.single_layer:
+            np.fill_diagonal(values, 0)
+        return values
 
     def model(self, codes: Codes, thresholds: dict[str, Reals]) -> MatrixModel:
         whole: dict[str, Any] = {
@@ -62,6 +54,11 @@ class Quantiser:
             for layer, values in thresholds.items()
         }
         return replace(self.blank, codes=codes, shifts=self.shifts, scale=self.scale, **whole)
+
+    def stored(self, codes: Codes, descent: Descent) -> tuple[MatrixModel, RealMemory]:
+        """The model with these codes and the descent's thresholds, and the same in real numbers."""
+        network = descent.network(self.values(codes))
+        return self.model(codes, network.thresholds if descent.thresholds else {}), network
 
 
 def network_of(model: MatrixModel, faults: Faults) -> RealMemory:

@@ -1,12 +1,6 @@
-"""Descent through the rounding and the faults.
+"""Descent onto the codes of a format, and under the faults."""
 
-Rounding all weights at once loses the narrowest margins, and rounding them in every step makes
-them flicker between codes. So they are fixed at their codes a few at a time, and those that are
-still free make up for the errors.
-"""
-
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +8,19 @@ import numpy as np
 from assocore.learning.margin.descent import Descent
 from assocore.learning.margin.loss import RealMemory
 from assocore.learning.margin.quantiser import Quantiser, network_of
+from assocore.learning.relaxation import Relaxation
 from assocore.learning.rounding import MatrixModel
 from assocore.spec.faults import Faults
 
-STEPS = 240
-# The rate for normally distributed weights. Correlated patterns give heavy tails, and need more.
-_RATE, _TOP_RATE = 0.012, 0.03
-# The share of the steps before any weight is fixed, and those after which a model is offered.
-_ALL_FREE, _CHECKS = 0.4, (0.9, 0.95, 1.0)
+STEPS = 200
+_FIRST_RATE, _LAST_RATE = 0.035, 0.012
+# The share of the steps before any weight is fixed. After that, some are in one step of this many.
+_ALL_FREE, _FIXING_STEPS = 0.2, 4
+# How much the noise of rounding counts, at first, once fixing begins, and at the end. At 1 the
+# relaxation is exact, and beyond that it drives the weights onto the codes.
+_PRESSURES = 0.5, 1.5, 6.0
+# What a sum must have to spare, in its own unit, for a tie and for the rounding of a threshold.
+_SLACK = 0.5
 # One step in this many is free of faults, to see which margins are in danger without them.
 _CLEAN_STEPS = 4
 
@@ -30,53 +29,43 @@ def refine(
     descent: Descent,
     quantiser: Quantiser,
     faults: Faults,
-    coarse: bool,
     steps: int,
+    rng: np.random.Generator,
     show: Callable[[int], None],
-) -> Iterator[MatrixModel]:
-    """Yield a few models near the end of the descent.
-
-    In a ``coarse`` format, free weights cannot make up for much, so they too are seen rounded.
-    """
-    weights, free = descent.weights, descent.free
-    free[:] = True
-    rate = _TOP_RATE if coarse else min(_RATE * _tails(descent), _TOP_RATE)
-    codes = quantiser.rounded(weights)[0]
-    order, fixed = None, 0
-    checks = {round(share * steps) for share in _CHECKS}
-
-    def stored() -> tuple[MatrixModel, RealMemory]:
-        np.copyto(codes, quantiser.rounded(weights)[0], where=free)
-        network = descent.network(quantiser.values(codes))
-        thresholds = network.thresholds if descent.thresholds else {}
-        return quantiser.model(codes.copy(), thresholds), network
-
+) -> MatrixModel:
+    box = _boxed(descent, quantiser, rng)
     for step in range(1, steps + 1):
         show(step)
-        quantiser.clip(weights)
-        if (left := (1 - step / steps) / (1 - _ALL_FREE)) < 1:
-            order = quantiser.coarsest_first(weights) if order is None else order
-            due = order[fixed : (fixed := round((1 - left) * order.size))]
-            codes.flat[due], weights.flat[due] = (a.flat[due] for a in quantiser.rounded(weights))
-            free.flat[due] = False
-        seen = descent.network(weights)
-        faulty = bool(faults) and step % _CLEAN_STEPS > 0
-        if coarse or faulty:
-            model, rounded = stored()
-            seen = rounded if coarse else seen
-            if faulty:
-                fresh = replace(faults, seed=int(quantiser.rng.integers(1 << 63)))
-                seen = _changed(seen, rounded, network_of(model, fresh))
-        descent.step(seen, rate * (1 - (step - 1) / steps), recalls=True)
-        if step in checks:
-            yield stored()[0]
+        done = step / steps
+        if step % _FIXING_STEPS == 0:
+            if done > _ALL_FREE:
+                box.fix((done - _ALL_FREE) / (1 - _ALL_FREE))
+            descent.repair(box)
+        pressure = np.float32(np.interp(done, [0, _ALL_FREE, 1], _PRESSURES))
+        variance, slope = box.rounding_noise()
+        seen = replace(
+            descent.network(box.weights),
+            rounding=(variance * pressure, slope * pressure),
+            slack=_SLACK * quantiser.unit,
+        )
+        if faults and step % _CLEAN_STEPS:
+            model, rounded = quantiser.stored(box.codes(), descent)
+            fresh = replace(faults, seed=int(rng.integers(1 << 63)))
+            seen = _changed(seen, rounded, network_of(model, fresh))
+        rate = _FIRST_RATE + (_LAST_RATE - _FIRST_RATE) * done
+        descent.step(descent.gradients(seen, recalls=True)[0], rate, box)
+    return quantiser.stored(box.codes(), descent)[0]
 
 
-def _tails(descent: Descent) -> float:
-    """The root of the weights' kurtosis over that of a normal distribution, and at least 1."""
-    squares = np.square(descent.weights)
-    mean = float(squares.mean()) or 1.0
-    return math.sqrt(max(float(np.square(squares).mean()) / (3 * mean**2), 1))
+def _boxed(descent: Descent, quantiser: Quantiser, rng: np.random.Generator) -> Relaxation:
+    """The weights inside the format's range. A threshold shrinks as its neuron's weights do."""
+    weights, before = descent.weights, descent.weights.copy()
+    unused = np.eye(*weights.shape, dtype=np.bool_) & quantiser.blank.memory.single_layer
+    box = Relaxation(weights, quantiser.blank.format, quantiser.scales, rng, unused)
+    for layer, sums in descent.sums.items():
+        kept, whole = ((each * before).sum(axis=int(layer == "y")) for each in (weights, before))
+        sums *= np.divide(kept, whole, out=np.ones_like(kept), where=whole > 0)
+    return box
 
 
 def _changed(network: RealMemory, before: RealMemory, after: RealMemory) -> RealMemory:
@@ -85,4 +74,5 @@ def _changed(network: RealMemory, before: RealMemory, after: RealMemory) -> Real
         layer: values + (after.thresholds[layer] - before.thresholds[layer])
         for layer, values in network.thresholds.items()
     }
-    return RealMemory(network.weights + (after.weights - before.weights), thresholds, after.living)
+    weights = network.weights + (after.weights - before.weights)
+    return replace(network, weights=weights, thresholds=thresholds, living=after.living)

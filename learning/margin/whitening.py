@@ -5,6 +5,8 @@ left, from those of x, where C is a layer's covariance. Real patterns have a few
 hundreds of times the variance of the rest, and plain descent would learn nothing else.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,21 +16,60 @@ _DIRECTIONS = 96
 _POWER_ITERATIONS = 2
 # The curvature of a direction in which no pattern varies; a random bit has a variance of 1.
 _FLOOR = 1.0
+_NOTHING = 1e-25
 
 
 class Whitening:
-    """Divides a p x n matrix by the curvature. ``x`` and ``y`` are patterns less their centre."""
+    """Divides by the curvature, where only some weights can move.
 
-    def __init__(self, x: Reals, y: Reals, rng: np.random.Generator) -> None:
-        (self._right, of_x), (self._left, of_y) = _principal(x, rng), _principal(y, rng)
-        self._by_x, self._by_y = 1 / (1 + of_x) - 1, 1 / (1 + of_y[:, None]) - 1
-        self._by_both = 1 / (1 + of_x + of_y[:, None]) - 1 - self._by_x - self._by_y
+    ``x`` and ``y`` are patterns less their centre. A neuron of y with a stiffness s gives its row
+    of W the curvature s (1 + C_x), and one of x gives its column s (1 + C_y).
+    """
 
-    def apply(self, matrix: Reals) -> None:
-        along_x, along_y = matrix @ self._right, self._left.T @ matrix
-        both = self._left @ (along_y @ self._right * self._by_both)
-        matrix += (along_x * self._by_x + both) @ self._right.T
-        matrix += self._left @ (along_y * self._by_y)
+    def __init__(self, x: Reals, y: Reals, iterations: int, rng: np.random.Generator) -> None:
+        (right, of_x), (left, of_y) = _principal(x, rng), _principal(y, rng)
+        self._right, self._left = right * np.sqrt(of_x), (left * np.sqrt(of_y)).T.copy()
+        self._iterations = iterations
+
+    def reaction(self, change: Reals, ease: Reals, stiffness: Mapping[str, Reals]) -> Reals:
+        """The force with which the patterns' sums resist ``change``, once the weights give way.
+
+        Each gives way by the force times its ``ease``, which is 0 if it cannot move. By Woodbury's
+        identity the unknowns are the forces on the sums, a few for each neuron. They are found by
+        conjugate gradients.
+        """
+        right, left = self._right, self._left
+        slack = np.repeat(1 / stiffness["y"], right.shape[1])
+        if len(left):
+            slack = np.concatenate([slack, np.tile(1 / stiffness["x"], len(left))])
+        diagonal = slack + _sums(ease, right**2, left**2)
+        residual, total = _sums(change, right, left), np.zeros_like(change)
+        direction, size = np.zeros_like(residual), 1.0
+        for _ in range(self._iterations):
+            scaled = residual / diagonal
+            size, before = float(residual @ scaled), size
+            direction = scaled + direction * (size / before)
+            force = self._on_weights(direction, len(change))
+            response = slack * direction + _sums(force * ease, right, left)
+            if min(size, bend := float(direction @ response)) < _NOTHING:
+                break
+            residual -= size / bend * response
+            force *= size / bend
+            total -= force
+        return total
+
+    def _on_weights(self, forces: Reals, rows: int) -> Reals:
+        """The transpose of ``_sums``."""
+        of_y, of_x = np.split(forces, [rows * self._right.shape[1]])
+        matrix: Reals = of_y.reshape(rows, -1) @ self._right.T
+        if len(self._left):
+            matrix += self._left.T @ of_x.reshape(len(self._left), -1)
+        return matrix
+
+
+def _sums(matrix: Reals, right: Reals, left: Reals) -> Reals:
+    """Those of both layers, along the principal directions, as one vector."""
+    return np.concatenate([(matrix @ right).ravel(), (left @ matrix).ravel()])
 
 
 def _principal(rows: Reals, rng: np.random.Generator) -> tuple[Reals, Reals]:

@@ -66,7 +66,7 @@ def test_real_weights_that_do_not_fit_are_refused(real):
         replace(import_weights(hebb(X, Y)), real_weights=real)
 
 
-@pytest.mark.parametrize("name", ["binary", "ternary", "int3", "e2m1"])
+@pytest.mark.parametrize("name", ["binary", "ternary", "int3", "e1m0s2", "e2m1"])
 def test_the_sizes_of_a_hopfield_networks_rows_do_not_matter(name):
     rng = np.random.default_rng(0)
     weights, thresholds = rng.normal(size=(64, 64)), rng.normal(0, 8, 64)

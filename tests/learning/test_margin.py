@@ -157,12 +157,15 @@ def test_the_slopes_are_those_of_the_loss(monkeypatch):
     assert fall == pytest.approx((value(-1e-5) - value(1e-5)) / 2e-5, rel=1e-3)
 
 
-def test_whitening_divides_by_the_curvature():
-    x, y = X.astype(np.float32), Y.astype(np.float32)
-    gradients = np.random.default_rng(0).standard_normal((48, 64), np.float32)
-    step = gradients.copy()
-    Whitening(x, y, np.random.default_rng(0)).apply(step)
-    assert np.allclose(step + (step @ x.T @ x + y.T @ y @ step) / len(x), gradients, atol=1e-3)
+def test_whitening_divides_by_the_curvature_of_the_weights_that_can_move():
+    x, y, rng = X.astype(np.float32), Y.astype(np.float32), np.random.default_rng(0)
+    slopes, movable = rng.standard_normal((48, 64), np.float32), rng.random((48, 64)) < 0.6
+    stiffness = {"y": 1 + rng.random(48, np.float32), "x": 2 + rng.random(64, np.float32)}
+    of_y, of_x = stiffness["y"][:, None], stiffness["x"]
+    ease = movable / (of_y + of_x)
+    step = ease * (slopes + Whitening(x, y, 30, rng).reaction(slopes * ease, ease, stiffness))
+    bent = of_y * (step + step @ x.T @ x / len(x)) + of_x * (step + y.T @ y @ step / len(y))
+    assert np.allclose(bent[movable], slopes[movable], atol=1e-3)
 
 
 def test_a_hopeless_number_of_labels_is_not_refined():
