@@ -125,6 +125,13 @@ def closest(candidates: Sequence[Candidate], target: float) -> Candidate:
     return min(near, key=lambda each: each.cost)
 
 
+def best_by_width(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """For each whole number of bits per weight, the one that leads, or else recalls best."""
+    ranked = sorted(candidates, key=lambda each: (each.leads, each.score.success))
+    best = {int(each.bits_per_weight): each for each in ranked}
+    return [best[width] for width in sorted(best)]
+
+
 def pareto_front(candidates: Sequence[Candidate], by_luts: bool = True) -> list[Candidate]:
     """Those that recall measurably better than all others of no more memory and no more LUTs.
 

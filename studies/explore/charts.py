@@ -1,7 +1,6 @@
 """The report's plots. They are small, so that their text can be read on a phone too."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from assocore.base.figures import COLOURS, new_figure
-from assocore.studies.explore.candidates import Candidate
+from assocore.studies.explore.candidates import Candidate, best_by_width
 from assocore.studies.explore.design import FormatFamily
 from assocore.studies.explore.findings import Exploration
 from assocore.studies.report.plots import MARKERS, Curve, draw_curves
@@ -27,9 +26,8 @@ def families(found: Exploration) -> Figure:
     needed = [each.bits_per_weight for each in akin if each.leads or each is found.focus]
     akin = [each for each in akin if each.bits_per_weight <= max(needed) + _SPARE_BITS]
     for family, colour, marker in zip(FormatFamily, COLOURS, MARKERS, strict=False):
-        group = sorted((it for it in akin if it.family is family), key=_bits)
-        widths = groupby(group, key=lambda each: int(each.bits_per_weight))
-        if best := [max(some, key=_merit) for _, some in widths]:
+        group = [each for each in akin if each.family is family]
+        if best := best_by_width(group):
             _points(axes, group, _bits, marker, color=colour, ms=3, alpha=0.3)
             label = f"{family}: {family.place}"
             _points(axes, best, _bits, f"-{marker}", color=colour, mfc="none", lw=1.2, label=label)
@@ -97,10 +95,6 @@ _Cost = Callable[[Candidate], float]
 
 def _bits(candidate: Candidate) -> float:
     return candidate.bits_per_weight
-
-
-def _merit(candidate: Candidate) -> tuple[bool, float]:
-    return candidate.leads, candidate.score.success
 
 
 def _panel() -> tuple[Figure, Axes]:

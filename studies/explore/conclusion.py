@@ -14,6 +14,7 @@ from assocore.studies.explore.baseline import nearest_core, nearest_neighbour
 from assocore.studies.explore.candidates import (
     RECOMMENDED,
     Candidate,
+    best_by_width,
     candidates_of,
     closest,
     pareto_front,
@@ -80,14 +81,16 @@ def _compare(among: FormatRange) -> tuple[list[Candidate], Candidate | None]:
     focus = leaders[0] if leaders else closest(candidates_of(search), search.target).design
     guarded = [replace(focus, protection=it) for it in search.space.protections or PROTECTIONS]
     search.look([*guarded, *among.beside(focus)], "Trying variants")
-    leaders, tried = leaders or among.leaders(), candidates_of(search)
-    # Where a family's success climbs towards the target, luck could change the picture.
-    search.retrain(
-        each.design
-        for family in FormatFamily
-        for each in pareto_front([it for it in tried if it.family is family], by_luts=False)
-        if each.score.success >= _TOO_POOR and each.score.low < search.target
-    )
+    leaders = leaders or among.leaders()
+    tried = candidates_of(search, leaders)
+    climb: list[Candidate] = []
+    # Where a family's line climbs towards the target, luck could change the picture.
+    for family in FormatFamily:
+        line = best_by_width([each for each in tried if each.family is family])
+        climb += (
+            each for each in pareto_front(line, by_luts=False) if each.score.low < search.target
+        )
+    search.retrain(each.design for each in climb if each.score.success >= _TOO_POOR)
     if search.synth:
         for each in pareto_front(candidates_of(search)):
             search.route(each.design)
