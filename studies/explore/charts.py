@@ -18,6 +18,7 @@ _INCHES = 4.9, 3.5
 _BLUE, _GREEN, _GREY = COLOURS[0], COLOURS[2], "#9aa3ad"
 # The plot of the families ends this many bits after the last that any of them needs.
 _SPARE_BITS = 3
+_TICKS = 0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 1
 
 
 def families(found: Exploration) -> Figure:
@@ -64,7 +65,8 @@ def fault_curves(found: Exploration) -> Figure:
         label = ", ".join(word for word in str(design).split(", ") if word not in design.own_words)
         curves.append(Curve(label, list(points), [s.success for s in scores], *ends.tolist()))
     draw_curves(axes, curves, "flips per stored bit")
-    _target(axes, found, 0)
+    _target(axes, found)
+    axes.set_ylim(-0.05, 1.05)
     if found.need.faults.flip:
         axes.axvline(found.need.faults.flip, color="black", lw=0.8, ls=":")
     axes.set_xscale("log")
@@ -127,9 +129,15 @@ def _mark(axes: Axes, found: Exploration, cost: _Cost, shown: Sequence[Candidate
     focus, place = found.focus, (cost(found.focus), found.focus.score.success)
     axes.plot(*place, "o", mfc="none", mec="black", ms=11)
     name = str(focus.design.format)
-    axes.annotate(name, place, (7, -14), textcoords="offset points", fontsize=8, weight="bold")
-    _target(axes, found, min(each.score.low for each in [focus, *shown]))
-    axes.set_ylabel("success")
+    axes.annotate(name, place, (-8, 6), textcoords="offset points", fontsize=8, ha="right")
+    lowest = min(found.need.min_success, 0.98, *(each.score.low for each in [focus, *shown]))
+    # Designs differ most near 1, so the axis is the logarithm of the failures, and a little more.
+    axes.set_yscale(
+        "function", functions=(lambda s: -np.log(1.03 - s), lambda y: 1.03 - np.exp(-y))
+    )
+    axes.set_yticks(_TICKS, [f"{tick:g}" for tick in _TICKS])
+    axes.set(ylabel="success", ylim=(lowest - 0.12 * (1.03 - lowest), 1.004))
+    _target(axes, found)
 
 
 def _finished(figure: Figure, axes: Axes) -> Figure:
@@ -143,8 +151,5 @@ def _finished(figure: Figure, axes: Axes) -> Figure:
     return figure
 
 
-def _target(axes: Axes, found: Exploration, lowest: float) -> None:
-    """Draws the target, and shows success from ``lowest`` up."""
+def _target(axes: Axes, found: Exploration) -> None:
     axes.axhline(found.need.min_success, color="black", lw=0.8, ls="--", zorder=1)
-    span = max(1 - min(lowest, found.need.min_success), 0.02)
-    axes.set_ylim(1 - 1.05 * span, 1 + 0.05 * span)

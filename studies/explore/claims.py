@@ -51,19 +51,21 @@ def scope(ranges: Sequence[FormatRange], every: Sequence[Candidate], focus: Cand
 
 
 def families(candidates: Sequence[Candidate]) -> list[str]:
-    """Where they should go, and then the best of each family. ``candidates`` are of one kind."""
+    """Where exponent bits should go, and then the best of each family, for one kind of memory."""
     groups = {it: [each for each in candidates if each.family is it] for it in FormatFamily}
     groups = {family: group for family, group in groups.items() if group}
-    leaders = sorted(
-        (it for it in candidates if it.leads), key=lambda it: it.verdict != RECOMMENDED
-    )
     if len(groups) < 2:
         return []
-    answer = "No family of formats meets the need, so none is the best place for exponent bits."
-    if leaders:
-        best = [each for each in leaders if each.memory_bits == leaders[0].memory_bits]
-        answer = f"For the least memory, exponent bits go {best[0].family.place}"
-        answer += "".join(f"; {it.design} ties in memory" for it in best[1:]) + "."
+    answer = "No design is shown to meet the need, so no place for exponent bits is the best."
+    if best := next((each for each in candidates if each.verdict == RECOMMENDED), None):
+        answer = f"For the least memory, exponent bits go {best.family.place}"
+        for family, group in groups.items():
+            rivals = [it for it in group if it.memory_bits <= best.memory_bits]
+            if family is not best.family and any(each.leads for each in rivals):
+                answer += f"; {family} formats tie"
+            elif family is not best.family and any(each.verdict == UNSURE for each in rivals):
+                answer += f"; {family} formats are too near the target to rule out"
+        answer += "."
     untried = [f"No {family} format was tried." for family in FormatFamily if family not in groups]
     return [answer, *(_of_family(*each) for each in groups.items()), *untried]
 

@@ -81,7 +81,9 @@ def _compare(among: FormatRange) -> tuple[list[Candidate], Candidate | None]:
     focus = leaders[0] if leaders else closest(candidates_of(search), search.target).design
     guarded = [replace(focus, protection=it) for it in search.space.protections or PROTECTIONS]
     search.look([*guarded, *among.beside(focus)], "Trying variants")
-    leaders = leaders or among.leaders()
+    if among.exhaustive or not leaders:
+        # One of those may be the first of its family to meet the need.
+        leaders = among.leaders()
     tried = candidates_of(search, leaders)
     climb: list[Candidate] = []
     # Where a family's line climbs towards the target, luck could change the picture.

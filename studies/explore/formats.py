@@ -49,7 +49,8 @@ class FormatRange:
         """The answer's settings in each format that has no design yet that recalls well enough."""
         search = self.search
         good = {each.format for each, score in search.scores.items() if score.low >= search.target}
-        return [replace(focus, format=fmt) for fmt in self._shown if fmt not in good]
+        tried = dict.fromkeys(each.format for each in search.scores)
+        return [replace(focus, format=fmt) for fmt in tried if fmt not in good]
 
     def _designs(self, fmt: Format) -> list[DesignPoint]:
         protections = self.search.space.protections_for(self.search.evaluator.need)

@@ -65,7 +65,7 @@ class DesignSearch:
             for group, some in zip(groups, passed, strict=True):
                 bound = min(some, default=least)
                 wanted = [
-                    design for design in group if bits[design] <= bound or not optional(design)
+                    it for it in group if bits[it] <= bound or it in self.scores or not optional(it)
                 ]
                 order = sorted(filter(self._could_fit, wanted), key=self.cost)
                 before = list(takewhile(lambda design: not self._is_hopeful(design), order))
