@@ -86,7 +86,7 @@ class ModelSummary:
         lines = self._on_pairs(self.report) if self.report else []
         lines += self._advice(self.held_out) if self.held_out else []
         if self.classifier and not self.held_out:
-            lines.append("New patterns will do worse than these figures; give --test X Y to see")
+            lines.append("New patterns may do much worse than this; give --test X Y to see")
         return lines + ([self._shortfall] if self._shortfall else [])
 
     @cached_property

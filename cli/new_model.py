@@ -42,7 +42,7 @@ def read_test_set(
     from assocore.cli.testing import read_test
     from assocore.quant import Format
     from assocore.spec.dataset import Dataset
-    from assocore.spec.model import BamModel
+    from assocore.spec.model import BamModel, HopfieldModel
 
     if files is None:
         return None
@@ -51,7 +51,8 @@ def read_test_set(
     y = data.x if data.y is None else data.y
     codes = np.broadcast_to(np.uint8(0), (y.shape[1], data.x.shape[1]))
     pairs: dict[str, Any] = {"x": data.x, "y": y, "labels": data.labels, "training": data.record}
-    return read_test(BamModel(format=Format(1, 0), codes=codes, **pairs), files, read_options)
+    outline = HopfieldModel if data.y is None else BamModel
+    return read_test(outline(format=Format(1, 0), codes=codes, **pairs), files, read_options)
 
 
 def announce(

@@ -15,7 +15,13 @@ def read_test(
     read_options: reading.Given,
     mask: Path | None = None,
 ) -> HeldOut:
-    """X and Y, read with the model's shapes and steps. A model with labels takes labels."""
+    """X and Y, read with the model's shapes and steps. A model with labels takes labels.
+
+    One name given twice is a table or a folder that holds both.
+    """
+    both = model.labels is not None or model.memory.single_layer or read_options.get("y_columns")
+    if files[0] == files[1] and both:
+        files = files[0], None
     options = {name: value for name, value in read_options.items() if name != "labels"}
     # As in training, a single layer passes over the names of subfolders and a label column.
     labels = False if model.memory.single_layer and files[1] is None else None

@@ -1,4 +1,4 @@
-"""The installed wheel, away from the checkout: the README's example, and a user's own core."""
+"""The installed wheel, away from the checkout: the README's examples, and a user's own core."""
 
 import os
 import re
@@ -25,8 +25,11 @@ pytestmark = pytest.mark.slow
 # The simulator's version, and what follows from a descent, whose last bits depend on the BLAS.
 BY_MACHINE = re.compile(
     r"verilator [\d.]+| with thresholds|scale [\d.]+|0\.9[5-9]\d|(?<=interval )0\.9\d+"
-    r"|[\d,]+ (half-steps|cycles|values compared)"
+    r"|[\d,]+ (half-steps|cycles|values compared)|(?<=Rejected: )0\.00\d|(?<=Wrong: )0\.0[0-4]\d"
+    r"|(?<= to )1\.000|1,19\d(?= of)|(scores below|threshold of) \d+|[\d.]+% of noisy blank.*"
+    r"|(?<=Commonest mistakes: ).*"
 )
+PROGRAMS = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +70,9 @@ def test_the_readme_shows_what_its_commands_print(installed, tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     blocks = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     runs = re.findall(r"(?m)^\$ assocore (.*)\n((?:[^$].*\n)*)", "".join(blocks))
-    assert len(runs) >= 4
+    assert len(runs) >= 8
+    (fetch_digits,) = (program for program in PROGRAMS if "sklearn" in program)
+    run(installed / "python", "-c", fetch_digits, cwd=tmp_path)
     for command, shown in runs:
         line, away = (
             [installed / "assocore", *shlex.split(command)],
@@ -79,7 +84,7 @@ def test_the_readme_shows_what_its_commands_print(installed, tmp_path):
 
 def test_the_readmes_python_runs_and_type_checks_from_the_import_alone(installed, tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
-    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    (program,) = (program for program in PROGRAMS if "assocore" in program)
     assert re.findall(r"(?m)^(?:from|import) .*", program) == ["import assocore"]
     (tmp_path / "flow.py").write_text(program)
     run(installed / "python", "flow.py", cwd=tmp_path, PYTHONPATH="")

@@ -14,6 +14,9 @@ from assocore.quant.blocks import RoundedMatrix, fit_shifts
 from assocore.quant.tiles import Shifts
 
 _RATE, _THRESHOLD_RATE = 0.05, 0.15
+# No gradient holds the weights of a bit that seldom varies. If they wandered off its usual value,
+# random probes would score as well as real ones. So they drift towards this power of its mean.
+_DRIFT, _STEADINESS = 0.025, 31
 _MOMENTUM, _MEMORY = 0.9, 0.98
 # In the softmax, a probe's best own key and its best rival differ by at least this on average.
 _SHARPNESS = 6.0
@@ -60,7 +63,7 @@ class KeyDescent:
         """The rounded keys, and their real thresholds."""
         fmt, shifts = self._asked.fmt, None
         of_keys, of_offsets = Adam(self._keys), Adam(self._offsets)
-        moving = int(steps * _LAST_CODES)
+        moving, drift = int(steps * _LAST_CODES), _RATE * _DRIFT * self._centre**_STEADINESS
         for step in range(steps):
             left = 1 - step / steps
             if fmt.shift_bits and step % _SHIFT_STEPS == 0 and step <= steps * _LAST_SHIFTS:
@@ -72,6 +75,7 @@ class KeyDescent:
             slopes = self._slopes(probes @ seen.T + self._offsets.T, rows, _DROPOUT * left)
             if step < moving:
                 of_keys.step(slopes.T @ probes, _RATE * left)
+                self._keys += drift * np.float32(left)
                 self._keys.clip(-1, 1, out=self._keys)
             if self._thresholds:
                 of_offsets.step(slopes.sum(axis=0)[:, None], _THRESHOLD_RATE * left)

@@ -122,6 +122,16 @@ def test_patterns_without_labels_are_tested_on_probes_and_their_originals():
     assert run("train", "x.npy", "--test", "probes.npy", "x.npy")["held_out"]["success"] == 1
 
 
+@pytest.mark.parametrize(
+    "options", [("--label-column", 5), ("--columns", "1:4", "--y-columns", "5:5")]
+)
+def test_a_table_that_holds_both_is_named_twice(options):
+    Path("a.csv").write_text("1,1,0,0,1\n0,0,1,1,0\n")
+    Path("t.csv").write_text("1,1,0,1,1\n0,1,1,1,0\n0,0,1,0,0\n0,0,0,1,1\n")
+    found = run("train", "a.csv", *NEAREST, *options, "--min-score=none", "--test", *["t.csv"] * 2)
+    assert found["held_out"]["success"] == 0.75
+
+
 def test_a_split_keeps_copies_together_and_takes_a_fifth_of_each_label():
     x, labels = np.tile(random_states(45, 32), (2, 1)), (["a"] * 30 + ["b"] * 14 + ["c"]) * 2
     model = train(x, labels=labels, kind="nearest")

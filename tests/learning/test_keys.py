@@ -8,6 +8,7 @@ from assocore.golden.train import add_patterns, train
 from assocore.learning.keys.batches import Batches, Jitter
 from assocore.spec.model_file import load_model, save_model
 from assocore.spec.stores import stored_bits
+from assocore.spec.thermometer import Thermometer
 from assocore.studies.evaluate import evaluate
 
 X = random_states(12, 40, 1)
@@ -69,6 +70,18 @@ def test_descent_finds_what_the_nearest_pattern_and_the_means_miss():
     model = nearest(x, labels=labels, keys=8, format="ternary", min_score="none")
     found = evaluate(model, *examples(200, 2))
     assert found.nearest_neighbour < 0.8 < 0.95 < found.success
+
+
+@pytest.mark.slow
+def test_real_digits_are_read_from_a_thirteenth_of_their_bits():
+    from sklearn.datasets import load_digits
+
+    images, labels = load_digits(return_X_y=True)
+    x, test = Thermometer.fit(images, 4).encode(images), np.arange(len(labels)) % 3 == 0
+    settings = {"labels": labels[~test], "keys": 44, "format": "ternary"}
+    models = [nearest(x[~test], seed=seed, **settings) for seed in range(5)]
+    assert sum(stored_bits(models[0]).values()) * 13 <= x[~test].size
+    assert np.mean([evaluate(model, x[test], labels[test]).success for model in models]) >= 0.97
 
 
 def test_the_seed_decides_the_keys_and_the_file_keeps_them(tmp_path):
