@@ -17,7 +17,7 @@ def decode_match(model: Any, config: CoreConfig, frames: Words) -> dict[str, Any
     score = np.ascontiguousarray(words[:, 1:], "<u4").view(f"<i{4 * (config.match_words - 1)}")
     fields = {"match": match, "score": score[:, 0].astype(np.int64)}
     if model.label_names is not None:
-        answers[match < 0] = -1
+        answers[(match < 0) & (answers[:, 0] == 0)] = -1
         fields["label_index"] = answers[:, 0]
     return fields | {"y": model.answer_states(answers)}
 

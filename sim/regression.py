@@ -30,10 +30,10 @@ def regress(
     runs: Sequence[PlannedRun], seed: int, jobs: int, failures: Path
 ) -> Iterator[tuple[PlannedRun, Report]]:
     """Each run's report, as it comes, from ``jobs`` processes."""
-    return map_unordered(partial(_run, seed, failures), runs, jobs)
+    return map_unordered(partial(run_case, seed, failures), runs, jobs)
 
 
-def _run(seed: int, failures: Path, run: PlannedRun) -> tuple[PlannedRun, Report]:
+def run_case(seed: int, failures: Path | None, run: PlannedRun) -> tuple[PlannedRun, Report]:
     case, simulator = run
     config, scenarios = case.build(seed)
     effort = EFFORT.get(simulator.name) if case.conformance else None

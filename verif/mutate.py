@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -12,10 +12,8 @@ from assocore.base.errors import AssocoreError
 from assocore.base.tools import ToolError, last_lines
 from assocore.base.workers import map_unordered
 from assocore.sim.cases import CASES, Case
-from assocore.sim.cosim import compare
-from assocore.sim.job import Job
+from assocore.sim.regression import run_case
 from assocore.sim.simulators import find_simulator
-from assocore.sim.target import Target
 from verif.bus_system import BENCHES, BusSystem
 from verif.planted import ROOT, Mutant, call_with
 from verif.scratch import scratch_cache
@@ -71,20 +69,24 @@ def checks(folder: Path) -> dict[str, Check]:
 
     cases = sorted(CASES, key=lambda case: (case.faults, case.lanes, case.n * case.p))
     return {
-        **{str(case): partial(_cosimulate, case) for case in cases if not case.large},
+        **{
+            str(case): partial(_cosimulate, replace(case, conformance=False))
+            for case in cases
+            if not case.large
+        },
         **{name: partial(bench, name) for name in BENCHES},
         **{
             path.stem: partial(_unit_tests, path)
             for path in sorted(ROOT.glob("tests/hdl/test_*.py"))
         },
+        **{f"{case} conformance": partial(_cosimulate, case) for case in cases if case.conformance},
         **{f"{case} large": partial(_cosimulate, case) for case in cases if case.large},
     }
 
 
 def _cosimulate(case: Case) -> str | None:
-    config, scenarios = case.build(seed=0)
-    target = Target(find_simulator("verilator" if case.large else "icarus"), config)
-    report = compare(target, Job(scenarios, compare=True, trace=True), failures=None)
+    simulator = find_simulator("verilator" if case.large else "icarus")
+    _, report = run_case(0, None, (case, simulator))
     return None if report.passed else report.failure()[0]
 
 

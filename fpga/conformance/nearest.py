@@ -17,6 +17,7 @@ from assocore.fpga.conformance.stores import read_back
 from assocore.golden.probes import random_states
 from assocore.quant.tiles import TILE
 from assocore.spec import registers as regs
+from assocore.spec.faults import Faults, Store
 from assocore.spec.nearest import NearestModel
 from assocore.spec.recalls import Request
 from assocore.spec.stores import store_contents
@@ -41,6 +42,8 @@ async def check_edges(host: Host, model: NearestModel) -> None:
     await _late_threshold(host)
     if host.config.protected:
         await _check_bits(host)
+        await compare_all(host, _beyond_repair(host, _only(model, [0])))
+        await host.driver.upset({})
     await host.load(host.trained)
 
 
@@ -126,6 +129,14 @@ async def _late_threshold(host: Host) -> None:
         host.script.drain(streams=False)
         host.script.pace(RANDOM)
     host.pace(RANDOM)
+
+
+def _beyond_repair(host: Host, model: NearestModel) -> Iterator[Trial]:
+    """Two wrong check bits empty the first slot, or else keep its answer from being accepted."""
+    for store in (Store.THRESHOLDS, Store.ANSWERS):
+        code = host.config.stores[store].code
+        faults = Faults(upsets={store: [code.data_bits, code.data_bits + code.codewords]})
+        yield model, Request(random_states(1, model.n, host.rng), faults=faults)
 
 
 async def _check_bits(host: Host) -> None:
