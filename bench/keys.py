@@ -24,6 +24,7 @@ MNIST = (
     {"keys": 84},
     {"keys": 44, "jitter": 1, **TERNARY},
     {"keys": 250, "jitter": 1, **TERNARY},
+    {"keys": 400, "jitter": 1, "seeds": 3, **TERNARY},
 )
 
 
