@@ -32,6 +32,8 @@ _SMOOTHING, _LEAST_CURVATURE = 0.8, 0.1
 _LONGEST = 3.0
 # Errors of rounding are undone as if the patterns' sums were this much stiffer.
 _REPAIR = 4.0
+# A step's length goes with this power of the share of weights that can move. At a half, each of
+# them would move as far as when all can.
 _SPARSE = 0.35
 
 
@@ -85,8 +87,8 @@ class Descent:
         self._curvatures: dict[str, Reals] = {}
         self._noise: dict[str, ProbeNoise] = {}
 
-    def gradients(self, seen: RealMemory, recalls: bool) -> tuple[Gradients, float]:
-        """Those at ``seen``, and the least margin there.
+    def gradients(self, seen: RealMemory, recalls: int) -> tuple[Gradients, float]:
+        """Those at ``seen``, with that many batches of ``recalls``, and the least margin there.
 
         Its unit is the standard deviation that the noise of a probe gives it.
         """
@@ -102,18 +104,18 @@ class Descent:
                 levels += danger * np.int8(_RISE + 1) - np.int8(1)
                 all_levels[rows] = levels.clip(0, _TOP_LEVEL)
             if recalls:
-                self.add_recalls(gradients, layer)
+                self.add_recalls(gradients, layer, recalls)
         return gradients, least
 
-    def add_recalls(self, gradients: Gradients, layer: str) -> float:
+    def add_recalls(self, gradients: Gradients, layer: str, batches: int) -> float:
         """Add the term of some noisy probes, and return the share of them that failed."""
         inputs, rng = self.taught.inputs(layer), self._rng
         if layer not in self._noise:
             errors = self._errors[layer]
             self._noise[layer] = ProbeNoise(inputs.shape[1], errors, self.taught.correlated, rng)
-        rows = rng.choice(self.taught.rows(layer), _PROBES[layer])
+        rows = rng.choice(self.taught.rows(layer), _PROBES[layer] * batches)
         probes = self._noise[layer].added(inputs[rows])
-        failed = gradients.add_recalls(layer, rows, probes, len(rows) / sum(_PROBES.values()))
+        failed = gradients.add_recalls(layer, rows, probes, _PROBES[layer] / sum(_PROBES.values()))
         self._noise[layer].adapt(failed)
         return failed
 
@@ -137,7 +139,6 @@ class Descent:
         self._velocity += slopes / np.float32(_norm(slopes, self._ease))
         ease = self._ease if box is None else self._ease * box.movable
         force = self._newton(self._velocity, ease)
-        # The fewer can move, the further each must.
         share = 1 if box is None else np.count_nonzero(box.movable) / ease.size
         force *= np.float32(rate * math.sqrt(whole) * share**_SPARSE / _norm(force, ease))
         force *= self._ease

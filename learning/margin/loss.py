@@ -22,6 +22,9 @@ _PROBIT = 1.7
 _HOLD_WIDTH, _PATH_WIDTH, _CORRELATED_PATH_WIDTH = 0.085, 0.25, 0.15
 _HOLD_SHARE, _PATH_SHARE = 0.3, 1.0
 _PATH_STEPS = 10
+# Among correlated patterns, a state with many wrong neurons is on its way to another pattern, and
+# pulling it back would wear away that one's basin. So beyond this many, they share one pull.
+_NEAR, _NEAR_SHARE = 2, 6.0
 # Classes get a term of their own. Their first states are far from the codes, so recalls need more.
 _CLASS_SHARE, _CLASS_SHARPNESS = 200.0, 14.0
 _CLASS_PATH_WIDTH, _CLASS_PATH_SHARE = 0.5, 4.0
@@ -113,6 +116,11 @@ class Gradients:
             if step:
                 margins -= neurons.slack
                 pull = _pull(margins, width, share)
+                if self._taught.correlated and not classes:
+                    pull *= (
+                        _NEAR_SHARE
+                        / np.maximum(wrong.sum(axis=1, dtype=np.float32), _NEAR)[:, None]
+                    )
                 neurons.curvatures += pull.sum(axis=0) / width
                 neurons.add_lengths(pull, margins)
                 neurons.add_sums(inputs, pull * targets)

@@ -5,9 +5,9 @@ import numpy as np
 from assocore.spec.states import States
 
 # Probes are a little worse than those asked for, unless more than a share of them then fail.
-# The share is smaller among correlated patterns: there a failed recall ends near another pattern,
-# and pulling it back wears away that one's basin.
+# The share is smaller among correlated patterns, where a failed recall ends near another pattern.
 _EXTRA_NOISE, _FAILURES, _CORRELATED_FAILURES = 1.2, 0.25, 0.07
+# However many fail, they keep this share of the noise that was asked for.
 _LEAST_NOISE = 0.5
 # Shuffling afresh for each probe would take a fifth of all the time. Each of these shuffles serves
 # in every rotation.

@@ -12,25 +12,27 @@ from assocore.learning.margin.quantiser import Quantiser, network_of
 from assocore.learning.rounding import MatrixModel
 from assocore.spec.faults import NO_FAULTS
 
-_STEPS = 32
+_STEPS = 16
 # One step in this many moves the thresholds, if there are any.
 _THRESHOLD_STEPS = 4
-_BEND = 1.0
+# With recalls, the loss's curvature counts this much more, lest their noise pass for gain.
+_CAUTION = 1.5
 
 
-def polish(descent: Descent, quantiser: Quantiser, model: MatrixModel) -> MatrixModel:
+def polish(descent: Descent, quantiser: Quantiser, model: MatrixModel, recalls: int) -> MatrixModel:
     """Move weights to neighbouring values, wherever the loss's first two derivatives promise gain.
 
-    The loss is that of the stored patterns alone: the noise of sampled recalls would pass for gain.
+    A step sees that many batches of ``recalls``. With none, all goes to holding the patterns.
     """
     fmt, unit = model.format.element, np.float32(quantiser.unit)
     levels = np.union1d(-fmt.magnitudes, fmt.magnitudes).astype(np.float32)
     ranks = np.searchsorted(levels, fmt.values).take(model.codes)
     weights, thresholds = quantiser.values(model.codes), network_of(model, NO_FAULTS).thresholds
+    caution = _CAUTION if recalls else 1
     for step in range(1, _STEPS + 1):
-        gradients, _ = descent.gradients(RealMemory(weights, thresholds), recalls=False)
+        gradients, _ = descent.gradients(RealMemory(weights, thresholds), recalls)
         slopes, lengths = gradients.total(), gradients.lengths
-        bends = {n: _BEND * each / lengths[n] ** 2 for n, each in gradients.curvatures.items()}
+        bends = {n: caution * each / lengths[n] ** 2 for n, each in gradients.curvatures.items()}
         if descent.thresholds and step % _THRESHOLD_STEPS == 0:
             for layer, values in thresholds.items():
                 values += np.rint(slopes.thresholds[layer] / bends[layer] / unit).clip(-2, 2) * unit

@@ -12,8 +12,8 @@ from assocore.learning.relaxation import Relaxation
 from assocore.learning.rounding import MatrixModel
 from assocore.spec.faults import Faults
 
-STEPS = 200
-_FIRST_RATE, _LAST_RATE = 0.035, 0.012
+STEPS = 160
+_FIRST_RATE, _LAST_RATE = 0.035, 0.005
 # The share of the steps before any weight is fixed. After that, some are in one step of this many.
 _ALL_FREE, _FIXING_STEPS = 0.2, 4
 # How much the noise of rounding counts, at first, once fixing begins, and at the end. At 1 the
@@ -53,7 +53,7 @@ def refine(
             fresh = replace(faults, seed=int(rng.integers(1 << 63)))
             seen = _changed(seen, rounded, network_of(model, fresh))
         rate = _FIRST_RATE + (_LAST_RATE - _FIRST_RATE) * done
-        descent.step(descent.gradients(seen, recalls=True)[0], rate, box)
+        descent.step(descent.gradients(seen, recalls=1)[0], rate, box)
     return quantiser.stored(box.codes(), descent)[0]
 
 

@@ -29,6 +29,8 @@ _CHECK_PROBES, _CHECK_MAPS = 1024, 16
 _WORTH = 0.01
 # Rounding once will do if it recalls this well, and within this of a format that loses nothing.
 _GOOD, _NO_LOSS, _WIDE = 0.985, 0.003, Format(2, 10)
+# The batches of recalls in each round of local search.
+_POLISH = 2, 2, 0, 0
 # No row is enlarged by more than this, against the largest.
 _MOST_GAIN = 100
 # The first word of the seed of all training, which keeps it apart from every other use of a seed.
@@ -87,13 +89,24 @@ class MarginRule:
                         return best
                     if phase == ROUGH and real.flawless:
                         break
-        if self._complete(best) and best.recall >= _GOOD and self._loses_nothing(best, descent):
+        if self._complete(best) and best.recall > _GOOD and self._loses_nothing(best, descent):
             return best
         model = refine(
             descent, quantiser, asked.faults, STEPS, rng, lambda step: show(_REAL_STEPS + step)
         )
-        for candidate in map(self._judge, (model, polish(descent, quantiser, model))):
-            best = candidate if candidate.beats(best) else best
+        return self._polished(descent, quantiser, model, best)
+
+    def _polished(
+        self, descent: Descent, quantiser: Quantiser, model: MatrixModel, best: _Scored
+    ) -> _Scored:
+        """The best of all, after a few rounds of local search from ``model``."""
+        latest = self._judge(model)
+        best = latest if latest.beats(best) else best
+        for recalls in _POLISH:
+            if self._complete(best) and (best.recall > _GOOD or not recalls):
+                break
+            latest = self._judge(polish(descent, quantiser, latest.model, recalls))
+            best = latest if latest.beats(best) else best
         return best
 
     def _rounded(

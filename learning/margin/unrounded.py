@@ -15,7 +15,7 @@ class Phase(NamedTuple):
 
     steps: int
     rate: float
-    recalls: bool = False
+    recalls: int = 0
 
 
 class RealSolution(NamedTuple):
@@ -25,7 +25,7 @@ class RealSolution(NamedTuple):
     flawless: bool
 
 
-QUICK, ROUGH, FINE = Phase(15, 0.1), Phase(60, 0.1), Phase(120, 0.02, recalls=True)
+QUICK, ROUGH, FINE = Phase(15, 0.1), Phase(60, 0.1), Phase(120, 0.02, recalls=1)
 # A matrix of more weights than this gets a quick try first, which is enough for a light load.
 _LARGE = 1 << 19
 # With every margin above this many standard deviations of the noise, nothing is left to learn.
@@ -66,4 +66,5 @@ def _descend(
             break
         descent.step(gradients, phase.rate * (1 - step / phase.steps))
     network = descent.network(descent.weights)
-    return RealSolution(network, not descent.add_recalls(Gradients(network, descent.taught), "y"))
+    failed = descent.add_recalls(Gradients(network, descent.taught), "y", batches=1)
+    return RealSolution(network, not failed)
