@@ -24,7 +24,7 @@ _HOLD_SHARE, _PATH_SHARE = 0.3, 1.0
 _PATH_STEPS = 10
 # Among correlated patterns, a state with many wrong neurons is on its way to another pattern, and
 # pulling it back would wear away that one's basin. So beyond this many, they share one pull.
-_NEAR, _NEAR_SHARE = 2, 6.0
+_NEAR, _NEAR_SHARE, _ONE_LAYER_NEAR_SHARE = 2, 6.0, 2.0
 # Classes get a term of their own. Their first states are far from the codes, so recalls need more.
 _CLASS_SHARE, _CLASS_SHARPNESS = 200.0, 14.0
 _CLASS_PATH_WIDTH, _CLASS_PATH_SHARE = 0.5, 4.0
@@ -108,6 +108,7 @@ class Gradients:
         width = _CORRELATED_PATH_WIDTH if self._taught.correlated else _PATH_WIDTH
         width = _CLASS_PATH_WIDTH if classes else width
         share *= (_CLASS_PATH_SHARE if classes else _PATH_SHARE) / count
+        near_share = _NEAR_SHARE if self._taught.bidirectional else _ONE_LAYER_NEAR_SHARE
         for step in range(_PATH_STEPS):
             neurons, targets = self._layers[layer], self._taught.targets(layer, rows)
             inputs = neurons.seen(states)
@@ -117,10 +118,8 @@ class Gradients:
                 margins -= neurons.slack
                 pull = _pull(margins, width, share)
                 if self._taught.correlated and not classes:
-                    pull *= (
-                        _NEAR_SHARE
-                        / np.maximum(wrong.sum(axis=1, dtype=np.float32), _NEAR)[:, None]
-                    )
+                    errors = wrong.sum(axis=1, dtype=np.float32, keepdims=True)
+                    pull *= near_share / np.maximum(errors, _NEAR)
                 neurons.curvatures += pull.sum(axis=0) / width
                 neurons.add_lengths(pull, margins)
                 neurons.add_sums(inputs, pull * targets)

@@ -1,15 +1,17 @@
 """The schedule of the margin rule, and its choice among the models that it makes."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from assocore.golden.measure import Measurer, holds
-from assocore.golden.probes import Probes, draw_probes
 from assocore.golden.success import stored
 from assocore.learning.margin.descent import Descent
+from assocore.learning.margin.judge import Candidate, Examiner
 from assocore.learning.margin.loss import RealMemory
+from assocore.learning.margin.memo import SMALL, Memo
+from assocore.learning.margin.nesting import blank_in, inner_formats, widened
 from assocore.learning.margin.polish import polish
 from assocore.learning.margin.quantiser import Quantiser, network_of
 from assocore.learning.margin.refine import STEPS, refine
@@ -19,16 +21,18 @@ from assocore.learning.request import TrainingRequest
 from assocore.learning.rounding import MatrixModel
 from assocore.learning.row_scales import fit_row_scales
 from assocore.quant import Format, round_matrix
-from assocore.spec.faults import BIT_KINDS, NO_FAULTS, Faults
+from assocore.spec.faults import BIT_KINDS, NO_FAULTS
 
 # A neuron can learn about two arbitrary targets per input (Cover, 1965), and codes are arbitrary.
 # With this many labels per input, and only this share held, no refinement is worth its time.
 _OVERLOAD, _FEW = 8, 0.01
-_CHECK_PROBES, _CHECK_MAPS = 1024, 16
 # Thresholds need a store of their own, so they must raise the recall by this much.
 _WORTH = 0.01
 # Rounding once will do if it recalls this well, and within this of a format that loses nothing.
 _GOOD, _NO_LOSS, _WIDE = 0.985, 0.003, Format(2, 10)
+# Coarser formats are tried too if the result is this far below that one's, or if even that is
+# below _POOR: there the loss predicts the recall badly. One that is _FAR_BEHIND ends its line.
+_LOSS, _POOR, _FAR_BEHIND = 0.015, 0.8, 0.05
 # The batches of recalls in each round of local search.
 _POLISH = 2, 2, 0, 0
 # No row is enlarged by more than this, against the largest.
@@ -38,14 +42,14 @@ _STREAM = 0x6D617267
 _REAL_STEPS = ROUGH.steps + FINE.steps
 
 
-@dataclass(frozen=True, eq=False)
-class _Scored:
-    model: MatrixModel
-    held: int
-    recall: float
+class _Fit(NamedTuple):
+    """The best model of one descent, and whether a coarser format might do better."""
 
-    def beats(self, other: "_Scored", by: float = 0) -> bool:
-        return (self.held, self.recall) >= (other.held, other.recall + by)
+    best: Candidate
+    doubtful: bool = False
+
+
+_fits: Memo[_Fit] = Memo()
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,22 +62,47 @@ class MarginRule:
 
     def learn(self, thresholds: bool | None, initial: MatrixModel | None) -> MatrixModel:
         """With ``thresholds`` None, the model has them only if it is the better for them."""
-        if thresholds is None and initial is not None:
-            thresholds = initial.y_thresholds is not None
-        best = self._fit(bool(thresholds), initial)
+        if initial is not None:
+            kept = initial.y_thresholds is not None if thresholds is None else thresholds
+            return self._descend(kept, initial).best.model
+        chosen = bool(thresholds)
+        fit = self._fit(chosen)
         # Random patterns gain no more from a threshold than from any one weight.
-        enough = self._complete(best) and (best.recall > 1 - _WORTH or not self.taught.correlated)
+        enough = fit.best.complete and (fit.best.recall > 1 - _WORTH or not self.taught.correlated)
+        best = self._with_inner_formats(fit, chosen)
         if thresholds is None and not (enough or self._hopeless(best)):
-            other = self._fit(True, None)
+            other = self._with_inner_formats(self._fit(True), True)
             best = other if other.beats(best, _WORTH) else best
         return best.model
 
-    def _fit(self, thresholds: bool, initial: MatrixModel | None) -> _Scored:
-        asked, seed = self.asked, [_STREAM, self.asked.seed]
+    def _with_inner_formats(self, fit: _Fit, thresholds: bool) -> Candidate:
+        """A descent has luck, and a grid must not do worse than one that it contains."""
+        best, fmt, behind = fit.best, self.asked.fmt, list[Format]()
+        for inner in inner_formats(fmt) if fit.doubtful else ():
+            if not any(each.contains(inner) for each in behind):
+                rule = MarginRule(
+                    blank_in(self.blank, inner), self.taught, replace(self.asked, fmt=inner)
+                )
+                other = rule._fit(thresholds).best
+                if other.recall < best.recall - _FAR_BEHIND:
+                    behind.append(inner)
+                if not best.beats(other):
+                    best = replace(other, model=widened(other.model, fmt))
+        return best
+
+    def _fit(self, thresholds: bool) -> _Fit:
+        asked, find = self.asked, partial(self._descend, thresholds, None)
+        if asked.faults:
+            return find()
+        key = self.taught.key, self.blank.hash, asked.scale, asked.rounding, asked.probe_errors
+        return _fits.get((*key, asked.seed, thresholds), self.blank.codes.size, find)
+
+    def _descend(self, thresholds: bool, initial: MatrixModel | None) -> _Fit:
+        asked, seed = self.asked, (_STREAM, self.asked.seed)
         descent = Descent(self.taught, asked.probe_errors, thresholds, np.random.default_rng(seed))
 
         def show(done: int) -> None:
-            title = f"training {'with' if thresholds else 'without'} thresholds"
+            title = f"training {asked.fmt} {'with' if thresholds else 'without'} thresholds"
             asked.progress(title, done, _REAL_STEPS + STEPS)
 
         rng = np.random.default_rng([*seed, 2])
@@ -83,35 +112,39 @@ class MarginRule:
             for phase, real in real_solutions(descent, asked.probe_errors, seed, show):
                 if real.flawless or phase == FINE or self._overloaded:
                     quantiser, best = self._rounded(descent, real.network, rng)
-                    if phase == ROUGH and self._hopeless(best):
-                        return best
-                    if self._complete(best) and best.recall == 1:
-                        return best
+                    hopeless = phase == ROUGH and self._hopeless(best)
+                    if hopeless or (best.complete and best.recall == 1):
+                        return _Fit(best)
                     if phase == ROUGH and real.flawless:
                         break
-        if self._complete(best) and best.recall > _GOOD and self._loses_nothing(best, descent):
-            return best
+        # Under faults a wide format is no ideal, and a narrow one's codes would be hit otherwise.
+        ideal = None if asked.faults else self._unrounded_recall(descent)
+        if ideal and best.complete and best.recall >= max(_GOOD, ideal - _NO_LOSS):
+            return _Fit(best)
         model = refine(
             descent, quantiser, asked.faults, STEPS, rng, lambda step: show(_REAL_STEPS + step)
         )
-        return self._polished(descent, quantiser, model, best)
+        best = self._polished(descent, quantiser, model, best)
+        if ideal is None or asked.scale != "auto" or model.codes.size > SMALL:
+            return _Fit(best)
+        return _Fit(best, best.recall < ideal - _LOSS or ideal < _POOR)
 
     def _polished(
-        self, descent: Descent, quantiser: Quantiser, model: MatrixModel, best: _Scored
-    ) -> _Scored:
+        self, descent: Descent, quantiser: Quantiser, model: MatrixModel, best: Candidate
+    ) -> Candidate:
         """The best of all, after a few rounds of local search from ``model``."""
-        latest = self._judge(model)
-        best = latest if latest.beats(best) else best
+        latest, gaining = self._examiner.examine(model), True
+        best = best.or_better(latest)
         for recalls in _POLISH:
-            if self._complete(best) and (best.recall > _GOOD or not recalls):
-                break
-            latest = self._judge(polish(descent, quantiser, latest.model, recalls))
-            best = latest if latest.beats(best) else best
+            if gaining and best.recall < _GOOD if recalls else not best.complete:
+                earlier = latest
+                latest = self._examiner.examine(polish(descent, quantiser, latest.model, recalls))
+                best, gaining = best.or_better(latest), latest.beats(earlier, _WORTH)
         return best
 
     def _rounded(
         self, descent: Descent, network: RealMemory, rng: np.random.Generator
-    ) -> tuple[Quantiser, _Scored]:
+    ) -> tuple[Quantiser, Candidate]:
         """Start the descent from ``network``, and round that once."""
         asked = self.asked
         if asked.kind.single_layer and asked.scale == "auto":
@@ -124,7 +157,7 @@ class MarginRule:
         descent.start(network, rng)
         quantiser = self._quantiser(descent)
         codes = quantiser.codes(descent.weights, asked.rounding, asked.seed)
-        return quantiser, self._judge(quantiser.stored(codes, descent)[0])
+        return quantiser, self._examiner.examine(quantiser.stored(codes, descent)[0])
 
     def _quantiser(self, descent: Descent) -> Quantiser:
         """A faulty bit does harm in proportion to the scale, so then a smaller one may be best."""
@@ -144,45 +177,20 @@ class MarginRule:
             key=likeness,
         )
 
-    def _loses_nothing(self, rounded: _Scored, descent: Descent) -> bool:
-        if self.asked.faults:
-            return False
-        blank = replace(self.blank, format=_WIDE, shifts=None, codes=self.blank.codes)
-        wide = Quantiser(blank, float(np.abs(descent.weights).max() or 1) / _WIDE.largest, None)
+    def _unrounded_recall(self, descent: Descent) -> float:
+        scale = float(np.abs(descent.weights).max() or 1) / _WIDE.largest
+        wide = Quantiser(blank_in(self.blank, _WIDE), scale, None)
         model, _ = wide.stored(wide.codes(descent.weights, "nearest-even", 0), descent)
-        return rounded.recall >= self._judge(model).recall - _NO_LOSS
-
-    def _judge(self, model: MatrixModel) -> _Scored:
-        """By exact recall, on the same probes every time. Milder ones tell poor models apart."""
-        recalled = [
-            trials.correct.mean()
-            for errors, batches in self._checks
-            for trials in Measurer(model).run(errors, batches)
-        ]
-        return _Scored(model, int(holds(model).sum()), float(np.mean(recalled)))
+        return self._examiner.examine(model).recall
 
     @cached_property
-    def _checks(self) -> list[tuple[float, list[tuple[Probes, Faults]]]]:
-        """By share of errors, batches of probes. Each has a map of any random faults."""
-        rng, faults = np.random.default_rng([_STREAM, self.asked.seed, 1]), self.asked.faults
-        x, maps = stored(self.blank, "x"), _CHECK_MAPS if faults.rates else 1
-        return [
-            (
-                errors,
-                [
-                    (probes, replace(faults, seed=int(rng.integers(1 << 63))))
-                    for probes in draw_probes(x, _CHECK_PROBES, errors, rng, maps)
-                ],
-            )
-            for errors in (self.asked.probe_errors, self.asked.probe_errors / 2)
-        ]
+    def _examiner(self) -> Examiner:
+        asked, rng = self.asked, np.random.default_rng([_STREAM, self.asked.seed, 1])
+        return Examiner(stored(self.blank, "x"), asked.probe_errors, asked.faults, rng)
 
     @cached_property
     def _overloaded(self) -> bool:
         return self.taught.labelled and len(self.taught.rows("x")) > _OVERLOAD * self.blank.n
 
-    def _hopeless(self, candidate: _Scored) -> bool:
+    def _hopeless(self, candidate: Candidate) -> bool:
         return self._overloaded and candidate.held < _FEW * len(self.taught.rows("x"))
-
-    def _complete(self, candidate: _Scored) -> bool:
-        return candidate.held == len(stored(self.blank, "x"))

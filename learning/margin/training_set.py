@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from assocore.base.cache import digest
 from assocore.golden.conflicts import Rows, best_of_group, commonest_pair, first_equal
 from assocore.spec.states import States, other_layer
 
@@ -63,6 +64,12 @@ class TrainingSet:
     def classes(self) -> bool:
         """Whether several x have one label."""
         return self.labelled and len(self._homes) < len(self.x)
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for sets that teach the same."""
+        form = self.x.shape, self.bidirectional, self.labelled
+        return digest([repr(form), self.x.tobytes(), self.y.tobytes()])
 
     @cached_property
     def correlated(self) -> bool:

@@ -1,13 +1,14 @@
 """The first part of the margin rule: real weights, which are the same for every format."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from assocore.base.cache import digest
 from assocore.learning.margin.descent import Descent
 from assocore.learning.margin.loss import Gradients, RealMemory
+from assocore.learning.margin.memo import Memo
 
 
 class Phase(NamedTuple):
@@ -31,36 +32,31 @@ _LARGE = 1 << 19
 # With every margin above this many standard deviations of the noise, nothing is left to learn.
 _AMPLE = 5.0
 
-# The latest solutions of small tasks, so that a grid of formats finds each only once.
-_SMALL, _KEPT = 1 << 18, 32
-_solutions: dict[tuple[str, Phase], RealSolution] = {}
+_solutions: Memo[RealSolution] = Memo()
 
 
 def real_solutions(
-    descent: Descent, errors: float, seed: list[int], show: Callable[[int], None]
+    descent: Descent, errors: float, seed: tuple[int, ...], show: Callable[[int], None]
 ) -> Iterator[tuple[Phase, RealSolution]]:
     """The result of each phase in turn, from a new descent. ``show`` gets the steps done."""
-    taught, size = descent.taught, descent.weights.size
-    settings = taught.x.shape, taught.layers, taught.labelled, descent.thresholds, errors, seed
-    task = digest([repr(settings), taught.x.tobytes(), taught.y.tobytes()])
-    network, done = descent.network(descent.weights), 0
+    network, size = descent.network(descent.weights), descent.weights.size
     for phase in (QUICK, ROUGH, FINE) if size > _LARGE else (ROUGH, FINE):
-        if (solution := _solutions.get((task, phase))) is None:
-            descent.start(network, np.random.default_rng([*seed, phase.steps]))
-            solution = _descend(descent, phase, done, show)
-            if size <= _SMALL:
-                _solutions[task, phase] = solution
-                for oldest in list(_solutions)[:-_KEPT]:
-                    _solutions.pop(oldest, None)
+        key = descent.taught.key, descent.thresholds, errors, seed, phase
+        solution = _solutions.get(key, size, partial(_descend, descent, network, phase, seed, show))
         yield phase, solution
-        network, done = solution.network, done + phase.steps * (phase != QUICK)
+        network = solution.network
 
 
 def _descend(
-    descent: Descent, phase: Phase, done: int, show: Callable[[int], None]
+    descent: Descent,
+    network: RealMemory,
+    phase: Phase,
+    seed: tuple[int, ...],
+    show: Callable[[int], None],
 ) -> RealSolution:
+    descent.start(network, np.random.default_rng([*seed, phase.steps]))
     for step in range(phase.steps):
-        show(done + step)
+        show(step + (ROUGH.steps if phase == FINE else 0))
         gradients, least = descent.gradients(descent.network(descent.weights), phase.recalls)
         if least > _AMPLE:
             break
