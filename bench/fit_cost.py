@@ -24,7 +24,7 @@ GUESSES = {
     **{"transposed bits": 1, "window bits": 1, "LUT RAM": 1, "RAM multiplexers": 1},
     **{"write enables": 1.5, "bypass bits": 1, "register RAM bits": 1, "read bits": 0.8},
     **{"ROM bits": 0.1, "state inputs": 3, "rotator bits": 1, "masked lanes": 0.5},
-    **{"negated bits": 1, "negating chains": 6, "wide decoder bits": 1, "subnormal bits": 0.5},
+    **{"negated bits": 1, "negating chains": 6, "tabled bits": 1, "subnormal bits": 0.5},
     **{"term bits": 0.7, "shifter bits": 0.3, "shifter inputs": 0.7, "adder bits": 1},
     **{"adding chains": 2, "accumulator bits": 3, "threshold bits": 0.5, "factor bits": 2},
     **{"multiplier bits": 1.5, "multiplier adders": 2, "running sum bits": 3},
@@ -32,7 +32,8 @@ GUESSES = {
     **{"scrubber address bits": 6, "parity inputs": 0.3, "checked bits": 0.7},
     **{"corrected bits": 1.5, "syndrome tables": 0.15},
     **{"nearest": 250, "compared bits": 2, "score words": 70, "slot bits": 10},
-    **{"counted terms": 1.75, "tile shifter bits": 0.7},
+    **{"counted terms": 1.2, "tile shifter bits": 0.7, "fine shifter bits": 1.3},
+    **{"inverted bits": 1, "coarse shifter inputs": 1, "wide shifter bits": 0.7},
 }
 # Doubling one price costs the fit as much as missing one run by this share.
 STIFFNESS = 0.07

@@ -7,6 +7,8 @@ from assocore.base.errors import check_range
 from assocore.fpga.conformance.checks import checks_for
 from assocore.fpga.conformance.script import CONNECTIONS
 from assocore.fpga.conformance.vectors import golden_vectors, rewrites_stores
+from assocore.fpga.devices import ECP5
+from assocore.fpga.flow import synthesis_script
 from assocore.fpga.names import DEFAULT_TOP, check_top
 from assocore.fpga.render import render
 from assocore.fpga.verilog import bank_image, core_verilog, with_preload
@@ -26,6 +28,7 @@ from assocore.spec.stores import store_contents
 # Each template with the name of its file, in which {} is the top module's name.
 _HEADERS = {"driver.h": "{}.h", "model.h": "{}_model.h"}
 _EXACT = {"testbench.v": "tb/{}_tb.v"}
+_SYNTHESIS = "{}_ecp5.ys"
 _STARTERS = {
     "datasheet.{kind}.md": "{}.md",
     "waiver.vlt": "{}.vlt",
@@ -70,7 +73,7 @@ class BundleOptions:
 
 def starter_files(top: str) -> set[str]:
     """The files that users are meant to adapt, and that do not decide what the core computes."""
-    return {name.format(top) for name in _STARTERS.values()}
+    return {name.format(top) for name in (*_STARTERS.values(), _SYNTHESIS)}
 
 
 def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
@@ -87,7 +90,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         verilog = with_preload(verilog, config, top)
         templates |= {"streams.v": "{}_streams.v"}
         banks = {
-            bank_image(top, store, bank): hex_image(words, layout.code.word_bits)
+            bank_image(top, store, bank): hex_image(words, layout.bank_bits)
             for store, layout in config.stores.items()
             for bank, words in enumerate(layout.to_banks(tiles[store]))
         }
@@ -101,6 +104,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         "banks": list(banks),
     }
     texts = {f"{top}.v": verilog, **images, **banks, **_headers(context)}
+    texts[_SYNTHESIS.format(top)] = synthesis_script(ECP5)
     for template, name in templates.items():
         texts[name.format(top)] = render(template.format(kind=config.kind), context)
     return {name: text.encode() for name, text in texts.items()} | {

@@ -8,18 +8,15 @@ import math
 from dataclasses import dataclass, replace
 
 from assocore.fpga.devices import ECP5, ICE40_HX, ICE40_UP, XC7, Family
-from assocore.spec.layout import StoreLayout, ceil_div
-
-# As in hdl/bank.py.
-_ASKS_FOR_BLOCK_RAM = range(33, 1024)
+from assocore.spec.layout import SHALLOW_DEPTH, SMALL_STORE_DEPTH, StoreLayout, ceil_div
 
 
 @dataclass(frozen=True)
 class Memory:
     """``copies`` equal memories. Each has ``enables`` write enables, or none if it is a ROM.
 
-    A ``bank`` reads and writes at one address, and never both at once. If it is ``split``, each
-    reader keeps to one half of the words.
+    A ``bank`` reads and writes at one address, and never both at once, and may ask for ``block``
+    RAM. If a memory is ``split``, each reader keeps to one half of the words.
     """
 
     name: str
@@ -29,6 +26,7 @@ class Memory:
     enables: int = 1
     readers: int = 1
     bank: bool = False
+    block: bool = False
     split: bool = False
 
 
@@ -107,22 +105,22 @@ _CELLS = {
 }
 
 
-def live_banks(layout: StoreLayout) -> int:
-    """A store with far more lanes than columns has banks that no tile's number can reach."""
-    bits = max((layout.tiles_across - 1).bit_length(), 1)
-    if layout.transposable:
-        bits = max(bits, (layout.tiles_down - 1).bit_length()) + 1
-    return min(layout.banks, 1 << bits)
+def bank_memory(layout: StoreLayout) -> Memory:
+    shape = (layout.depth, layout.bank_bits, layout.used_banks, layout.word_tiles)
+    return Memory(str(layout.store), *shape, bank=True, block=layout.asks_for_block_ram)
 
 
 def place(memory: Memory, family: Family) -> Placement:
     """The choice that Yosys makes for one copy of ``memory``."""
     bits = memory.depth * memory.width
-    block_only = memory.bank and memory.depth in _ASKS_FOR_BLOCK_RAM
+    only = "bram" if memory.block else None
+    if family is ECP5 and memory.bank and SHALLOW_DEPTH < memory.depth <= SMALL_STORE_DEPTH:
+        # As the script for the ECP5 has it.
+        only = only or "lutram"
     lowest = bits if memory.enables else bits / (64 if family is XC7 else 16)
-    best, lowest = Placement(memory, "logic", bits), math.inf if block_only else lowest
+    best, lowest = Placement(memory, "logic", bits), math.inf if only else lowest
     for cell in _CELLS[family.synthesis]:
-        if block_only and cell.resource != "bram":
+        if only not in (None, cell.resource):
             continue
         if not (cell.readers or memory.bank) or (cell.resource == "lutram" and not memory.enables):
             continue
@@ -151,7 +149,7 @@ def _best_width(memory: Memory, cell: Cell) -> tuple[float, Placement]:
         glue = placement.multiplexers + (stacked * memory.enables if stacked > 1 else 0)
         score = (cell.price - cell.by_width) * cells + glue / 2 + 2 * emulation
         score += cell.by_width * stacked * memory.width / width * replicas
-        if memory.split and replicas > 1 and stacked > 1:
+        if memory.split and replicas == memory.readers and stacked > 1:
             # Cells that nothing reads are removed, but only once the choice is made.
             placement = replace(placement, count=placement.count // 2, stacked=stacked // 2)
         # Yosys keeps the score to beat as an integer.

@@ -4,19 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from assocore.fpga.cost_ram import Memory, Placement, live_banks
-from assocore.quant import Format
+from assocore.fpga.cost_ram import Memory, Placement, bank_memory
+from assocore.fpga.cost_sums import Terms, dot_products, signed_sums
 from assocore.quant.tiles import TILE
 from assocore.spec.config import ProductConfig, RecurrentConfig
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
 from assocore.spec.layout import StoreLayout, ceil_div, log2
 from assocore.spec.nearest_config import NearestConfig
-
-Terms = Counter[str]
-
-# On the ECP5, a sum of more bits than this gets a carry chain, whose ends cost LUTs too.
-_SHORTEST_CHAIN = 4
 
 
 def terms(config: CoreConfig, placements: list[Placement]) -> Terms:
@@ -37,33 +32,38 @@ def memories(config: CoreConfig) -> list[Memory]:
 
     A test compares these with the emitted Verilog.
     """
-    found = [
-        Memory(str(store), layout.depth, layout.code.word_bits, live_banks(layout), bank=True)
-        for store, layout in config.stores.items()
-    ]
-    width = max(32, config.ins)
-    depth = 2 << (ceil_div(max(config.n, config.p), width) - 1).bit_length()
+    found = [bank_memory(layout) for layout in config.stores.values()]
     # In one step, the engine reads only the probe, and the host only the answer.
-    enables, split = width // min(32, config.update_bits), not config.memory.recurrent
-    found.append(Memory("states", depth, width, enables=enables, readers=2, split=split))
+    narrow, split = max(32, config.update_bits), not config.memory.recurrent
+    widths = {narrow, max(narrow, config.ins)}
+    for width in sorted(widths):
+        depth = 2 << (ceil_div(max(config.n, config.p), width) - 1).bit_length()
+        enables, readers = width // min(32, config.update_bits), 2 // len(widths)
+        found.append(Memory("states", depth, width, enables=enables, readers=readers, split=split))
     return found + ENGINE_COSTS[config.kind].memories(config)
 
 
 def _store(layout: StoreLayout) -> Terms:
-    banks = live_banks(layout)
+    tiles, side = layout.used_banks * layout.word_tiles, TILE * layout.fold
     window = layout.window_rows * layout.window_columns
     bits = layout.bits + _marks_lost(layout)
+    # A short code's sign is transposed in the LUT that negates it.
+    turned = bits - layout.multiplexes_last
     return Counter(
         {
             "stores": 1,
-            "banks": banks,
+            "banks": tiles,
             "address adder bits": (layout.stride.bit_count() - 1) * layout.depth.bit_length(),
-            "word bits": banks * layout.tile_bits,
-            "merged bits": ceil_div(banks - 1, 3) * layout.tile_bits,
-            "transposed bits": layout.transposable * banks * (TILE - 1) * TILE * bits,
+            "word bits": tiles * layout.tile_bits,
+            "merged bits": ceil_div(tiles - 1, 3) * layout.tile_bits,
+            "transposed bits": layout.transposable * layout.used_banks * (side - 1) * side * turned,
             "window bits": max(layout.sites - window, 0) * bits,
         }
     )
+
+
+def _used_columns(layout: StoreLayout) -> int:
+    return layout.used_banks * layout.fold * TILE
 
 
 def _marks_lost(layout: StoreLayout) -> bool:
@@ -75,7 +75,7 @@ def _protection(layout: StoreLayout) -> Terms:
     code = layout.code
     if not code.checks:
         return Counter()
-    banks = live_banks(layout)
+    banks = layout.used_banks * layout.word_tiles
     covered = code.codewords * sum(column.bit_count() for column in code.columns)
     return Counter(
         {
@@ -110,13 +110,16 @@ def _memory(placed: Placement) -> Terms:
 def _recurrent(config: RecurrentConfig) -> Terms:
     layout = config.stores[Store.WEIGHTS]
     # Synthesis drops the lanes that are always masked, unless they are rotated.
-    live = TILE * live_banks(layout) if layout.transposable else config.n
+    live = _used_columns(layout) if layout.transposable else config.n
     inputs = min(config.ins, live)
     ragged = bool(config.n % config.ins or config.p % config.ins)
-    found = _signed_sums(config, inputs, ragged)
+    found = signed_sums(config, inputs, ragged)
     found["accumulator bits"] += config.outs * config.sum_bits
     found["state inputs"] += inputs
-    found["rotator bits"] += config.ins * log2(layout.skew) * (1 + ragged)
+    stages = log2(layout.skew)
+    if layout.states_circulate:
+        stages = len(set(layout.reads))
+    found["rotator bits"] += config.ins * stages * (1 + ragged)
     if config.thresholds:
         found["threshold bits"] += config.outs * config.sum_bits
     return found
@@ -124,7 +127,7 @@ def _recurrent(config: RecurrentConfig) -> Terms:
 
 def _best_match(config: NearestConfig) -> Terms:
     inputs = min(config.ins, config.n)
-    found = _signed_sums(config, inputs, ragged=bool(config.n % config.ins))
+    found = signed_sums(config, inputs, ragged=bool(config.n % config.ins))
     found["accumulator bits"] += config.outs * config.sum_bits
     found["state inputs"] += inputs
     found["threshold bits"] += config.outs * config.sum_bits * config.thresholds
@@ -146,9 +149,9 @@ def _product_memories(config: ProductConfig) -> list[Memory]:
 def _product_units(config: ProductConfig) -> Terms:
     fmt, cosine_bits = config.format, config.activation_bound.bit_length() + 1
     inputs = min(config.ins, config.n)
-    outputs = min(config.ins, TILE * live_banks(config.stores[Store.WEIGHTS]))
-    found = _dot_products(config.exponent_format, config.outs, inputs, wrap=config.phase_bits)
-    found += _dot_products(fmt, outputs, config.outs, factor=config.activation_bound)
+    outputs = min(config.ins, _used_columns(config.stores[Store.WEIGHTS]))
+    found = dot_products(config.exponent_format, config.outs, inputs, wrap=config.phase_bits)
+    found += dot_products(fmt, outputs, config.outs, factor=config.activation_bound)
     found["masked lanes"] += config.outs * inputs * config.exponent_format.bits
     found["accumulator bits"] += config.outs * config.phase_bits
     found["running sum bits"] += outputs * config.sum_bits
@@ -159,67 +162,6 @@ def _product_units(config: ProductConfig) -> Terms:
     found["multiplier bits"] += multipliers * cosine_bits * fmt.significand_bits
     found["multiplier adders"] += multipliers * (fmt.significand_bits - 1)
     return found
-
-
-def _signed_sums(config: CoreConfig, inputs: int, ragged: bool) -> Terms:
-    """Weights times states. A ``ragged`` matrix ends inside a read, and masks the rest."""
-    fmt, rows = config.format, config.outs
-    if fmt.has_zero or inputs < TILE:
-        masked = Counter({"masked lanes": rows * inputs * fmt.bits * ragged})
-        return _dot_products(fmt, rows, inputs) + masked
-    # Rows share their count of absent terms, unless each has masks of its own.
-    own_masks = config.protected or config.memory.single_layer
-    return _counts(rows + (rows if own_masks else ragged), inputs)
-
-
-def _counts(counts: int, inputs: int) -> Terms:
-    """Counts of binary terms: a table for every four, then adders, and one more to join them."""
-    levels = range(log2(TILE), (inputs - 1).bit_length())
-    adders = [(ceil_div(inputs, 1 << level) // 2, level + 2) for level in levels]
-    adders.append((1, inputs.bit_length() + 1))
-    return _adders([(counts * each, bits) for each, bits in adders]) + Counter(
-        {"counted terms": counts * inputs}
-    )
-
-
-def _adders(adders: list[tuple[int, int]]) -> Terms:
-    """From how many there are of each width."""
-    chains = sum(count for count, bits in adders if bits > _SHORTEST_CHAIN)
-    return Counter({"adding chains": chains, "adder bits": sum(n * bits for n, bits in adders)})
-
-
-def _dot_products(fmt: Format, rows: int, inputs: int, *, wrap: int = 0, factor: int = 0) -> Terms:
-    """Terms are multiplied by at most ``factor`` if there is one, and else only negated."""
-
-    def sum_bits(count: int) -> int:
-        exact = (count * fmt.element.largest_units * (factor or 1)).bit_length() + 1
-        return min(exact, wrap or exact)
-
-    lanes, negated = rows * inputs, 0 if factor else rows * inputs
-    adders = [
-        (
-            rows * (ceil_div(inputs, 1 << level) // 2),
-            sum_bits(2 << level) + fmt.largest_shift * (2 << level > TILE),
-        )
-        for level in range((inputs - 1).bit_length())
-    ]
-    tile_stages = [sum_bits(min(inputs, TILE)) + (2 << at) - 1 for at in range(fmt.shift_bits)]
-    significand = fmt.significand_bits + (factor or 1).bit_length()
-    # Stage s of a shifter moves by 2^s, and its result is that much wider.
-    stages = [min(significand + (2 << at) - 1, sum_bits(1)) for at in range(fmt.decoder_stages)]
-    return _adders(adders) + Counter(
-        {
-            "negated bits": negated * significand,
-            "negating chains": negated * (significand > _SHORTEST_CHAIN),
-            # A code and its neuron's state fit one LUT up to three bits.
-            "wide decoder bits": negated * (fmt.significand_bits - 1) * (fmt.bits > 3),
-            "subnormal bits": lanes * fmt.significand_bits,
-            "term bits": lanes * sum_bits(1),
-            "shifter bits": lanes * sum(stages),
-            "shifter inputs": lanes * significand * max(fmt.decoder_stages - 1, 0),
-            "tile shifter bits": rows * ceil_div(inputs, TILE) * sum(tile_stages),
-        }
-    )
 
 
 class EngineCost(NamedTuple):

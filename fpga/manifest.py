@@ -130,6 +130,8 @@ def write_bundle(
     for path in (*files, *surplus, manifest_path):
         check_not_input(path, inputs)
     write_together({**files, manifest_path: manifest.to_text()}, surplus)
+    if options.lanes is not None:
+        options.config(model).warn_of_idle_lanes()
     return survey
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 RESOURCES = {"luts": "LUTs", "ffs": "flip-flops", "brams": "block RAMs", "dsps": "DSPs"}
 # nextpnr needs a clock to aim at. It reports what it reached, whether or not that is as much.
-_AIM_MHZ = {"ecp5": 150, "ice40": 50}
+_AIM_MHZ = {"ecp5": 200, "ice40": 50}
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,6 +106,8 @@ def synth(
     if lanes is None and device.most_lanes:
         config = replace(config, lanes=min(config.lanes, device.most_lanes))
     _check_memory(config, device)
+    if lanes is not None:
+        config.warn_of_idle_lanes()
 
     pins = {}
     if chosen:

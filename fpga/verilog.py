@@ -50,8 +50,8 @@ def with_preload(verilog: str, config: CoreConfig, top: str) -> str:
     """The core with each bank starting as its ``bank_image``, not as a Verilog line a word."""
     macro = f"{top.upper()}_IMAGES"
     for store, layout in config.stores.items():
-        for bank in range(layout.banks):
-            module = verilog.index(f"module {top}__engine_{store}_bank{bank}(")
+        for bank in range(layout.used_banks):
+            module = verilog.index(f"module {top}__engine_{store}_bank{bank}_ram(")
             end = verilog.index(";\n", verilog.index("] words [", module)) + 2
             image, last = bank_image(top, store, bank), layout.depth - 1
             verilog = (

@@ -6,85 +6,104 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from assocore.hdl.pipeline import delay, index_bits, register
+from assocore.hdl.pipeline import delay, index_bits, register, split
 from assocore.spec.layout import StoreLayout
 
-# Tools put deeper memories in block RAM by themselves, and may choose a larger kind of it if they
-# are not told otherwise. Shallower ones fit LUT RAM.
-_ASK_FOR_BLOCK_RAM = range(33, 1024)
+
+def _ram_ports(layout: StoreLayout) -> dict[str, Any]:
+    return {
+        "write": In(layout.word_tiles),
+        "address": In(index_bits(layout.depth)),
+        "w_data": In(layout.code.word_bits),
+    }
 
 
-def bank_latency(layout: StoreLayout) -> int:
-    """The address, the bank's copy of it, the RAM, and one or two registers.
+class BankRam(wiring.Component):
+    """Two cycles after ``address``, ``r_data`` is its word, unless that cycle was a ``write``.
 
-    Block RAM takes most of a cycle to answer. Where the word goes on to the transposing
-    multiplexers, it first gets a register with one load, which can lie right by the RAM.
+    ``write`` has a bit for each tile of the word, and all of them share ``w_data``. Nothing else is
+    in this module, so that the second cycle can become the block RAM's own output register. The
+    script for the ECP5 knows the module by the attribute of that register.
     """
-    return 5 if layout.transposable else 4
+
+    latency = 2
+
+    write: Signal
+    address: Signal
+    w_data: Signal
+    r_data: Signal
+
+    def __init__(self, layout: StoreLayout) -> None:
+        self._layout = layout
+        super().__init__(_ram_ports(layout) | {"r_data": Out(layout.bank_bits)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m, layout = Module(), self._layout
+        attrs = {"ram_style": "block"} if layout.asks_for_block_ram else {}
+        ram: Any = memory.Memory(shape=layout.bank_bits, depth=layout.depth, init=[], attrs=attrs)
+        m.submodules.words = ram
+        writer = ram.write_port(granularity=len(self.w_data))
+        reader = ram.read_port()
+        word = Signal(layout.bank_bits, reset_less=True, attrs={"assocore_ram_output": 1})
+        m.d.sync += word.eq(reader.data)
+        # One address, and no read while writing: the iCE40's large RAMs allow nothing else.
+        m.d.comb += [
+            writer.addr.eq(self.address),
+            writer.data.eq(self.w_data.replicate(layout.word_tiles)),
+            writer.en.eq(self.write),
+            reader.addr.eq(self.address),
+            reader.en.eq(~self.write.any()),
+            self.r_data.eq(word),
+        ]
+        return m
 
 
 class Bank(wiring.Component):
-    """``latency`` cycles after ``read``, ``r_data`` is the word; at other times it is 0.
+    """``latency`` cycles after a bit of ``read``, that one of ``tiles`` is what the RAM holds.
 
-    ``r_tag`` is the read's ``tag``, in step with it. ``w_data`` must hold for a cycle after
-    ``write``.
+    At other times it is 0. ``early_tiles`` come a cycle sooner and are never cleared, and ``r_tag``
+    is the read's ``tag`` in step with those. ``w_data`` must hold for a cycle after ``write``.
 
     The banks of a store lie all over the chip, so each keeps its own copy of what they share. Each
     copy depends on this bank's ``read`` or ``write``, or synthesis would merge them into one slow
     net again.
     """
 
+    # The address, the bank's copy of it, the RAM, and a register among the logic.
+    latency = 3 + BankRam.latency
+
     read: Signal
     write: Signal
     address: Signal
     tag: Signal
     w_data: Signal
-    r_data: Signal
+    tiles: list[Signal]
+    early_tiles: list[Signal]
     r_tag: Signal
 
     def __init__(self, layout: StoreLayout) -> None:
-        self.latency, self._depth = bank_latency(layout), layout.depth
-        width = layout.code.word_bits
-        super().__init__(
-            {
-                **dict.fromkeys(("read", "write", "tag"), In(1)),
-                "address": In(index_bits(layout.depth)),
-                "w_data": In(width),
-                "r_data": Out(width),
-                "r_tag": Out(1),
-            }
-        )
+        self._layout = layout
+        tiles = Out(layout.code.word_bits).array(layout.word_tiles)
+        ports = {"read": In(layout.word_tiles), "tag": In(1), "r_tag": Out(1)}
+        super().__init__(_ram_ports(layout) | ports | {"tiles": tiles, "early_tiles": tiles})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        attrs = {"ram_style": "block"} if self._depth in _ASK_FOR_BLOCK_RAM else {}
-        ram: Any = memory.Memory(shape=len(self.w_data), depth=self._depth, init=[], attrs=attrs)
-        m.submodules.words = ram
-        writer = ram.write_port()
-        reader = ram.read_port()
-
-        read = register(m, self.read, "read_soon")
+        m.submodules.ram = ram = BankRam(self._layout)
         write = register(m, self.write, "write_soon")
-        address = register(m, self.address, "address_soon")
-        with m.If(read | write):
-            address = register(m, address, "own_address")
-        with m.If(write):
+        address, tag = register(m, self.address, "address_soon"), register(m, self.tag, "tag_soon")
+        with m.If(register(m, (self.read | self.write).any(), "used_soon")):
+            address, tag = register(m, address, "own_address"), register(m, tag, "own_tag")
+        with m.If(write.any()):
             w_data = register(m, self.w_data, "own_w_data")
-        tag = register(m, register(m, self.tag, "tag_soon") & read, "own_tag")
-        read, write = register(m, read, "reading"), register(m, write, "writing")
-
-        # One address, and no read while writing: the iCE40's large RAMs allow nothing else.
         m.d.comb += [
-            writer.addr.eq(address),
-            writer.data.eq(w_data),
-            writer.en.eq(write),
-            reader.addr.eq(address),
-            reader.en.eq(read & ~write),
+            ram.address.eq(address),
+            ram.write.eq(register(m, write, "writing")),
+            ram.w_data.eq(w_data),
+            self.r_tag.eq(delay(m, tag, ram.latency, "own_tag")),
         ]
-        word = delay(m, reader.data, self.latency - 4, "raw_word")
-        idle = delay(m, ~read, self.latency - 3, "idle")
-        m.d.comb += [
-            self.r_data.eq(register(m, Mux(idle, 0, word), "word")),
-            self.r_tag.eq(delay(m, tag, self.latency - 2, "own_tag")),
-        ]
+        idle = delay(m, ~self.read, self.latency - 1, "idle")
+        for at, word in enumerate(split(ram.r_data, len(self.w_data))):
+            m.d.comb += self.early_tiles[at].eq(word)
+            m.d.comb += self.tiles[at].eq(register(m, Mux(idle[at], 0, word), f"word{at}"))
         return m

@@ -1,24 +1,19 @@
-"""Decoding weights, and exact dot products."""
+"""Exact dot products of weights with states."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Shape, Signal, signed, unsigned
+from amaranth import Cat, Module, Mux, Shape, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from assocore.hdl.pipeline import delay, register, split, wire
+from assocore.hdl.adders import Term, add_up, count, flip_top
+from assocore.hdl.decoder import Decoder
+from assocore.hdl.pipeline import delay, register, wire
 from assocore.quant import Format
 from assocore.quant.tiles import TILE
 from assocore.spec.faults import GAIN_BITS
 from assocore.spec.layout import ceil_div, log2
-
-# The bits that one look-up table counts, and for each bit of their count that table's contents.
-_COUNTED = 4
-_COUNT_TABLES = [
-    sum((index.bit_count() >> bit & 1) << index for index in range(1 << _COUNTED))
-    for bit in range(_COUNTED.bit_length())
-]
 
 
 class DotProducts(wiring.Component):
@@ -77,34 +72,55 @@ class DotProducts(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         plain = not (self._format.has_zero or self._gains or self._factors)
-        summed = self._counted if plain and len(self.enable) >= _COUNTED else self._summed
-        for row, total in enumerate(self.sums):
-            m.d.comb += total.eq(summed(m, row))
+        sums = self._counted(m) if plain and len(self.enable) >= TILE else self._summed(m)
+        m.d.comb += [port.eq(total) for port, total in zip(self.sums, sums, strict=True)]
         return m
 
-    def _summed(self, m: Module, row: int) -> Signal:
-        terms = [self._term(m, row, term) for term in range(len(self.enable))]
-        if not self._format.shift_bits:
-            return _add_up(m, terms, 1, self._shape, f"sum{row}")
-        size, tiles = min(len(terms), TILE), []
-        for tile, shift in enumerate(self.shifts[row]):
-            name, own = f"{row}_{tile}", slice(tile * size, (tile + 1) * size)
-            part = _add_up(m, terms[own], 1, self._shape, f"part{name}")
-            # A tile past the edge of the matrix was never written, so its shift is unknown.
-            known = Mux(self.enable[own].any(), shift, 0)
-            by = delay(m, known, self._term_latency + log2(size), f"shift{name}")
-            tiles.append(register(m, part << by, f"shifted{name}", self._shifted_shape(size)))
-        return _add_up(m, tiles, size, self._shifted_shape, f"sum{row}")
-
-    def _counted(self, m: Module, row: int) -> Signal:
-        """A sum of +1 and -1 is the number of its terms, less twice that of the negative ones."""
+    def _summed(self, m: Module) -> list[Any]:
         terms = len(self.enable)
-        absent = wire(m, ~self.enable | Cat(self.masked[row]), f"absent{row}")
-        negative = (Cat(self.codes[row]) ^ self.negate) & ~absent
+        size = min(terms, TILE) if self._format.shift_bits else terms
+        rows = [
+            [self._term(m, row, term, closing=(term + 1) % size == 0) for term in range(terms)]
+            for row in range(len(self.sums))
+        ]
+        if self._format.shift_bits:
+            tiles = [self._shifted(m, rows, tile, size) for tile in range(terms // size)]
+            rows = [list(row) for row in zip(*tiles, strict=True)]
+        # If the sums wrap below the top bit, the offsets add up to nothing.
+        bits = len(rows[0][0].value) + log2(len(rows[0]))
+        flip = partial(flip_top, bits=bits)
+        if len(rows[0]) == 1:
+            return [flip(term.value) for (term,) in rows]
+        last = flip if bits == len(self.sums[0]) else None
+        return [term.value for term in add_up(m, rows, "sum", most_bits=self._wrap_bits, last=last)]
+
+    def _shifted(self, m: Module, rows: list[list[Term]], tile: int, size: int) -> list[Term]:
+        """Each row's sum over one tile, shifted."""
+        own, shifted = slice(tile * size, (tile + 1) * size), []
+        for row, part in enumerate(add_up(m, [terms[own] for terms in rows], f"tile{tile}_sum")):
+            # A tile past the edge of the matrix was never written, so its shift is unknown.
+            known = Mux(self.enable[own].any(), self.shifts[row][tile], 0)
+            by = delay(m, known, self._term_latency + log2(size), f"shift{row}_{tile}")
+            value = flip_top(part.value, len(part.value)).as_signed() << by
+            value = flip_top(value, self._shifted_shape(size).width)
+            shifted.append(Term(register(m, value, f"shifted{row}_{tile}")))
+        return shifted
+
+    def _counted(self, m: Module) -> list[Any]:
+        """A sum of +1 and -1 is the number of its terms, less twice that of the negative ones."""
+        masked = [wire(m, Cat(flags), f"masked{row}") for row, flags in enumerate(self.masked)]
+        negative = [
+            (Cat(codes) ^ self.negate) & self.enable & ~flags
+            for codes, flags in zip(self.codes, masked, strict=True)
+        ]
         # The absent are counted and not the present, so that synthesis drops a count of nothing.
-        present = register(m, terms - _count(m, absent, f"absent{row}"), f"present{row}")
-        negatives = delay(m, _count(m, negative, f"negative{row}"), 1, f"negatives{row}")
-        return register(m, present - negatives.shift_left(1), f"sum{row}", self._shape(terms))
+        (left_out,) = count(m, [~self.enable], "left_out")
+        zeros = count(m, [flags & self.enable for flags in masked], "zeros")
+        enabled, shape = wire(m, len(self.enable) - left_out, "enabled"), self.sums[0].shape()
+        return [
+            register(m, enabled - zeros[row] - negatives.shift_left(1), f"sum{row}", shape)
+            for row, negatives in enumerate(count(m, negative, "negatives"))
+        ]
 
     def _shape(self, terms: int) -> Shape:
         exact = (terms * self._term_bound).bit_length() + 1
@@ -113,27 +129,23 @@ class DotProducts(wiring.Component):
     def _shifted_shape(self, terms: int) -> Shape:
         return self._shape(terms << self._format.largest_shift)
 
-    def _term(self, m: Module, row: int, term: int) -> Signal:
-        name, enable = f"{row}_{term}", self.enable[term]
+    def _term(self, m: Module, row: int, term: int, closing: bool) -> Term:
+        """A term in offset binary. No adder is left for the carry of the one ``closing`` a sum."""
+        name = f"{row}_{term}"
         code: Any = self.codes[row][term]
         if not self._format.has_zero:
             # With a bit for its magnitude, it is a code of e1m0.
             code = Cat(~self.masked[row][term], code)
-        code = wire(m, Mux(enable, Cat(code[:-1], code[-1] ^ self.negate[term]), 0), f"code{name}")
-        mantissa, exponent = (
-            code[: self._format.mantissa_bits],
-            code[self._format.mantissa_bits : -1],
-        )
-        # A subnormal is doubled here and every value halved below, which saves subtracting 1 from
-        # each normal exponent.
-        size = Mux(exponent.any(), Cat(mantissa, Const(1)), Cat(Const(0), mantissa))
-        size = wire(m, size, f"size{name}")
+        code = Mux(self.enable[term], Cat(code[:-1], code[-1] ^ self.negate[term]), 0)
+        decoder, carry = Decoder(m, self._format, code, name), None
         if self._gains or self._factors:
-            value = self._product(m, size, code[-1], self._factor(m, row, term), name)
+            value = decoder.times(self._factor(m, row, term))
+        elif closing:
+            value = decoder.twos_complement()
         else:
-            value = register(m, Mux(code[-1], -size, size), f"significand{name}")
-        shift = delay(m, exponent, 1 + (self._gains or self._factors), f"exponent{name}")
-        return register(m, (value << shift).shift_right(1), f"term{name}", self._shape(1))
+            value, lacks = decoder.ones_complement()
+            carry = register(m, lacks, f"carry{name}")
+        return Term(register(m, flip_top(value, self._shape(1).width), f"term{name}"), carry)
 
     def _factor(self, m: Module, row: int, term: int) -> Any:
         if not self._factors:
@@ -142,44 +154,3 @@ class DotProducts(wiring.Component):
         if self._gains:
             return wire(m, factor * self.gains[row][term], f"gained{row}_{term}")
         return wire(m, factor, f"enabled{row}_{term}")
-
-    def _product(self, m: Module, size: Any, negative: Any, factor: Any, name: str) -> Any:
-        """The signed product, two cycles later, by shifts and adds.
-
-        A `*` would become a multiplier block, which for so few bits is slower and further away.
-        """
-        factor = register(m, Mux(negative, -factor, factor), f"factor{name}")
-        rows = [Mux(bit, factor, 0) for bit in register(m, size, f"significand{name}")]
-        pairs = [
-            register(m, rows[at] + rows[at + 1].shift_left(1), f"pair{name}_{at}")
-            if at + 1 < len(rows)
-            else register(m, rows[at], f"pair{name}_{at}")
-            for at in range(0, len(rows), 2)
-        ]
-        total: Any = pairs.pop()
-        for lower in reversed(pairs):
-            total = Cat(lower[:2], total + lower.shift_right(2)).as_signed()
-        return wire(m, total, f"product{name}")
-
-
-def _add_up(
-    m: Module, level: list[Signal], covered: int, shape: Callable[[int], Shape], name: str
-) -> Signal:
-    """A tree of adders, a level a cycle, over sums of ``covered`` terms each."""
-    while len(level) > 1:
-        covered *= 2
-        level = [
-            register(m, left + right, f"{name}_{covered}_{at}", shape(covered))
-            for at, (left, right) in enumerate(zip(level[::2], level[1::2], strict=True))
-        ]
-    return level[0]
-
-
-def _count(m: Module, flags: Any, name: str) -> Signal:
-    """How many flags are set, log2 of their number of cycles later."""
-    tables = [Const(table, 1 << _COUNTED) for table in _COUNT_TABLES]
-    counts = [
-        register(m, Cat(table.bit_select(group, 1) for table in tables), f"{name}_{_COUNTED}_{at}")
-        for at, group in enumerate(split(register(m, flags, f"{name}_flags"), _COUNTED))
-    ]
-    return _add_up(m, counts, _COUNTED, lambda covered: unsigned(covered.bit_length()), name)

@@ -6,9 +6,10 @@ from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from assocore.hdl.addresses import skewed
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.faults import DeadNeurons, fault_settings
-from assocore.hdl.pipeline import AddressGenerator, register, select, widen, wire
+from assocore.hdl.pipeline import AddressGenerator, register, wire
 from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.states import StateRam, load_port, read_port
@@ -16,7 +17,6 @@ from assocore.hdl.store import TileStore, host_port
 from assocore.quant.tiles import TILE
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import GAIN_SHIFT, Store
-from assocore.spec.layout import log2
 
 # `start` and `done` are pulses. `from_y` holds in between, and the outcome until the next start.
 RECALL = wiring.Signature(
@@ -117,7 +117,8 @@ class Engine(wiring.Component):
             pairs.append((store.lost, dot.masked))
         for row, shifts in enumerate(dot.shifts if store.layout.shift_bits else ()):
             for tile, shift in enumerate(shifts):
-                m.d.comb += shift.eq(store.shifts[row // TILE if turn else tile])
+                down, across = (tile, row // TILE) if turn else (row // TILE, tile)
+                m.d.comb += shift.eq(store.shifts[down][across])
         for window, inputs in pairs:
             for row, values in enumerate(window):
                 for column, value in enumerate(values):
@@ -137,7 +138,7 @@ class Engine(wiring.Component):
         Faults call that ``layer`` of the state RAM ``row``. ``present`` marks the neurons that
         exist, at ``at[-2]``; it is None if all do. Return whether any of those is unknown.
         """
-        config, skew = self._config, self._config.stores[Store.WEIGHTS].skew
+        config, layout = self._config, self._config.stores[Store.WEIGHTS]
         states = register(m, self._read_source(m, at[-4], layer), "source")
         enable = wire(m, (1 << config.ins) - 1, "all_present") if present is None else present
         any_unknown: Any = 0
@@ -148,14 +149,11 @@ class Engine(wiring.Component):
         if config.faults:
             dead = self._dead(m, config.ins, row, at[-2 - DeadNeurons.latency].read)
             enable = wire(m, enable & ~dead, "living")
-        turn = widen(at[-2].group, log2(skew))
-        for port, bits, name in ((dot.negate, ~states, "negate"), (dot.enable, enable, "enable")):
-            for stage, by in enumerate(turn):
-                bits = select([bits, bits.rotate_left(TILE << stage)], [by])
-                bits = wire(m, bits, f"{name}_turn{stage}")
-            # A constant stays out of a register, so that synthesis is sure to drop the masks.
-            whole = present is None and not (config.faults or config.mask)
-            m.d.comb += port.eq(bits if whole and name == "enable" else register(m, bits, name))
+        m.d.comb += dot.negate.eq(skewed(m, layout, ~states, at, layer, "negate"))
+        # A constant stays out of a register, so that synthesis is sure to drop the masks.
+        if present is not None or config.faults or config.mask:
+            enable = skewed(m, layout, enable, at, layer, "enable")
+        m.d.comb += dot.enable.eq(enable)
         return any_unknown
 
     def _dead(self, m: Module, count: int, row: Any, group: Any) -> Signal:

@@ -16,9 +16,10 @@ from assocore.spec.registers import CURSOR
 class Loader(wiring.Component):
     """Words go to and from the tile at ``cursor``, which moves on after the tile's last word.
 
-    ``seek`` and ``write`` are pulses, at least three cycles apart, and take ``w_data``. ``read``
-    holds until ``read_done``. ``on_tile`` says that the cursor is on a tile. Protected stores
-    get ``check_flips``. With ``shows_checks``, ``checks`` keeps the check bits of the last read.
+    ``seek`` and ``write`` are pulses that take ``w_data``. The next comes at least two cycles after
+    a seek, and three after a write. ``read`` holds until ``read_done``. ``on_tile`` says that the
+    cursor is on a tile. Protected stores get ``check_flips``. With ``shows_checks``, ``checks``
+    keeps the check bits of the last read.
     """
 
     seek: Signal
@@ -105,6 +106,9 @@ class Loader(wiring.Component):
         m.d.comb += self.r_data.eq(register(m, picked, "picked_word"))
 
         # The cursor moves a cycle late, once the store has taken its place.
+        last_word, last_column, last_row = (
+            register(m, last, f"{last.name}_d1") for last in (last_word, last_column, last_row)
+        )
         moving = Signal()
         m.d.sync += moving.eq(self.write | self.read_done)
         with m.If(moving):

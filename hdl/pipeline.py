@@ -1,5 +1,7 @@
 """Named wires, pipeline registers, and the counter that walks a store."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -46,6 +48,17 @@ def select(values: list[Any], index: Any) -> Any:
 
 def split(value: Any, bits: int) -> list[Any]:
     return [value[at : at + bits] for at in range(0, len(value), bits)]
+
+
+def any_of(m: Module, words: list[Any], name: str, cycles: int) -> Any:
+    """The OR of up to 4 ** ``cycles`` words, four to a register."""
+    for cycle in range(cycles):
+        words = [
+            register(m, reduce(or_, four), f"{name}{cycle}_{at}")
+            for at, four in enumerate(split(words, 4))
+        ]
+    (word,) = words
+    return word
 
 
 def in_range(group: Any, count: int, size: int) -> Any:

@@ -95,7 +95,7 @@ class RecurrentEngine(Engine):
         """Add up the partial sums of ``at[-1]``, from the thresholds on."""
         starts: list[Any] = [0] * self.config.outs
         if store := self._stores.get(Store.THRESHOLDS):
-            ahead = at[-1 - store.latency]
+            ahead = at[-2 - store.latency]
             m.d.comb += [
                 store.read.eq(ahead.valid & ahead.first),
                 store.row_group.eq(self._row(to_x)),
@@ -106,7 +106,10 @@ class RecurrentEngine(Engine):
         totals = []
         for row, (start, partial) in enumerate(zip(starts, dot.sums, strict=True)):
             total = Signal(signed(self.config.sum_bits), name=f"total{row}", reset_less=True)
-            m.d.sync += total.eq(Mux(at[-1].first, start, total) + partial)
+            # A register of its own is cleared for the next group, which keeps LUTs out of the loop.
+            running = Signal(total.shape(), name=f"running{row}", reset_less=True)
+            added = wire(m, running + partial, f"added{row}")
+            m.d.sync += [total.eq(added), running.eq(Mux(at[-2].first, start, added))]
             totals.append(total)
         return totals
 
@@ -162,7 +165,7 @@ class RecurrentEngine(Engine):
                 recall.half_steps.eq(1),
                 changed.eq(not first_may_end),
             ]
-        with m.Elif(path.at[-1].last & path.at[-1].final):
+        with m.If(stages(m, wire(m, path.at[-2].last & path.at[-2].final, "ends"), 1, "ends")[-1]):
             with m.If(going if stop is None else going & ~stop):
                 m.d.comb += addresses.start.eq(1)
                 m.d.sync += [

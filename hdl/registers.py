@@ -10,7 +10,7 @@ from assocore.hdl.axi import ACCESS
 from assocore.hdl.faults import fault_settings
 from assocore.hdl.framing import SUPERVISION
 from assocore.hdl.loader import Loader
-from assocore.hdl.pipeline import wire
+from assocore.hdl.pipeline import delay, stages, wire
 from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.store import host_port
@@ -56,15 +56,20 @@ class Registers(wiring.Component):
         at = {r: wire(m, access.word == r.address // 4, f"at_{r.name.lower()}") for r in present}
         at[regs.DATA] = wire(m, at[regs.DATA] & loader.on_tile, "at_tile")
         writing = wire(m, access.write & ~streams.busy, "writing")
-        tile_read = wire(m, access.read & at[regs.DATA], "tile_read")
+        # A read takes a cycle to decode its address, and a seek takes effect a cycle late. Both
+        # keep the decoder out of the longest paths.
+        decoded = {r: delay(m, here, 1, here.name) for r, here in at.items()}
+        reading = stages(m, wire(m, access.read & ~access.done, "reading"), 1, "reading")[-1]
+        seeking = stages(m, wire(m, writing & at[regs.CURSOR], "seeking"), 1, "seeking")[-1]
+        tile_read = wire(m, reading & decoded[regs.DATA], "tile_read")
         readable, writable = (Cat(at[r] for r in present if how in r.access).any() for how in "rw")
         m.d.comb += [
-            streams.hold.eq(access.write | tile_read),
+            streams.hold.eq(access.write | access.read),
             loader.w_data.eq(access.w_data),
-            loader.seek.eq(writing & at[regs.CURSOR]),
+            loader.seek.eq(seeking),
             loader.write.eq(writing & at[regs.DATA]),
             loader.read.eq(tile_read & ~streams.busy),
-            access.done.eq(writing | access.read & ~tile_read | loader.read_done),
+            access.done.eq(writing | reading & ~tile_read | loader.read_done),
             access.error.eq(~Mux(access.read, readable, writable)),
         ]
 
@@ -90,7 +95,7 @@ class Registers(wiring.Component):
             m.d.comb += self.min_score.eq(Cat(values[register] for register in words))
         answer: Any = 0
         for register, value in values.items():
-            answer |= Mux(at[register], value, 0)
+            answer |= Mux(decoded[register], value, 0)
         m.d.comb += access.r_data.eq(answer)
 
         if config.protected:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from assocore.hdl.pipeline import index_bits, register, select, split, widen
+from assocore.hdl.pipeline import delay, index_bits, register, select, split, widen
 from assocore.spec.layout import ceil_div, log2
 
 
@@ -33,7 +33,8 @@ class StateRam(wiring.Component):
 
     The engine reads ``source`` and ``previous`` and writes ``update``; the streams write ``load``
     and read ``fetch``. The two never work at once, so they share the RAM's ports. A write can be
-    read back from the next cycle on. Bits past the end of a layer are undefined.
+    read back from the next cycle on, and through ``source`` from the one after. Bits past the end
+    of a layer are undefined.
 
     With a ``mask``, ``unknown`` comes with ``source.data``. An update makes its neurons known.
     """
@@ -46,9 +47,7 @@ class StateRam(wiring.Component):
     unknown: Any
 
     def __init__(self, size: int, source_bits: int, update_bits: int, mask: bool) -> None:
-        self._mask = mask
-        self._width = max(32, source_bits, update_bits)
-        self._word_bits = (ceil_div(size, self._width) - 1).bit_length()
+        self._size, self._mask = size, mask
         super().__init__(
             {
                 "source": In(read_port(size, source_bits)),
@@ -62,65 +61,69 @@ class StateRam(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        ram: Any = memory.Memory(shape=self._width, depth=2 << self._word_bits, init=[])
-        m.submodules.ram = ram
-        grain = min(32, len(self.update.data))
-        writer = ram.write_port(granularity=grain)
-        load, update = self.load, self.update
-        m.d.comb += [
-            writer.addr.eq(Mux(load.en, self._address(load), self._address(update))),
-            writer.data.eq(Mux(load.en, self._repeated(load), self._repeated(update))),
-            writer.en.eq(self._enables(load, grain) | self._enables(update, grain)),
-        ]
-        first = ram.read_port()
-        second = ram.read_port()
-        source, previous, fetch = self.source, self.previous, self.fetch
-        m.d.comb += [
-            first.addr.eq(self._address(source)),
-            first.en.eq(source.en),
-            second.addr.eq(Mux(previous.en, self._address(previous), self._address(fetch))),
-            second.en.eq(previous.en | fetch.en),
-        ]
-        for name, port, word in (
-            ("source", source, first.data),
-            ("previous", previous, second.data),
-            ("fetch", fetch, second.data),
-        ):
-            with m.If(port.en):
-                part = register(m, widen(port.index, self._part_bits(port) + 1), f"{name}_part")
-            m.d.comb += port.data.eq(select(split(word, len(port.data)), part))
-            if self._mask and port is source:
-                flags = self._unknown_flags(m, writer, first)
-                m.d.comb += self.unknown.eq(select(split(flags, len(port.data)), part))
+        load, source, previous, fetch = self.load, self.source, self.previous, self.fetch
+        width = max(32, len(self.update.data))
+        wide = narrow = self._ram(m, "ram", width, load.data, self.update.data)
+        # Each reader has a copy of the RAM in any case, so only the one for `source` need be wide.
+        if len(source.data) > width:
+            wide = self._ram(m, "wide_ram", len(source.data), load.data, self.update.data)
+        readers = [(wide, {"source": (source, source.data)})]
+        readers += [(narrow, {"previous": (previous, previous.data), "fetch": (fetch, fetch.data)})]
+        if self._mask:
+            known = Const(0, len(self.update.data))
+            flags = self._ram(m, "unknown_ram", wide.shape, load.unknown, known)
+            readers += [(flags, {"unknown": (source, self.unknown)})]
+        for ram, ports in readers:
+            self._read(m, ram, ports)
         return m
 
-    def _unknown_flags(self, m: Module, writer: Any, reader: Any) -> Any:
-        """A second RAM, which is written and read wherever those ports of the first are."""
-        ram: Any = memory.Memory(shape=self._width, depth=2 << self._word_bits, init=[])
-        m.submodules.unknown_ram = ram
-        write = ram.write_port(granularity=self._width // len(writer.en))
-        read = ram.read_port()
-        loaded = self.load.unknown.replicate(self._width // 32)
+    def _ram(self, m: Module, name: str, width: int, loaded: Any, updated: Any) -> Any:
+        """A RAM into which ``load`` and ``update`` write these values."""
+        word_bits = (ceil_div(self._size, width) - 1).bit_length()
+        ram: Any = memory.Memory(shape=width, depth=2 << word_bits, init=[])
+        m.submodules[name] = ram
+        load, update, grain = self.load, self.update, min(32, len(updated))
+        writer = ram.write_port(granularity=grain)
+        narrow = max(32, len(updated))
+        address = Mux(load.en, _address(ram, load), _address(ram, update))
+        enables = _enables(ram, load, grain) | _enables(ram, update, grain)
+        data = Mux(load.en, *(value.replicate(narrow // len(value)) for value in (loaded, updated)))
+        # A wide RAM is spread over the chip, so its writes start from registers.
+        late = int(width > narrow)
         m.d.comb += [
-            write.addr.eq(writer.addr),
-            write.data.eq(Mux(self.load.en, loaded, 0)),
-            write.en.eq(writer.en),
-            read.addr.eq(reader.addr),
-            read.en.eq(reader.en),
+            writer.addr.eq(delay(m, address, late, f"{name}_address")),
+            writer.data.eq(delay(m, data, late, f"{name}_data").replicate(width // narrow)),
+            writer.en.eq(delay(m, enables, late, f"{name}_enables")),
         ]
-        return read.data
+        return ram
 
-    def _part_bits(self, port: Any) -> int:
-        return log2(self._width // len(port.data))
+    def _read(self, m: Module, ram: Any, ports: dict[str, tuple[Any, Signal]]) -> None:
+        """One read port of the RAM, for ports that take turns, each with where its data goes."""
+        reader = ram.read_port()
+        first, *others = (port for port, _ in ports.values())
+        address = _address(ram, first)
+        for other in others:
+            address = Mux(first.en, address, _address(ram, other))
+        m.d.comb += [
+            reader.addr.eq(address),
+            reader.en.eq(Cat(p.en for p in (first, *others)).any()),
+        ]
+        for name, (port, data) in ports.items():
+            with m.If(port.en):
+                part = register(m, widen(port.index, _part_bits(ram, port) + 1), f"{name}_part")
+            m.d.comb += data.eq(select(split(reader.data, len(data)), part))
 
-    def _address(self, port: Any) -> Any:
-        part = self._part_bits(port)
-        return Cat(widen(port.index, part + self._word_bits)[part:], port.layer)
 
-    def _repeated(self, port: Any) -> Any:
-        return port.data.replicate(self._width // len(port.data))
+def _part_bits(ram: Any, port: Any) -> int:
+    return log2(ram.shape // len(port.data))
 
-    def _enables(self, port: Any, grain: int) -> Any:
-        bits = self._part_bits(port)
-        chosen = [widen(port.index, bits) == part for part in range(1 << bits)] if bits else [1]
-        return Cat((port.en & here).replicate(len(port.data) // grain) for here in chosen)
+
+def _address(ram: Any, port: Any) -> Any:
+    part = _part_bits(ram, port)
+    return Cat(widen(port.index, part + log2(ram.depth) - 1)[part:], port.layer)
+
+
+def _enables(ram: Any, port: Any, grain: int) -> Any:
+    bits = _part_bits(ram, port)
+    chosen = [widen(port.index, bits) == part for part in range(1 << bits)] if bits else [1]
+    return Cat((port.en & here).replicate(len(port.data) // grain) for here in chosen)

@@ -168,6 +168,7 @@ CASES = (
     Case("e1m4", 5, 3, 2, faults=True),
     Case("e1m0", 1, 7, 1),
     Case("e2m1", 70, 33, 256),
+    Case("e1m0", 70, 9, 64),
     Case("e5m2", 37, 45, 64, thresholds=True),
     Case("e3m4", 32, 16, 16),
     Case("e2m1", 21, 38, 64, thresholds=True, protection="secded", conformance=True),

@@ -1,8 +1,9 @@
 """What the cores of all kinds have in common: lanes, stores, options and the trace port."""
 
+import logging
 import zlib
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -16,9 +17,26 @@ from assocore.spec.layout import StoreLayout
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS, MAX_LANES, check_neurons
 from assocore.spec.protection import PROTECTIONS
 
+log = logging.getLogger(__name__)
+
 _LANES = [1 << power for power in range(MAX_LANES.bit_length())]
+# Further lanes sum more rows. Their wider words fill a block RAM even with one bit per weight.
+_MOST_INS = 512
+_CHAIN_BITS, _SHARED_LEVELS = 28, 4
 # More than a scrubber takes for a tile, and may have to wait for a host's read, at any lanes.
 _SCRUB_SLACK = 32
+
+
+def chain_sharing(bits: int, level: int) -> int:
+    """How many rows' adders of so many bits share one carry chain, at that level of their trees.
+
+    Entering and leaving a chain costs the ECP5 four LUTs. Timing analysis follows it from end to
+    end, which limits its length, and the upper levels need that time for their wires. An X would
+    spread along a chain, so the rows are those of one tile.
+    """
+    if level >= _SHARED_LEVELS:
+        return 1
+    return next((rows for rows in (TILE, 2) if rows * bits <= _CHAIN_BITS), 1)
 
 
 @dataclass(frozen=True)
@@ -121,11 +139,19 @@ class CoreConfig(ABC):
 
     @property
     def ins(self) -> int:
-        return max(self.lanes // TILE, min(self.lanes, TILE))
+        return min(max(self.lanes // TILE, min(self.lanes, TILE)), _MOST_INS)
 
     @property
     def outs(self) -> int:
         return self.lanes // self.ins
+
+    def warn_of_idle_lanes(self) -> None:
+        """Say so if a narrower core recalls in as few cycles. Two half-steps go both ways."""
+        cycles = {lanes: replace(self, lanes=lanes).cycles(2) for lanes in _LANES}
+        best = min(_LANES[: _LANES.index(self.lanes) + 1], key=cycles.__getitem__)
+        if best < self.lanes:
+            text = "%d lanes only add area: this memory recalls in as few cycles with %d"
+            log.warning(text, self.lanes, best)
 
     def size(self, layer: str) -> int:
         return self.n if layer == "x" else self.p

@@ -13,6 +13,7 @@ from assocore.spec.faults import Store
 from assocore.spec.protection import Code
 
 _Field = TypeVar("_Field", bound=np.generic)
+SHALLOW_DEPTH, SMALL_STORE_DEPTH, SMALL_STORE_BITS = 32, 64, 32 * 1024
 
 
 def ceil_div(count: int, size: int) -> int:
@@ -131,9 +132,12 @@ class Tiling:
 class StoreLayout(Tiling):
     """Tiles in banks of RAM, read a window at a time.
 
-    A window wider than a tile takes one tile from each of several banks. If the store is
-    ``transposable``, tile (i, j) lies in bank (i + j) mod ``banks``, so that neighbouring tiles
+    A window wider than a word takes one word from each of several banks. If the store is
+    ``transposable``, word (i, j) lies in bank (i + j) mod ``banks``, so that neighbouring words
     are in different banks along rows and along columns alike; otherwise in bank j mod ``banks``.
+
+    A bank's word is one tile. For a window higher than a tile it is a square of ``fold`` x ``fold``
+    tiles, in row-major order, each with its own check bits.
     """
 
     window_rows: int
@@ -141,31 +145,88 @@ class StoreLayout(Tiling):
     transposable: bool = False
 
     @property
+    def fold(self) -> int:
+        return ceil_div(self.window_rows, self.tile_rows)
+
+    @property
+    def word_tiles(self) -> int:
+        return self.fold**2
+
+    @property
+    def bank_bits(self) -> int:
+        """The width of a bank."""
+        return self.word_tiles * self.code.word_bits
+
+    @property
     def banks(self) -> int:
-        return ceil_div(self.window_columns, TILE)
+        return ceil_div(self.window_columns, TILE * self.fold)
+
+    @property
+    def used_banks(self) -> int:
+        """A window wider than the matrix leaves the last banks empty. They are not built."""
+        down, across = self._words
+        return min(self.banks, across + (down - 1) * self.transposable)
+
+    @property
+    def window_parts(self) -> tuple[int, int]:
+        """The bits of a window's row and of its column that choose a part of the words read."""
+        rows, columns = self.fold * self.tile_rows, self.fold * TILE * self.banks
+        return log2(rows // self.window_rows), log2(columns // self.window_columns)
 
     @property
     def skew(self) -> int:
-        """How many rows of tiles pass before the order of the banks repeats."""
+        """How many rows of words pass before the order of the banks repeats."""
         return self.banks if self.transposable else 1
 
     @property
+    def reads(self) -> tuple[int, int]:
+        """The windows side by side in the transposed matrix, and in the matrix."""
+        wide = self.window_columns
+        return ceil_div(self.rows, wide), ceil_div(self.columns, wide)
+
+    @property
+    def states_circulate(self) -> bool:
+        """Whether a ring of registers is a cheaper way than a rotator to skew the states."""
+        return max(self.reads) <= 2 * log2(self.skew)
+
+    @property
+    def multiplexes_last(self) -> bool:
+        """Short codes are transposed in the cycle, and in the LUTs, that begin to decode them."""
+        return self.store.holds_codes and self.bits <= 4
+
+    @property
     def stride(self) -> int:
-        """Words that one row of tiles takes in each bank."""
-        return ceil_div(self.tiles_across, self.banks)
+        """The words that each bank has of one row of them."""
+        return ceil_div(self._words[1], self.banks)
 
     @property
     def depth(self) -> int:
         """Words in each bank: two or more, since an address has at least one bit."""
-        return max(ceil_div(self.tiles_down, self.skew) * self.skew * self.stride, 2)
+        return max(ceil_div(self._words[0], self.skew) * self.skew * self.stride, 2)
+
+    @property
+    def asks_for_block_ram(self) -> bool:
+        """Whether the Verilog tells the tools to use block RAM.
+
+        They do that for deep banks by themselves, and may then choose a larger kind of it. Shallow
+        banks belong in LUT RAM, as does a small store that would fill an eighth of its blocks.
+        """
+        small = self.used_banks * self.depth * self.bank_bits <= SMALL_STORE_BITS
+        return (SMALL_STORE_DEPTH if small else SHALLOW_DEPTH) < self.depth < 1024
 
     def to_banks(self, tiles: Words) -> list[Words]:
-        """The tiles of ``to_tiles`` as each bank holds them, with their check bits."""
+        """The tiles of ``to_tiles`` as each bank in use holds them, with their check bits."""
+        data = unpack_bits(tiles)[:, : self.tile_bits].view(np.bool_)
         if self.code.checks:
-            data = unpack_bits(tiles)[:, : self.tile_bits].view(np.bool_)
-            tiles = pack_bits(np.hstack([data, self.code.check(data.T).T]))
-        i, j = np.divmod(np.arange(len(tiles)), self.tiles_across)
-        banks = np.zeros((self.banks, self.depth, tiles.shape[1]), np.uint32)
+            data = np.hstack([data, self.code.check(data.T).T])
+        rows, columns = np.divmod(np.arange(len(tiles)), self.tiles_across)
+        (i, down), (j, across) = np.divmod(rows, self.fold), np.divmod(columns, self.fold)
+        banks = np.zeros((self.used_banks, self.depth, self.word_tiles, data.shape[1]), np.bool_)
         address = (i // self.skew * self.stride + j // self.banks) * self.skew + i % self.skew
-        banks[(i % self.skew + j) % self.banks, address] = tiles
-        return list(banks)
+        banks[(i % self.skew + j) % self.banks, address, down * self.fold + across] = data
+        return [pack_bits(bank.reshape(self.depth, -1)) for bank in banks]
+
+    @property
+    def _words(self) -> tuple[int, int]:
+        """The matrix's rows and columns of words."""
+        return ceil_div(self.tiles_down, self.fold), ceil_div(self.tiles_across, self.fold)

@@ -44,7 +44,7 @@ OWN_FILES = (
 
 LAYOUT = {"sign_bit", "exponent_bits", "mantissa_bits"}
 # The decoder, and the two studies whose subject is the grid of exponent and mantissa bits.
-KNOW_THE_LAYOUT = ("quant/", "hdl/dot.py", "studies/explore/page.py", "studies/paper/series.py")
+KNOW_THE_LAYOUT = ("quant/", "hdl/decoder.py", "studies/explore/page.py", "studies/paper/series.py")
 
 
 def last_name(node):

@@ -67,12 +67,15 @@ def test_the_committed_runs_are_of_the_hardware_as_it_is(bench, kind):
 def test_banks_of_any_shape_take_the_ram_that_yosys_gives_them(target):
     random, device = np.random.default_rng(5), DEVICES[target]
     depths = [2, 16, 32, 33, 512, 513, 1023, 1024, 16384, *2 ** random.uniform(1, 14, 11)]
-    banks = [Memory("bank", int(d), int(random.integers(8, 40)), bank=True) for d in depths]
+    banks = [
+        Memory("bank", int(d), int(random.integers(8, 40)), bank=True, block=33 <= d < 1024)
+        for d in depths
+    ]
     lines = ["module top(input clock, write, read, input [13:0] at, input [39:0] data,"]
     lines += [", ".join(f"output reg [{b.width - 1}:0] q{n}" for n, b in enumerate(banks)), ");"]
     for n, bank in enumerate(banks):
         at = f"at[{(bank.depth - 1).bit_length() - 1}:0]"
-        lines += ['(* ram_style = "block" *)'] * (33 <= bank.depth < 1024)
+        lines += ['(* ram_style = "block" *)'] * bank.block
         lines += [
             f"reg [{bank.width - 1}:0] m{n} [{bank.depth - 1}:0];",
             f"always @(posedge clock) if (write) m{n}[{at}] <= data;",

@@ -58,6 +58,37 @@ def test_a_random_small_core_matches_the_golden_model(kind, seed):
     assert report.total.probes == sum(len(s.request.probes) for s in scenarios)
 
 
+@pytest.mark.parametrize(
+    "case",
+    [
+        Case("binary", 35, 19, 128),
+        Case("e1m0s1", 19, 11, 128, thresholds=True, protection="secded"),
+        Case("binary", 9, 9, 128, kind="hopfield", mask=True),
+        Case("e1m0s1", 5, 9, 128, kind="product", hidden=11, exponent_format="e1m0"),
+        Case("binary", 19, 3, 128, kind="nearest", keys=11, labelled=True, protection="parity"),
+        pytest.param(Case("binary", 7, 6, 128, faults=True), marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
+def test_words_of_four_tiles_match_the_golden_model(case, monkeypatch):
+    """As with 4,096 lanes, eight rows are summed at once; but here of 16 inputs, not of 512."""
+    monkeypatch.setattr("assocore.spec.core._MOST_INS", 16)
+    config, scenarios = case.build(0)
+    assert config.stores[Store.WEIGHTS].word_tiles == 4
+    if case.faults:
+        scenarios = [s for s in scenarios if s.name.startswith("all faults")]
+    job = Job(scenarios, compare=True, trace=True)
+    report = compare(Target(find_simulator("amaranth"), config), job, None)
+    assert report.passed, report.failure()
+
+
+@pytest.mark.parametrize(("lanes", "fewer"), [(32, None), (64, None), (128, 64), (2048, 64)])
+def test_lanes_that_only_add_area_are_named(caplog, lanes, fewer):
+    BamConfig(n=32, p=8, format=E4M1, lanes=lanes).warn_of_idle_lanes()
+    said = f"{lanes} lanes only add area: this memory recalls in as few cycles with {fewer}"
+    assert caplog.messages == ([said] if fewer else [])
+
+
 @pytest.mark.parametrize("lanes", [1, 16, 64])
 def test_a_5_by_3_matrix_and_its_thresholds_read_back(lanes):
     codes = np.arange(49, 64).reshape(5, 3)

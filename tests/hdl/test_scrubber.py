@@ -36,10 +36,9 @@ class Rig:
         for tile in range(layout.tiles):
             row, column = divmod(tile, layout.tiles_across)
             bank = banks.find_subfragment(f"bank{(row % layout.skew + column) % layout.banks}")
+            words = bank.find_subfragment("ram").find_subfragment("words")
             block = row // layout.skew * layout.stride + column // layout.banks
-            cells.append(
-                bank.find_subfragment("words")._data[block * layout.skew + row % layout.skew]
-            )
+            cells.append(words._data[block * layout.skew + row % layout.skew])
         return cells
 
     def ram(self):

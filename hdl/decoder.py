@@ -1,0 +1,75 @@
+"""From a weight's code to its value, in the way that is smallest for the format."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux
+
+from assocore.hdl.pipeline import delay, register, wire
+from assocore.quant import Format
+
+_LUT_INPUTS = 4
+
+
+class Decoder:
+    """The value of one ``code``, in the format's unit. Each method gives it in another form.
+
+    A subnormal is doubled on the way in and every value halved on the way out, which saves
+    subtracting 1 from each normal exponent.
+    """
+
+    def __init__(self, m: Module, fmt: Format, code: Any, name: str) -> None:
+        self._m, self._format, self._code, self._name = m, fmt, code, name
+        # Each bit of a short code's value is one look-up table, if no register divides the decoder.
+        self._tabled = fmt.exponent_bits > 1 and len(code) <= _LUT_INPUTS
+
+    def twos_complement(self) -> Any:
+        """The value, a cycle later."""
+        negative, exponent, size = self._fields(self._tabled)
+        significand = self._halfway(Mux(negative, -size, size), "significand")
+        return (significand << self._halfway(exponent, "exponent")).shift_right(1)
+
+    def ones_complement(self) -> tuple[Any, Any]:
+        """The value less 1 if it is negative, which needs no adder, and that 1; a cycle later."""
+        negative, exponent, size = self._fields(self._tabled)
+        sign = self._halfway(negative, "sign")
+        if len(exponent) == 1:
+            # An integer's code is its magnitude, and the transposing LUTs have room to invert it.
+            inverted = (size << exponent)[1:] ^ negative.replicate(len(size))
+            return Cat(self._halfway(inverted, "inverted"), sign).as_signed(), sign
+        # If the fine shift comes first, one LUT a bit does the coarse shift and the inversion.
+        fine = min(len(exponent) - 1, 2)
+        shifted = self._halfway(size << exponent[:fine], "significand")
+        coarse = self._halfway(exponent[fine:], "exponent").shift_left(fine)
+        return (shifted << coarse).shift_right(1) ^ sign.as_signed(), sign
+
+    def times(self, factor: Any) -> Any:
+        """The product with a signed factor, two cycles later, by shifts and adds.
+
+        A `*` would become a multiplier block, which for so few bits is slower and further away.
+        """
+        m, name = self._m, self._name
+        negative, exponent, size = self._fields(False)
+        factor = register(m, Mux(negative, -factor, factor), f"factor{name}")
+        rows = [Mux(bit, factor, 0) for bit in register(m, size, f"significand{name}")]
+        pairs = [
+            register(m, rows[at] + rows[at + 1].shift_left(1), f"pair{name}_{at}")
+            if at + 1 < len(rows)
+            else register(m, rows[at], f"pair{name}_{at}")
+            for at in range(0, len(rows), 2)
+        ]
+        total: Any = pairs.pop()
+        for lower in reversed(pairs):
+            total = Cat(lower[:2], total + lower.shift_right(2)).as_signed()
+        product = wire(m, total, f"product{name}")
+        return (product << delay(m, exponent, 2, f"exponent{name}")).shift_right(1)
+
+    def _fields(self, late: bool) -> tuple[Any, Any, Any]:
+        """The sign, the exponent and the significand; if ``late``, a cycle later."""
+        code = (register if late else wire)(self._m, self._code, f"code{self._name}")
+        bits = self._format.mantissa_bits
+        mantissa, exponent = code[:bits], code[bits:-1]
+        size = Mux(exponent.any(), Cat(mantissa, Const(1)), Cat(Const(0), mantissa))
+        return code[-1], exponent, wire(self._m, size, f"size{self._name}")
+
+    def _halfway(self, value: Any, name: str) -> Any:
+        return value if self._tabled else register(self._m, value, f"{name}{self._name}")
