@@ -11,10 +11,9 @@ import time
 import numpy as np
 from running import EXAMPLES
 
+from assocore import cosim, import_weights, read_patterns, train
 from assocore.golden.probes import random_states, with_errors
-from assocore.golden.train import train
-from assocore.quant import Format
-from assocore.spec.patterns import read_patterns
+from assocore.quant import fit_scale
 from assocore.studies.training import report
 
 UPPER, LOWER = (read_patterns(EXAMPLES / f"{name}.csv") for name in ("upper", "lower"))
@@ -49,8 +48,14 @@ def random_sets(pairs, size, count=SETS):
 
 def capacity():
     for rule, pairs in ("hebb", 35), ("margin", 175), ("margin", 210):
-        sets = random_sets(pairs, 512)
-        measure(f"512 x 512, e2m1, {rule}", sets, 0.125, rule=rule, fmt=Format(2, 1))
+        measure(f"512 x 512, e2m1, {rule}", random_sets(pairs, 512), 0.125, rule=rule, fmt="e2m1")
+
+
+def few_bits():
+    """The last model of each load is also compared with its core, on Verilator."""
+    for name, pairs in ("binary", 120), ("binary", 135), ("ternary", 160), ("ternary", 175):
+        model = measure(f"512 x 512, {name}", random_sets(pairs, 512), 0.125, format=name)
+        print(" ", cosim(model, on="verilator", failures=None), flush=True)
 
 
 def glyphs():
@@ -63,11 +68,17 @@ def glyphs():
     measure("labels of five shifts", [(shifted, None)] * SETS, THIRTEEN_PIXELS, labels=labels)
 
 
-def formats():
-    sets = [(UPPER, LOWER)]
-    wide = measure("e5m5", sets, THIRTEEN_PIXELS, fmt=Format(5, 5))
-    for name in "e1m1", "e1m2", "e2m1", "e3m0", "e1m4", "e2m3", "e3m2", "e4m1":
-        measure(f"{name} from it", sets, THIRTEEN_PIXELS, format=name, initial=wide)
+def row_scales():
+    """The projection matrix of the capitals, imported with one scale and with one for each row."""
+    weights = np.linalg.pinv(UPPER.astype(float)) @ UPPER
+    np.fill_diagonal(weights, 0)
+    for name in "ternary", "int3", "int4":
+        models = (
+            import_weights(weights, name, x=UPPER, scale=scale)
+            for scale in (fit_scale(weights, name), "auto")
+        )
+        one, each = (report(model, THIRTEEN_PIXELS).recall.success for model in models)
+        print(f"projection, {name}: recall {one:.3f} with one scale, {each:.3f} with row scales")
 
 
 def faults():
@@ -106,7 +117,7 @@ def hopfieldkit():
 
 
 if __name__ == "__main__":
-    usual = capacity, glyphs, formats, faults, hopfield, large
+    usual = capacity, few_bits, glyphs, row_scales, faults, hopfield, large
     parts = {part.__name__: part for part in (*usual, hopfieldkit)}
     for part in [parts[name] for name in sys.argv[1:]] or usual:
         part()

@@ -160,6 +160,8 @@ class ModelSummary:
                 lines.append(f"{title}\n  " + _listed(texts, "\n  "))
         explained = {pair for group in report.conflicts + report.shared_y for pair in group}
         if set(lost) - explained and (rule := rule_of(self.model)) and rule.advice:
+            if self.model.training.get("wide_holds_more"):
+                lines.append("The same weights held more before rounding; try a wider --format")
             lines.append(rule.advice)
         return lines
 

@@ -96,7 +96,8 @@ def import_weights(
     if memory.single_layer and n == p and matrix.diagonal().any():
         log.info("a %s never adds its diagonal, which is set to zero", memory.title)
     settings = chosen_format(format, fmt, Format(4, 1)), scale, rounding, seed
-    model = rounded_model(memory, matrix, thresholds, "imported", *settings, scale_rows=True)
+    own = x if memory.single_layer else None
+    model = rounded_model(memory, matrix, thresholds, "imported", *settings, scale_rows=True, x=own)
     if x is not None and labels is not None and y is None:
         y = _codes(model, as_states(x), labels)
     stored: dict[str, Any] = {"x": x, "y": y, "labels": labels, "real_weights": _floats(matrix)}

@@ -48,7 +48,8 @@ def rounded_model(
         matrix = matrix.copy()
         np.fill_diagonal(matrix, 0)
     if scale_rows and kind.single_layer and scale == "auto":
-        (codes, fitted, shifts), row_scales = round_rows(matrix, fmt, rounding, seed)
+        patterns = fields.get("x")
+        (codes, fitted, shifts), row_scales = round_rows(matrix, fmt, rounding, seed, patterns)
     else:
         codes, fitted, shifts = round_matrix(matrix, fmt, scale, rounding, seed)
         row_scales = np.ones(len(matrix))

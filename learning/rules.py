@@ -98,7 +98,7 @@ MARGIN = Rule(
     adapts=True,
     thresholds=True,
     extends=True,
-    advice="Try a wider --format, fewer or longer patterns, or --kind product",
+    advice="With --kind nearest, each pattern has a key of its own and is held",
     revision="2",
 )
 HEBB = Rule(

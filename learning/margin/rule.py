@@ -42,14 +42,15 @@ _STREAM = 0x6D617267
 _REAL_STEPS = ROUGH.steps + FINE.steps
 
 
-class _Fit(NamedTuple):
-    """The best model of one descent, and whether a coarser format might do better."""
+class Fit(NamedTuple):
+    """The best model, whether a coarser format might do better, and how many a wide one holds."""
 
     best: Candidate
     doubtful: bool = False
+    held_if_wide: int = 0
 
 
-_fits: Memo[_Fit] = Memo()
+_fits: Memo[Fit] = Memo()
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,22 +61,22 @@ class MarginRule:
     taught: TrainingSet
     asked: TrainingRequest
 
-    def learn(self, thresholds: bool | None, initial: MatrixModel | None) -> MatrixModel:
+    def learn(self, thresholds: bool | None, initial: MatrixModel | None) -> Fit:
         """With ``thresholds`` None, the model has them only if it is the better for them."""
         if initial is not None:
             kept = initial.y_thresholds is not None if thresholds is None else thresholds
-            return self._descend(kept, initial).best.model
+            return self._descend(kept, initial)
         chosen = bool(thresholds)
         fit = self._fit(chosen)
         # Random patterns gain no more from a threshold than from any one weight.
         enough = fit.best.complete and (fit.best.recall > 1 - _WORTH or not self.taught.correlated)
-        best = self._with_inner_formats(fit, chosen)
-        if thresholds is None and not (enough or self._hopeless(best)):
-            other = self._with_inner_formats(self._fit(True), True)
-            best = other if other.beats(best, _WORTH) else best
-        return best.model
+        if thresholds is None and not (enough or self._hopeless(fit.best)):
+            other = self._fit(True)
+            if other.best.beats(fit.best, _WORTH):
+                fit, chosen = other, True
+        return fit._replace(best=self._with_inner_formats(fit, chosen))
 
-    def _with_inner_formats(self, fit: _Fit, thresholds: bool) -> Candidate:
+    def _with_inner_formats(self, fit: Fit, thresholds: bool) -> Candidate:
         """A descent has luck, and a grid must not do worse than one that it contains."""
         best, fmt, behind = fit.best, self.asked.fmt, list[Format]()
         for inner in inner_formats(fmt) if fit.doubtful else ():
@@ -90,14 +91,14 @@ class MarginRule:
                     best = replace(other, model=widened(other.model, fmt))
         return best
 
-    def _fit(self, thresholds: bool) -> _Fit:
+    def _fit(self, thresholds: bool) -> Fit:
         asked, find = self.asked, partial(self._descend, thresholds, None)
         if asked.faults:
             return find()
         key = self.taught.key, self.blank.hash, asked.scale, asked.rounding, asked.probe_errors
         return _fits.get((*key, asked.seed, thresholds), self.blank.codes.size, find)
 
-    def _descend(self, thresholds: bool, initial: MatrixModel | None) -> _Fit:
+    def _descend(self, thresholds: bool, initial: MatrixModel | None) -> Fit:
         asked, seed = self.asked, (_STREAM, self.asked.seed)
         descent = Descent(self.taught, asked.probe_errors, thresholds, np.random.default_rng(seed))
 
@@ -114,20 +115,21 @@ class MarginRule:
                     quantiser, best = self._rounded(descent, real.network, rng)
                     hopeless = phase == ROUGH and self._hopeless(best)
                     if hopeless or (best.complete and best.recall == 1):
-                        return _Fit(best)
+                        return Fit(best)
                     if phase == ROUGH and real.flawless:
                         break
         # Under faults a wide format is no ideal, and a narrow one's codes would be hit otherwise.
-        ideal = None if asked.faults else self._unrounded_recall(descent)
-        if ideal and best.complete and best.recall >= max(_GOOD, ideal - _NO_LOSS):
-            return _Fit(best)
+        ideal = None if asked.faults else self._wide(descent)
+        if ideal and best.complete and best.recall >= max(_GOOD, ideal.recall - _NO_LOSS):
+            return Fit(best)
         model = refine(
             descent, quantiser, asked.faults, STEPS, rng, lambda step: show(_REAL_STEPS + step)
         )
         best = self._polished(descent, quantiser, model, best)
-        if ideal is None or asked.scale != "auto" or model.codes.size > SMALL:
-            return _Fit(best)
-        return _Fit(best, best.recall < ideal - _LOSS or ideal < _POOR)
+        if ideal is None or asked.scale != "auto":
+            return Fit(best)
+        doubtful = best.recall < ideal.recall - _LOSS or ideal.recall < _POOR
+        return Fit(best, doubtful and model.codes.size <= SMALL, ideal.held)
 
     def _polished(
         self, descent: Descent, quantiser: Quantiser, model: MatrixModel, best: Candidate
@@ -177,11 +179,12 @@ class MarginRule:
             key=likeness,
         )
 
-    def _unrounded_recall(self, descent: Descent) -> float:
+    def _wide(self, descent: Descent) -> Candidate:
+        """The real weights in a format that loses nothing."""
         scale = float(np.abs(descent.weights).max() or 1) / _WIDE.largest
         wide = Quantiser(blank_in(self.blank, _WIDE), scale, None)
         model, _ = wide.stored(wide.codes(descent.weights, "nearest-even", 0), descent)
-        return self._examiner.examine(model).recall
+        return self._examiner.examine(model)
 
     @cached_property
     def _examiner(self) -> Examiner:

@@ -61,8 +61,9 @@ def train_margin(asked: TrainingRequest) -> MatrixModel:
         "faults": faults.options(),
         "sites": [[s.kind, int(s.store), s.row, s.column, s.value] for s in faults.sites],
     }
-    model = MarginRule(blank, taught, asked).learn(thresholds, cast(MatrixModel | None, initial))
-    return replace(model, x=whole.x, y=whole.y, labels=labels, training=record)
+    fit = MarginRule(blank, taught, asked).learn(thresholds, cast(MatrixModel | None, initial))
+    record["wide_holds_more"] = fit.held_if_wide > fit.best.held
+    return replace(fit.best.model, x=whole.x, y=whole.y, labels=labels, training=record)
 
 
 def _taught(model: MatrixModel) -> tuple[States, States]:

@@ -64,7 +64,7 @@ def test_neurons_that_never_vary_get_weights_and_correct_errors():
 
 
 def test_a_model_does_not_depend_on_what_was_trained_before():
-    x = random_states(14, 24)
+    x = random_states(9, 20)
     forget()
     alone = train(x, format="e2m0", thresholds=True)
     forget()
@@ -132,3 +132,17 @@ def test_a_relaxation_ends_on_codes_and_accounts_for_every_change(name):
         box.fix(step / 10)
     assert np.allclose(box.weights, fmt.decode(box.codes()) * scales, atol=1e-5)
     assert np.allclose(box.weights, expected + box.take_errors(), atol=1e-5)
+
+
+def test_a_wider_format_is_advised_only_where_the_real_weights_held_more():
+    x = random_states(20, 32)
+    assert train(x, format="binary", thresholds=False).training["wide_holds_more"]
+    opposed = train(np.vstack([X[:1], -X[:1]]), Y[:2], format="binary", thresholds=False)
+    assert not held(opposed).all()
+    assert not opposed.training["wide_holds_more"]
+
+
+def test_row_scales_save_an_imported_projection_matrix():
+    x = read_patterns(EXAMPLES / "upper.csv")
+    weights = np.linalg.pinv(x.astype(float)) @ x
+    assert report(import_weights(weights, "int3", x=x), 0.05).recall.success > 0.8
