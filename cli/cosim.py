@@ -55,6 +55,7 @@ def cosim(
     lanes: options.Lanes = None,
     with_faults: options.WithFaults = False,
     fault_slots: options.FaultSlots = None,
+    fault_kinds: options.FaultKinds = None,
     with_mask: options.WithMask = False,
     rtl: Annotated[
         list[Path] | None,
@@ -142,6 +143,7 @@ def cosim(
         probe_errors=probe_errors,
         lanes=lanes,
         fault_slots=options.slots(with_faults, fault_slots),
+        fault_kinds=fault_kinds,
         with_mask=with_mask,
         rtl=users,
         conformance=conformance,

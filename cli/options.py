@@ -60,6 +60,10 @@ WithMask = Annotated[bool, Option("--with-mask", help="Build the logic for unkno
 FaultSlots = Annotated[
     int | None, Option(metavar="N", help="Room for explicit fault sites; implies --with-faults.")
 ]
+FaultKinds = Annotated[
+    str | None,
+    Option(metavar="LIST", help="Build only these kinds of fault, or all; implies --with-faults."),
+]
 Junit = Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit XML report.")]
 Failures = Annotated[
     Path, Option(metavar="DIR", help="Where a mismatch is kept, with its inputs and a waveform.")

@@ -32,6 +32,7 @@ def synth(
     lanes: options.Lanes = None,
     with_faults: options.WithFaults = False,
     fault_slots: options.FaultSlots = None,
+    fault_kinds: options.FaultKinds = None,
     with_mask: options.WithMask = False,
     seed: options.Seed = 0,
     force: Force = False,
@@ -60,6 +61,7 @@ def synth(
             board=board,
             lanes=lanes,
             fault_slots=slots,
+            fault_kinds=fault_kinds,
             with_mask=with_mask,
             seed=seed,
         )

@@ -10,13 +10,17 @@ from assocore.base.errors import AssocoreError
 from assocore.base.files import printable
 from assocore.cli import options
 from assocore.cli.output import Force, finish, print_json
-from assocore.spec.limits import DEFAULT_FAULT_SLOTS
 
 if TYPE_CHECKING:
     from assocore.fpga.manifest import Survey
 
 # What an option of None stands for.
-_UNSET = {"lanes": "the default", "protection": "the model's", "fault_slots": "no fault logic"}
+_UNSET = {
+    "lanes": "the default",
+    "protection": "the model's",
+    "fault_slots": "no fault logic",
+    "fault_kinds": "all",
+}
 
 
 def verilog(
@@ -34,6 +38,7 @@ def verilog(
         bool | None, Option("--with-faults/--no-faults", help="Build the fault multiplexers.")
     ] = None,
     fault_slots: options.FaultSlots = None,
+    fault_kinds: options.FaultKinds = None,
     with_trace: Annotated[
         bool | None, Option("--with-trace/--no-trace", help="Build the trace port.")
     ] = None,
@@ -61,18 +66,20 @@ def verilog(
     from assocore.fpga.manifest import check_bundle, recorded_options, write_bundle
     from assocore.spec.model_file import load_model
 
-    if with_faults is False and fault_slots is not None:
-        raise AssocoreError("--fault-slots needs the fault logic; leave out --no-faults")
+    for option, value in (("--fault-slots", fault_slots), ("--fault-kinds", fault_kinds)):
+        if with_faults is False and value is not None:
+            raise AssocoreError(f"{option} needs the fault logic; leave out --no-faults")
     model = load_model(model_file)
     chosen = recorded_options(output, top, force and not check)
     if reset_options:
         chosen = BundleOptions(chosen.top)
     if with_faults is False or (with_faults and chosen.fault_slots is None):
-        chosen = replace(chosen, fault_slots=DEFAULT_FAULT_SLOTS if with_faults else None)
+        chosen = replace(chosen, fault_slots=options.slots(with_faults, None), fault_kinds=None)
     given: dict[str, Any] = {
         "lanes": lanes,
         "preload": preload,
         "fault_slots": fault_slots,
+        "fault_kinds": fault_kinds,
         "trace": with_trace,
         "mask": with_mask,
         "clock_mhz": clock_mhz,
@@ -157,6 +164,8 @@ def _words(name: str) -> str:
 def _value(name: str, value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
+    if isinstance(value, tuple):
+        return ",".join(value)
     return _UNSET.get(name, "none") if value is None else str(value)
 
 

@@ -1,5 +1,6 @@
 """The files that put a core into someone else's design."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -18,8 +19,9 @@ from assocore.spec import registers as regs
 from assocore.spec.answer_table import answer_table
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
+from assocore.spec.faults import FAULT_KINDS, fault_kinds_named
 from assocore.spec.labels import LabelTable
-from assocore.spec.limits import check_seed
+from assocore.spec.limits import DEFAULT_FAULT_SLOTS, check_seed
 from assocore.spec.model import Model
 from assocore.spec.model_file import model_bytes
 from assocore.spec.pattern_key import pattern_key
@@ -45,6 +47,7 @@ class BundleOptions:
     """``fault_slots`` of None builds no fault logic. ``seed`` chooses the testbench's probes.
 
     A ``protection`` replaces the model's. With ``mask``, probes can have unknown bits.
+    ``fault_kinds`` builds fault logic for those kinds alone.
     """
 
     top: str = DEFAULT_TOP
@@ -56,17 +59,31 @@ class BundleOptions:
     seed: int = 0
     protection: str | None = None
     mask: bool = False
+    fault_kinds: Iterable[str] | None = None
 
     def __post_init__(self) -> None:
         if not all(isinstance(count, int | None) for count in (self.lanes, self.fault_slots)):
             raise TypeError("lanes and fault_slots are integers or None")
+        if self.fault_kinds is not None:
+            kinds = fault_kinds_named(self.fault_kinds)
+            object.__setattr__(
+                self, "fault_kinds", None if len(kinds) == len(FAULT_KINDS) else kinds
+            )
+            if self.fault_slots is None:
+                object.__setattr__(self, "fault_slots", DEFAULT_FAULT_SLOTS)
         check_top(self.top)
         check_seed(self.seed)
         check_range("the clock in MHz", self.clock_mhz, 1, 1000)
 
     def config(self, model: Model) -> CoreConfig:
         model = model.protected(self.protection)
-        config = core_config(model, self.lanes, fault_slots=self.fault_slots, trace=self.trace)
+        config = core_config(
+            model,
+            self.lanes,
+            fault_slots=self.fault_slots,
+            fault_kinds=self.fault_kinds,
+            trace=self.trace,
+        )
         config = replace(config, mask=self.mask)
         return config.starting_with(model.min_score) if self.preload else config
 

@@ -69,9 +69,12 @@ class Driver:
                 f"no assocore core answers: ID reads 0x{magic:08X}, not 0x{regs.MAGIC:08X}"
             )
         shape, build = regs.SHAPE.decode(words[0]), regs.BUILD.decode(words[1])
-        config = core_config(
-            model, 1 << build["lanes_log2"], fault_slots=build["fault_slots"] or None
-        )
+        kinds = None
+        if build["some_faults"]:
+            word = int((await bus.read(regs.BUILT_FAULTS.address, 1))[0])
+            kinds = [kind for kind, built in regs.BUILT_FAULTS.decode(word).items() if built]
+        lanes, slots = 1 << build["lanes_log2"], build["fault_slots"] or None
+        config = core_config(model, lanes, fault_slots=slots, fault_kinds=kinds)
         config = replace(config, mask=bool(build["mask"]))
         protection = dict(enumerate(PROTECTIONS)).get(build["protection"], "unknown")
         if protection != model.protection:
@@ -227,15 +230,17 @@ class Driver:
             if faults:
                 raise AssocoreError("this core has no fault logic; build it with --with-faults")
             return
+        check_fault_kinds(self.config, faults)
         if len(faults.sites) > self.config.fault_slots:
             raise AssocoreError(
                 f"{len(faults.sites)} fault sites, but this core has room for "
                 f"{self.config.fault_slots}; build it with a larger --fault-slots"
             )
-        levels = faults.levels
-        for register in regs.LEVEL_REGISTERS:
+        levels, present = faults.levels, regs.registers(self.config)
+        for register in filter(present.__contains__, regs.LEVEL_REGISTERS):
             await self._set(register, value=getattr(levels, register.name.lower()))
-        await self._set(regs.NOISE, spread=levels.spread, sixteenths=faults.noisy)
+        if regs.NOISE in present:
+            await self._set(regs.NOISE, spread=levels.spread, sixteenths=faults.noisy)
         await self._set(regs.SITE_CLEAR)
         for site in faults.sites:
             await self._set(regs.SITE_PLACE, store=site.store, row=site.row, column=site.column)
@@ -256,6 +261,15 @@ def complete(calls: Coroutine[Any, Any, Result]) -> Result:
         result: Result = done.value
         return result
     raise RuntimeError("this bus needs an event loop")
+
+
+def check_fault_kinds(config: CoreConfig, faults: Faults) -> None:
+    """Refuse faults of a kind that the core's fault logic leaves out."""
+    if missing := [kind for kind in config.omitted_faults if kind in faults.kinds]:
+        raise AssocoreError(
+            f"this core cannot inject {' or '.join(missing)}; build it with "
+            f"--fault-kinds {','.join([*config.fault_kinds, *missing])}"
+        )
 
 
 def expected_cycles(config: CoreConfig, start: str, half_steps: Integers) -> Integers:

@@ -1,6 +1,7 @@
 """A core's area and speed on an FPGA, and bitstreams for boards."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -10,7 +11,7 @@ from assocore.base.errors import AssocoreError, check_range
 from assocore.fpga import flow
 from assocore.fpga.devices import DEFAULT_DEVICE, Device, device_named
 from assocore.fpga.names import DEFAULT_TOP
-from assocore.fpga.verilog import core_verilog, without_ram_contents
+from assocore.fpga.verilog import core_verilog, with_lut_levels_apart, without_ram_contents
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.model import Model
@@ -79,13 +80,14 @@ def synth(
     board: str | None = None,
     lanes: int | None = None,
     fault_slots: int | None = None,
+    fault_kinds: str | Iterable[str] | None = None,
     with_mask: bool = False,
     seed: int = 0,
 ) -> Synthesis:
     """Synthesise, place and route the model's core, with its buses; or with a board's UART bridge.
 
-    ``fault_slots`` adds the fault logic, and ``with_mask`` that for unknown bits. ``seed`` seeds
-    the placer. Raises ``DoesNotFit``.
+    ``fault_slots`` adds the fault logic, ``fault_kinds`` that of some kinds alone, and
+    ``with_mask`` that for unknown bits. ``seed`` seeds the placer. Raises ``DoesNotFit``.
     """
     check_range("the placer's seed", seed, 0, 2**31 - 2)
     versions = {name: version(name) for name in ("assocore", "amaranth")}
@@ -102,7 +104,8 @@ def synth(
     device = device_named(target or DEFAULT_DEVICE)
     if device.family.router:
         versions[flow.router_package(device)] = flow.tool_version(flow.router_package(device))
-    config = replace(core_config(model, lanes, fault_slots=fault_slots), mask=with_mask)
+    config = core_config(model, lanes, fault_slots=fault_slots, fault_kinds=fault_kinds)
+    config = replace(config, mask=with_mask)
     if lanes is None and device.most_lanes:
         config = replace(config, lanes=min(config.lanes, device.most_lanes))
     _check_memory(config, device)
@@ -112,7 +115,8 @@ def synth(
     pins = {}
     if chosen:
         rtlil, pins[chosen.constraints] = board_design(chosen, config)
-        netlist = flow.synthesise(without_ram_contents(rtlil), "rtlil", device, "top", pins=True)
+        rtlil = with_lut_levels_apart(without_ram_contents(rtlil))
+        netlist = flow.synthesise(rtlil, "rtlil", device, "top", pins=True)
     else:
         netlist = flow.synthesise(core_verilog(config), "verilog", device, DEFAULT_TOP, pins=False)
     cells, fmax, bitstream, room = flow.cell_counts(netlist), None, None, {}

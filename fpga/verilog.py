@@ -106,7 +106,7 @@ def _rtlil(config: CoreConfig, top: str) -> str:
         text,
     )
     text = re.sub(r"\\\w+[.$][\w.$]+", lambda name: re.sub(r"[.$]", "__", name[0]), text)
-    return without_ram_contents(text)
+    return with_lut_levels_apart(without_ram_contents(text))
 
 
 def without_ram_contents(rtlil: str) -> str:
@@ -115,6 +115,11 @@ def without_ram_contents(rtlil: str) -> str:
     They would be a Verilog line a word, and would rule out RAMs that cannot be preloaded.
     """
     return re.sub(r'(?m)^  cell \$meminit_v2 .*\n(?!.*"\\\\cosine")(?:    .*\n)*  end\n', "", rtlil)
+
+
+def with_lut_levels_apart(rtlil: str) -> str:
+    """Keep the modules of ``hdl.lut_levels`` from being flattened, which Amaranth cannot."""
+    return re.sub(r"(?m)^(?=module .*[._]lut_levels\d$)", "attribute \\\\keep_hierarchy 1\n", rtlil)
 
 
 def _tidy(text: str, config: CoreConfig, top: str) -> str:

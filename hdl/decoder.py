@@ -1,5 +1,7 @@
 """From a weight's code to its value, in the way that is smallest for the format."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux
@@ -62,6 +64,42 @@ class Decoder:
             total = Cat(lower[:2], total + lower.shift_right(2)).as_signed()
         product = wire(m, total, f"product{name}")
         return (product << delay(m, exponent, 2, f"exponent{name}")).shift_right(1)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether a magnitude has at most four bits, and at most two adjacent ones are set."""
+        return self._format.mantissa_bits <= 1 and self._format.element.largest_units < 16
+
+    def sparse_times(self, factor: Any, *, exact: bool) -> tuple[Any, Any]:
+        """As ``times``, but unless ``exact`` the product may lack a 1, which comes with it.
+
+        One set bit of the magnitude has an even place and the other an odd one. So each operand
+        of a single adder is one of two shifts of the factor, which takes a LUT for each bit.
+        """
+        m, name, step = self._m, self._name, self._format.mantissa_bits + 1
+        negative, exponent, size = self._fields(False)
+        bits = self._format.element.largest_units.bit_length()
+        magnitude = register(m, (size << exponent)[1:], f"magnitude{name}", bits)
+        inverted = factor ^ negative.as_signed()
+        owed: Any
+        if exact:
+            factor, owed = register(m, inverted + negative, f"factor{name}"), Const(0)
+        else:
+            factor, owed = (
+                register(m, inverted, f"factor{name}"),
+                register(m, negative, f"owed{name}"),
+            )
+        operands, lacks = [], []
+        for first in range(min(step, bits)):
+            shifts = (
+                Mux(magnitude[at], Cat(owed.replicate(at), factor).as_signed(), 0)
+                for at in range(first, bits, step)
+            )
+            operands.append(register(m, reduce(or_, shifts), f"operand{name}_{first}"))
+            lack = owed & magnitude[first::step].any()
+            lacks.append(owed if exact else register(m, lack, f"lacks{name}_{first}"))
+        product = operands[0] + operands[1] + lacks[1] if operands[1:] else operands[0]
+        return wire(m, product, f"product{name}"), lacks[0]
 
     def _fields(self, late: bool) -> tuple[Any, Any, Any]:
         """The sign, the exponent and the significand; if ``late``, a cycle later."""

@@ -12,7 +12,7 @@ from assocore.hdl.decoder import Decoder
 from assocore.hdl.pipeline import delay, register, wire
 from assocore.quant import Format
 from assocore.quant.tiles import TILE
-from assocore.spec.faults import GAIN_BITS
+from assocore.spec.faults import GAIN_BITS, GAIN_SHIFT
 from assocore.spec.layout import ceil_div, log2
 
 
@@ -23,6 +23,8 @@ class DotProducts(wiring.Component):
     multiplied by ``factors[t]`` if there is a ``factor_bound`` and by its own gain if there are
     ``gains``. A term that is left out adds 0 even if its inputs are unknown (X). Sums are exact,
     or modulo ``2 ** wrap_bits``. A new set can start every cycle.
+
+    Without ``noise`` a gain is 0 or 16, which needs no multiplier.
 
     If the format has ``shifts``, each row takes one for every four terms. Binary has no code for
     zero, so a weight of it that must add nothing is ``masked``.
@@ -44,11 +46,12 @@ class DotProducts(wiring.Component):
         terms: int,
         *,
         gains: bool = False,
+        noise: bool = True,
         factor_bound: int = 0,
         wrap_bits: int = 0,
     ) -> None:
         self._format, self._gains, self._factors = fmt, gains, bool(factor_bound)
-        self._wrap_bits = wrap_bits
+        self._wrap_bits, self._noise = wrap_bits, gains and noise
         gain_bound = 1 << (GAIN_BITS - 1) if gains else 1
         self._term_bound = fmt.element.largest_units * max(factor_bound, 1) * gain_bound
         self._term_latency = 2 + (gains or self._factors)
@@ -136,21 +139,31 @@ class DotProducts(wiring.Component):
         if not self._format.has_zero:
             # With a bit for its magnitude, it is a code of e1m0.
             code = Cat(~self.masked[row][term], code)
-        code = Mux(self.enable[term], Cat(code[:-1], code[-1] ^ self.negate[term]), 0)
+        enable, unit_gain = self.enable[term], self._gains and not self._noise
+        if unit_gain:
+            enable &= self.gains[row][term][GAIN_SHIFT]
+        code = Mux(enable, Cat(code[:-1], code[-1] ^ self.negate[term]), 0)
         decoder, carry = Decoder(m, self._format, code, name), None
-        if self._gains or self._factors:
+        if self._noise and decoder.is_sparse:
+            value, lacks = decoder.sparse_times(self._factor(m, row, term), exact=closing)
+            carry = None if closing else register(m, lacks, f"carry{name}")
+        elif self._noise or self._factors:
             value = decoder.times(self._factor(m, row, term))
+        elif unit_gain:
+            value = register(m, decoder.twos_complement(), f"value{name}")
         elif closing:
             value = decoder.twos_complement()
         else:
             value, lacks = decoder.ones_complement()
             carry = register(m, lacks, f"carry{name}")
+        if unit_gain:
+            value = value.shift_left(GAIN_SHIFT)
         return Term(register(m, flip_top(value, self._shape(1).width), f"term{name}"), carry)
 
     def _factor(self, m: Module, row: int, term: int) -> Any:
         if not self._factors:
             return self.gains[row][term]
         factor = Mux(self.enable[term], self.factors[term], 0)
-        if self._gains:
+        if self._noise:
             return wire(m, factor * self.gains[row][term], f"gained{row}_{term}")
         return wire(m, factor, f"enabled{row}_{term}")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth import Cat, Const, Module, Mux, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -62,7 +62,10 @@ class Engine(wiring.Component):
         self._slots = config.site_slots
         size = max(config.n, config.p)
         self._states = StateRam(size, config.ins, config.update_bits, config.mask)
-        self._stores = {s: TileStore(layout, self._slots) for s, layout in config.stores.items()}
+        self._stores = {
+            store: TileStore(layout, self._slots, config.fault_kinds)
+            for store, layout in config.stores.items()
+        }
         ports = {
             "recall": In(RECALL),
             "load": In(load_port(size, config.mask)),
@@ -156,8 +159,10 @@ class Engine(wiring.Component):
         m.d.comb += dot.enable.eq(enable)
         return any_unknown
 
-    def _dead(self, m: Module, count: int, row: Any, group: Any) -> Signal:
+    def _dead(self, m: Module, count: int, row: Any, group: Any) -> Any:
         """The dead among a group of neurons, ``DeadNeurons.latency`` cycles later."""
+        if "dead" not in self._config.fault_kinds:
+            return Const(0, count)
         m.submodules.neurons = neurons = DeadNeurons(count, self._slots)
         wiring.connect(m, wiring.flipped(self.faults), neurons.settings)
         m.d.comb += [neurons.tile_row.eq(row), neurons.tile_column.eq(group)]

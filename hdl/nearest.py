@@ -45,7 +45,7 @@ class NearestEngine(Engine):
         config, keys = self.config, self._stores[Store.WEIGHTS]
         m.submodules.sweep = addresses = AddressGenerator(*config.groups)
         m.submodules.dot = dot = DotProducts(
-            config.format, config.outs, config.ins, gains=config.faults
+            config.format, config.outs, config.ins, gains=config.faults, noise=config.noise
         )
         at = stages(m, addresses.at, keys.latency + dot.latency + 1, "at")
         m.d.comb += addresses.start.eq(self.recall.start)

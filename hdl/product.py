@@ -37,6 +37,7 @@ class ProductEngine(Engine):
             config.outs,
             config.ins,
             gains=config.faults,
+            noise=config.noise,
             wrap_bits=phase_bits,
         )
         m.submodules.output_dot = output_dot = DotProducts(
@@ -44,6 +45,7 @@ class ProductEngine(Engine):
             config.ins,
             config.outs,
             gains=config.faults,
+            noise=config.noise,
             factor_bound=config.activation_bound,
         )
         self._drive_address(m, first, exponents)

@@ -51,7 +51,7 @@ class RecurrentEngine(Engine):
         into_x, into_y = config.groups("x"), config.groups("y")
         m.submodules.sweep = addresses = AddressGenerator(*map(max, into_x, into_y))
         m.submodules.dot = dot = DotProducts(
-            config.format, config.outs, config.ins, gains=config.faults
+            config.format, config.outs, config.ins, gains=config.faults, noise=config.noise
         )
         to_x = Signal()
         summed = weights.latency + dot.latency

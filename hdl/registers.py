@@ -23,7 +23,8 @@ class Registers(wiring.Component):
 
     A write, or a read of DATA, waits for a running recall to end and holds off the next. So every
     recall sees one set of weights, faults and limits. An access that the map does not have, or one
-    to DATA while the cursor is on no tile, is an error and does nothing.
+    to DATA while the cursor is on no tile, is an error and does nothing. So is a site of a kind of
+    fault that is not built.
     """
 
     access: Any
@@ -55,6 +56,10 @@ class Registers(wiring.Component):
 
         at = {r: wire(m, access.word == r.address // 4, f"at_{r.name.lower()}") for r in present}
         at[regs.DATA] = wire(m, at[regs.DATA] & loader.on_tile, "at_tile")
+        if config.omitted_faults:
+            kind = access.w_data[: regs.SITE_ADD.widths["kind"]]
+            omitted = Cat(kind == regs.SITE_KINDS.index(name) for name in config.omitted_faults)
+            at[regs.SITE_ADD] = wire(m, at[regs.SITE_ADD] & ~omitted.any(), "at_built_site")
         writing = wire(m, access.write & ~streams.busy, "writing")
         # A read takes a cycle to decode its address, and a seek takes effect a cycle late. Both
         # keep the decoder out of the longest paths.

@@ -1,5 +1,6 @@
 """A matrix in banks of single-port RAM, read a window a cycle along its rows or its columns."""
 
+from collections.abc import Collection
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, signed
@@ -24,7 +25,7 @@ from assocore.hdl.pipeline import (
 from assocore.hdl.protection import ERRORS, Checker
 from assocore.hdl.scrubber import Scrubber, scrub_port
 from assocore.quant.tiles import TILE
-from assocore.spec.faults import GAIN_BITS
+from assocore.spec.faults import FAULT_KINDS, GAIN_BITS
 from assocore.spec.layout import StoreLayout, ceil_div, log2
 
 # From a read until the fault logic has the places of its tiles.
@@ -90,8 +91,10 @@ class TileStore(wiring.Component):
     scrub: Any
     errors: Any
 
-    def __init__(self, layout: StoreLayout, fault_slots: int = 0) -> None:
-        self.layout, self._slots = layout, fault_slots
+    def __init__(
+        self, layout: StoreLayout, fault_slots: int = 0, fault_kinds: Collection[str] = FAULT_KINDS
+    ) -> None:
+        self.layout, self._slots, self._kinds = layout, fault_slots, fault_kinds
         self.has_gains = bool(fault_slots) and layout.store.holds_codes
         self.marks_lost = bool(layout.code.checks) and layout.bits == 1 and layout.store.holds_codes
         plain, faulty = address_latency(layout) + Bank.latency, _PLACE_LATENCY + TileFaults.latency
@@ -183,7 +186,7 @@ class TileStore(wiring.Component):
     def _inject(self, m: Module, number: int, word: Signal, place: Any) -> tuple[Signal, list[Any]]:
         """A tile's word under faults, and its gains as late as the word will be once checked."""
         layout, ahead = self.layout, _PLACE_LATENCY - address_latency(self.layout)
-        m.submodules[f"faults{number}"] = faults = TileFaults(layout, self._slots)
+        m.submodules[f"faults{number}"] = faults = TileFaults(layout, self._slots, self._kinds)
         wiring.connect(m, wiring.flipped(self.faults), faults.settings)
         spare = ahead + faults.stored_delay - Bank.latency
         m.d.comb += [

@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 from assocore.fpga.conformance.corners import Scenario, corner_model, corner_scenarios
-from assocore.fpga.conformance.fault_sets import FAULT_SLOTS, fault_sets, slot_sets, upset_sets
+from assocore.fpga.conformance.fault_sets import (
+    FAULT_SLOTS,
+    fault_sets,
+    of_kinds,
+    slot_sets,
+    upset_sets,
+)
 from assocore.fpga.conformance.shifts import uniform_shifts
 from assocore.golden.hebb import train_hebb, train_hopfield_hebb
 from assocore.golden.probes import default_probes, random_states
@@ -16,7 +22,7 @@ from assocore.quant import Format
 from assocore.quant.blocks import round_matrix
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
-from assocore.spec.faults import Faults
+from assocore.spec.faults import Faults, fault_kinds_named
 from assocore.spec.kinds import kind_named
 from assocore.spec.labels import label_codes
 from assocore.spec.model import Model, ProductModel
@@ -48,6 +54,7 @@ class Case:
     labelled: bool = False
     protection: str = "none"
     mask: bool = False
+    fault_kinds: str = "all"
     large: bool = False
     conformance: bool = False
 
@@ -62,6 +69,8 @@ class Case:
         words = [kind.name, formats, sizes, f"lanes={self.lanes}"]
         options = ("labelled", "thresholds", "faults", "mask")
         words += [name for name in options if getattr(self, name)]
+        if self.fault_kinds != "all":
+            words.append(self.fault_kinds)
         return " ".join(words if self.protection == "none" else [*words, self.protection])
 
     def model(self, rng: np.random.Generator) -> Model:
@@ -70,7 +79,7 @@ class Case:
     def build(self, seed: int) -> tuple[CoreConfig, list[Scenario]]:
         rng = np.random.default_rng(seed)
         model = self.model(rng)
-        scenarios = []
+        scenarios, kinds = [], fault_kinds_named(self.fault_kinds)
         for start in model.starts:
             probes = default_probes(model, start, 30 if self.large else 4, seed=seed)
             scenarios.append(Scenario(f"no faults, from {start}", model, Request(probes, start)))
@@ -78,7 +87,7 @@ class Case:
                 probes = probes * (rng.random(probes.shape) < 0.7)
                 scenarios.append(Scenario(f"unknown, from {start}", model, Request(probes, start)))
             if self.faults:
-                for name, faults in fault_sets(model, rng, seed).items():
+                for name, faults in of_kinds(fault_sets(model, rng, seed), kinds).items():
                     request = Request(probes[:2], start, 2, faults)
                     scenarios.append(Scenario(f"{name}, from {start}", model, request))
             if self.protection != "none":
@@ -87,17 +96,17 @@ class Case:
                     scenarios.append(Scenario(f"{name}, from {start}", model, request))
         if self.faults and self.large:
             probe = random_states(1, self.n, rng)
-            for name, faults in slot_sets(model, rng).items():
+            for name, faults in of_kinds(slot_sets(model, rng), kinds).items():
                 scenarios.append(Scenario(name, model, Request(probe, "x", 1, faults)))
         scenarios += corner_scenarios(model, seed)
         if self.faults:
             # Every bit set and the largest gain: the widest sums that faults can make.
-            widest = Faults(stuck1=1, noise=4, seed=seed)
+            widest = Faults(stuck1=1, noise=4, seed=seed).only(kinds)
             request = Request(-np.ones((1, self.n), np.int8), "x", 2, widest)
             scenarios.append(Scenario("widest faults", scenarios[-1].model, request))
         slots = FAULT_SLOTS if self.faults else None
         config = core_config(model, self.lanes, fault_slots=slots, trace=True)
-        return replace(config, mask=self.mask), scenarios
+        return replace(config, mask=self.mask, fault_kinds=kinds), scenarios
 
 
 def _hebb(case: Case, rng: np.random.Generator) -> Model:
@@ -166,6 +175,10 @@ CASES = (
     Case("e3m2", 7, 5, 8, faults=True, thresholds=True, protection="parity"),
     Case("e2m3", 6, 11, 16, faults=True, protection="secded"),
     Case("e1m4", 5, 3, 2, faults=True),
+    Case("e2m1", 6, 9, 16, faults=True, thresholds=True, fault_kinds="flip"),
+    Case("e2m1", 9, 6, 16, faults=True, thresholds=True, fault_kinds="open,noise"),
+    Case("binary", 6, 6, 4, faults=True, kind="hopfield", fault_kinds="stuck0,open"),
+    Case("e2m1", 6, 5, 8, faults=True, kind="product", hidden=5, fault_kinds="stuck1,dead"),
     Case("e1m0", 1, 7, 1),
     Case("e2m1", 70, 33, 256),
     Case("e1m0", 70, 9, 64),

@@ -1,6 +1,7 @@
 """Co-simulation: hardware against the golden model, bit for bit."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -12,13 +13,14 @@ from assocore.base.errors import AssocoreError, check_range
 from assocore.base.files import StrPath
 from assocore.fpga.conformance.checks import EFFORT, THE_MODEL, checks_for
 from assocore.fpga.conformance.corners import Scenario
+from assocore.fpga.driver import check_fault_kinds
 from assocore.golden.probes import DEFAULT_PROBE_ERRORS, default_probes, with_errors
 from assocore.sim.job import Job, Outcome
 from assocore.sim.replay import Replay, around_failure, keep_failure
 from assocore.sim.rtl import Rtl
 from assocore.sim.scoreboard import Tally
 from assocore.sim.simulators import default_simulators
-from assocore.sim.target import Target, back_end, config_for
+from assocore.sim.target import Target, back_end, slots_for
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import NO_FAULTS, FaultsLike, as_faults
@@ -163,6 +165,7 @@ def cosim(
     probe_errors: float | None = None,
     lanes: int | None = None,
     fault_slots: int | None = None,
+    fault_kinds: str | Iterable[str] | None = None,
     with_mask: bool = False,
     rtl: Rtl | None = None,
     conformance: bool | None = None,
@@ -176,6 +179,7 @@ def cosim(
     Without ``probes`` there are ``count``: noisy copies of the stored patterns, else random ones.
     ``on`` defaults to the best simulator to be had. ``fault_slots`` builds the fault logic even if
     there are no faults, and ``with_mask`` that for unknown bits even if the probes have none.
+    ``fault_kinds`` builds the fault logic for those kinds alone.
     Faults that are given as text have the map of ``seed``. A mismatch is kept under
     ``failures``, with a waveform.
 
@@ -195,11 +199,12 @@ def cosim(
     check_range("the waveform's first probe", waves_from, 0, len(request.probes) - 1)
     if waves is not None and (Path(waves).is_dir() or not Path(waves).parent.is_dir()):
         raise AssocoreError(f"cannot write {waves}: name a file in a folder that exists")
-    if fault_slots is None:
-        config = config_for(model, lanes, faults, trace=True)
-    else:
-        config = core_config(model, lanes, fault_slots=fault_slots, trace=True)
-        if rtl is None and len(faults.sites) > fault_slots:
+    if fault_slots is None and (faults or fault_kinds is not None):
+        fault_slots = slots_for(faults)
+    config = core_config(model, lanes, fault_slots=fault_slots, fault_kinds=fault_kinds, trace=True)
+    if rtl is None:
+        check_fault_kinds(config, faults)
+        if len(faults.sites) > config.site_slots:
             raise AssocoreError(f"{len(faults.sites)} fault sites need as many --fault-slots")
     config = replace(config, mask=with_mask or not request.probes.all())
     target = Target(back_end(on) if on else default_simulators(1)[0], config, rtl)

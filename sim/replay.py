@@ -89,6 +89,8 @@ def keep_failure(
             options.append("--with-mask")
         if config.faults:
             options += ["--with-faults", "--fault-slots", str(config.fault_slots)]
+        if config.omitted_faults:
+            options += ["--fault-kinds", ",".join(config.fault_kinds)]
     sites = "".join(f"{line}\n" for line in (",".join(SITE_COLUMNS), *faults.sites))
     upsets = json.dumps(
         {str(store): np.asarray(at).tolist() for store, at in faults.upsets.items()}

@@ -84,6 +84,10 @@ def back_end(on: str) -> BackEnd:
 
 def config_for(model: Model, lanes: int | None, faults: Faults, trace: bool) -> CoreConfig:
     """The core to simulate: with fault logic only if there are faults, and room for their sites."""
+    return core_config(model, lanes, fault_slots=slots_for(faults) if faults else None, trace=trace)
+
+
+def slots_for(faults: Faults) -> int:
     sites = len(faults.sites)
     if sites > MAX_FAULT_SLOTS:
         raise AssocoreError(
@@ -91,5 +95,4 @@ def config_for(model: Model, lanes: int | None, faults: Faults, trace: bool) -> 
             "use --on golden, or rates"
         )
     # A power of two, so that lists of about one length share a build.
-    slots = max(1 << (sites - 1).bit_length(), DEFAULT_FAULT_SLOTS)
-    return core_config(model, lanes, fault_slots=slots if faults else None, trace=trace)
+    return max(1 << (sites - 1).bit_length(), DEFAULT_FAULT_SLOTS)

@@ -1,6 +1,7 @@
 """The parameters of each kind's core, and the widths and cycle counts that follow from them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -8,7 +9,7 @@ from assocore.base.errors import AssocoreError
 from assocore.quant import Format
 from assocore.quant.tiles import TILE
 from assocore.spec.core import TRACE_PLACE, CoreConfig, TraceField
-from assocore.spec.faults import Store
+from assocore.spec.faults import Store, fault_kinds_named
 from assocore.spec.layout import StoreLayout, ceil_div, log2
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS
 from assocore.spec.model import (
@@ -235,14 +236,15 @@ def core_config(
     *,
     faults: bool = False,
     fault_slots: int | None = None,
+    fault_kinds: str | Iterable[str] | None = None,
     trace: bool = False,
 ) -> CoreConfig:
     """The core that runs ``model``. By default a small memory gets fewer lanes than a large one.
 
-    A number of ``fault_slots`` implies ``faults``.
+    Either of ``fault_slots`` and ``fault_kinds`` implies ``faults``.
     """
     check_model(model)
-    core, faults = CONFIGS[model.kind], faults or fault_slots is not None
+    core, faults = CONFIGS[model.kind], faults or fault_slots is not None or fault_kinds is not None
     if lanes is None:
         span = core.useful_lanes(model.n, model.p)
         most = DEFAULT_LANES_WITH_FAULTS if faults else DEFAULT_LANES
@@ -253,6 +255,7 @@ def core_config(
         lanes=lanes,
         faults=faults,
         fault_slots=DEFAULT_FAULT_SLOTS if fault_slots is None else fault_slots,
+        fault_kinds=fault_kinds_named("all" if fault_kinds is None else fault_kinds),
         trace=trace,
         protection=model.protection,
         **{"p": model.p, **core.settings_for(model)},

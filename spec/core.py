@@ -11,7 +11,7 @@ from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.quant import Format
 from assocore.quant.packing import word_count
 from assocore.quant.tiles import TILE
-from assocore.spec.faults import GAIN_BITS, GAIN_SHIFT, Store
+from assocore.spec.faults import FAULT_KINDS, GAIN_BITS, GAIN_SHIFT, Store, fault_kinds_named
 from assocore.spec.kinds import KINDS, Kind
 from assocore.spec.layout import StoreLayout
 from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS, MAX_LANES, check_neurons
@@ -60,7 +60,8 @@ TRACE_PLACE = (TraceField("layer", 2), TraceField("neuron", 13))
 class CoreConfig(ABC):
     """What every core has. It reads ``lanes`` weights a cycle, as ``outs`` rows of ``ins``.
 
-    ``faults`` adds the fault multiplexers, with room for ``fault_slots`` explicit sites.
+    ``faults`` adds the fault multiplexers, with room for ``fault_slots`` explicit sites. Only
+    those of ``fault_kinds`` are built, which changes no port and no cycle count.
     With ``mask``, each word of a probe is followed by one that marks its unknown bits.
     """
 
@@ -72,12 +73,14 @@ class CoreConfig(ABC):
     lanes: int = 16
     faults: bool = False
     fault_slots: int = DEFAULT_FAULT_SLOTS
+    fault_kinds: tuple[str, ...] = tuple(FAULT_KINDS)
     trace: bool = False
     protection: str = "none"
     mask: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "format", Format.of(self.format))
+        object.__setattr__(self, "fault_kinds", fault_kinds_named(self.fault_kinds))
         check_neurons(self.n)
         check_neurons(self.p)
         if not isinstance(self.lanes, Integral) or self.lanes not in _LANES:
@@ -108,6 +111,16 @@ class CoreConfig(ABC):
     def site_slots(self) -> int:
         """The room for explicit sites that is built: none without fault logic."""
         return self.fault_slots if self.faults else 0
+
+    @property
+    def omitted_faults(self) -> list[str]:
+        """The kinds that its fault logic, if it has any, leaves out."""
+        return [kind for kind in FAULT_KINDS if self.faults and kind not in self.fault_kinds]
+
+    @property
+    def noise(self) -> bool:
+        """Whether weights are multiplied by gains."""
+        return self.faults and "noise" in self.fault_kinds
 
     @property
     def gain_shift(self) -> int:

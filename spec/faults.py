@@ -5,10 +5,11 @@ import hashlib
 import math
 import re
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from assocore.base.arguments import listed
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.spec.draws import LEVEL_BITS, Levels
 from assocore.spec.limits import check_seed
@@ -102,6 +103,20 @@ def fault_named(name: str) -> FaultKind:
     return FAULT_KINDS[name]
 
 
+def fault_kinds_named(names: str | Iterable[str]) -> tuple[str, ...]:
+    """Some kinds, in the table's order. A text has commas between them, or is ``"all"``.
+
+    >>> fault_kinds_named("noise, open")
+    ('open', 'noise')
+    """
+    if isinstance(names, str):
+        names = FAULT_KINDS if names == "all" else names.replace(",", " ").split()
+    chosen = {fault_named(name).name for name in listed(names)}
+    if not chosen:
+        raise AssocoreError(f"name at least one kind of fault, from {', '.join(FAULT_KINDS)}")
+    return tuple(name for name in FAULT_KINDS if name in chosen)
+
+
 @dataclass(frozen=True)
 class Site:
     """One explicit fault. ``value`` is the bit of a bit fault, or a noise gain in sixteenths."""
@@ -180,6 +195,11 @@ class Faults:
         """Those that are not 0, by kind."""
         return {kind: rate for kind in FAULT_KINDS if (rate := getattr(self, kind))}
 
+    @property
+    def kinds(self) -> set[str]:
+        """Those that have a rate or a site."""
+        return {*self.rates, *(site.kind for site in self.sites)}
+
     def with_rates(self, rates: Mapping[str, float]) -> Self:
         """These faults with other rates of some kinds."""
         changes: dict[str, Any] = {fault_named(kind).name: rate for kind, rate in rates.items()}
@@ -187,8 +207,13 @@ class Faults:
 
     def hit(self, what: str) -> bool:
         """Whether any rate or site is of a kind that ``FaultKind.hits`` this."""
-        kinds = {*self.rates, *(site.kind for site in self.sites)}
-        return any(FAULT_KINDS[kind].hits == what for kind in kinds)
+        return any(FAULT_KINDS[kind].hits == what for kind in self.kinds)
+
+    def only(self, kinds: Collection[str]) -> Self:
+        """These faults without the rates and sites of other kinds."""
+        sites = tuple(site for site in self.sites if site.kind in kinds)
+        others = {kind: 0.0 for kind in FAULT_KINDS if kind not in kinds}
+        return replace(self.with_rates(others), sites=sites)
 
     def options(self) -> list[str]:
         """The rates as ``parse`` reads them."""

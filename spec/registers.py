@@ -106,6 +106,7 @@ BUILD = _register(
     Field("protection", 2, _numbered(PROTECTIONS)),
     Field("shift_bits", 3, "of a tile of weights"),
     Field("mask", 1, "probes carry a mask of unknown bits"),
+    Field("some_faults", 1, "the fault logic has only the kinds that BUILT_FAULTS names"),
 )
 CONTROL = _register(
     0x10,
@@ -178,12 +179,24 @@ CHECK_FLIPS = _plain(
 )
 MIN_SCORE = _plain(0x78, "MIN_SCORE", "rw", "the least score that is accepted, signed")
 MIN_SCORE_HIGH = _plain(0x7C, "MIN_SCORE_HIGH", "rw", "its upper half")
-# The map is full, so this shares its offset with a register that cannot be read.
+# The map is full, so these share their offsets with registers that cannot be read.
+BUILT_FAULTS = _register(
+    0x68, "BUILT_FAULTS", "r", *(Field(kind, 1, "this kind is built") for kind in FAULT_KINDS)
+)
 CHECKS = _plain(0x6C, "CHECKS", "r", "the check bits, as stored, of the tile that DATA last read")
 
 # Each holds the field of `Levels` that has its name.
 LEVEL_REGISTERS = (SITE_KEY, DRAW_KEY, STUCK1, STUCK0, FLIP, OPEN, WIDE, DEAD)
 FAULT_REGISTERS = (*LEVEL_REGISTERS, NOISE, SITE_PLACE, SITE_ADD, SITE_CLEAR)
+# Those that a core has only if it has that kind of fault.
+KIND_REGISTERS = {
+    "flip": (FLIP,),
+    "stuck0": (STUCK0,),
+    "stuck1": (STUCK1,),
+    "open": (OPEN,),
+    "noise": (WIDE, NOISE),
+    "dead": (DEAD,),
+}
 COUNTERS = (RECALLS, UNCONVERGED, BAD_FRAMES)
 SCRUB_COUNTERS = (REPAIRED, DAMAGED, PASSES)
 ERROR_COUNTERS = (CORRECTED, DETECTED, *SCRUB_COUNTERS)
@@ -235,7 +248,10 @@ def counters(config: CoreConfig) -> tuple[Register, ...]:
 def registers(config: CoreConfig) -> tuple[Register, ...]:
     present = [*BASE_REGISTERS, *min_score_registers(config)]
     if config.faults:
-        present += FAULT_REGISTERS
+        omitted = [register for kind in config.omitted_faults for register in KIND_REGISTERS[kind]]
+        present += [register for register in FAULT_REGISTERS if register not in omitted]
+    if config.omitted_faults:
+        present.append(BUILT_FAULTS)
     if config.protected:
         present += PROTECTION_REGISTERS
     if config.protected and config.memory.keys:
@@ -256,7 +272,11 @@ def constants(config: CoreConfig) -> dict[Register, int]:
         lanes_log2=log2(config.lanes),
         fault_slots=config.site_slots,
         mask=config.mask,
+        some_faults=bool(config.omitted_faults),
         protection=PROTECTIONS.index(config.protection),
     )
     shape = SHAPE.encode(n=config.n, p=config.p)
-    return {ID: MAGIC, FINGERPRINT: config.fingerprint, SHAPE: shape, BUILD: build}
+    values = {ID: MAGIC, FINGERPRINT: config.fingerprint, SHAPE: shape, BUILD: build}
+    if config.omitted_faults:
+        values[BUILT_FAULTS] = BUILT_FAULTS.encode(**dict.fromkeys(config.fault_kinds, 1))
+    return values

@@ -94,7 +94,8 @@ def _export(case: Case, folder: Path, top: str) -> CoreConfig:
     config, scenarios = case.build(seed=0)
     slots = config.fault_slots if config.faults else None
     options = BundleOptions(top=top, lanes=config.lanes, fault_slots=slots, trace=True)
-    write_bundle(scenarios[0].model, folder, options)
+    kinds = config.fault_kinds if config.omitted_faults else None
+    write_bundle(scenarios[0].model, folder, options, fault_kinds=kinds)
     return config
 
 

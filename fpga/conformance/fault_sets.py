@@ -1,5 +1,6 @@
 """The faults and upsets of the regression's scenarios."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import product
 
@@ -85,6 +86,11 @@ def fault_sets(model: Model, rng: np.random.Generator, seed: int) -> dict[str, F
         name: replace(faults, seed=(seed + number) % 2**64)
         for number, (name, faults) in enumerate(sets.items())
     }
+
+
+def of_kinds(sets: dict[str, Faults], kinds: Collection[str]) -> dict[str, Faults]:
+    """What is left of the sets on a core that has only some kinds of fault."""
+    return {name: left for name, faults in sets.items() if (left := faults.only(kinds))}
 
 
 def slot_sets(model: Model, rng: np.random.Generator) -> dict[str, Faults]:

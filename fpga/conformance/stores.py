@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from assocore.fpga.conformance.fault_sets import fault_sets, upset_sets
+from assocore.fpga.conformance.fault_sets import fault_sets, of_kinds, upset_sets
 from assocore.fpga.conformance.host import ACCESS_CYCLES, Host
 from assocore.fpga.conformance.script import Polling
 from assocore.fpga.tile_writes import cursor_at, tile_writes
@@ -114,9 +114,13 @@ async def scrubbing(host: Host) -> None:
 
 
 async def fault_logic(host: Host) -> None:
-    """Every kind of fault at once, then as many of them alone as the effort allows."""
+    """All the kinds of fault that are built, then as many of them alone as the effort allows."""
     model, slots = host.model, host.config.fault_slots
-    sets = list(fault_sets(model, host.rng, int(host.junk(1)[0])).items())[::-1]
+    kinds, seed = host.config.fault_kinds, int(host.junk(1)[0])
+    for kind in host.config.omitted_faults:
+        site = regs.SITE_ADD.encode(kind=regs.SITE_KINDS.index(kind))
+        host.script.put(regs.SITE_ADD.address, site, error=True)
+    sets = list(of_kinds(fault_sets(model, host.rng, seed), kinds).items())[::-1]
     count = host.times(host.recall_cycles(2) * 4, 1, len(sets))
     for _, faults in sets[:count]:
         for first in range(0, max(len(faults.sites), 1), slots) if count > 1 else [0]:

@@ -53,6 +53,7 @@ SPREAD = {
         hopfield(6, "e2m0"),
         {"lanes": 2, "fault_slots": 1, "trace": True, "preload": True},
     ),
+    "hopfield, open alone": (hopfield(5), {"lanes": 4, "fault_kinds": "open"}),
     "hopfield, 4 banks": (hopfield(37), {"lanes": 64, "preload": True}),
     "product, 1 lane": (product(2, 1, 1), {"lanes": 1, "preload": True}),
     "product, everything": (

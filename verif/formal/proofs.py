@@ -94,7 +94,20 @@ PROOFS = (
             ),
             ("shifter of 4 e1m1s3", Format.parse("e1m1s3"), 4, {}, "a shift loses its top bit"),
             ("two tiles of e1m0s1", Format.parse("e1m0s1"), 8, {}, "a shift is a cycle early"),
-            ("2 e2m1 times gains", _E2M1, 2, {"gains": True}, "a product loses its sign"),
+            (
+                "2 e2m1 times gains",
+                _E2M1,
+                2,
+                {"gains": True},
+                "a short code's product with its gain lacks a carry",
+            ),
+            (
+                "2 e3m1 times gains",
+                Format.parse("e3m1"),
+                2,
+                {"gains": True},
+                "a product loses its sign",
+            ),
             (
                 "2 e2m1 times cosines",
                 _E2M1,
