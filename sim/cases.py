@@ -104,6 +104,10 @@ class Case:
             widest = Faults(stuck1=1, noise=4, seed=seed).only(kinds)
             request = Request(-np.ones((1, self.n), np.int8), "x", 2, widest)
             scenarios.append(Scenario("widest faults", scenarios[-1].model, request))
+        if self.faults and model.memory.keys:
+            # Every slot then reads as empty, and the filling after the last as used.
+            request = replace(request, faults=Faults(flip=1))
+            scenarios.append(Scenario("all inverted", corner_model(model, "zero", rng), request))
         slots = FAULT_SLOTS if self.faults else None
         config = core_config(model, self.lanes, fault_slots=slots, trace=True)
         return replace(config, mask=self.mask, fault_kinds=kinds), scenarios
