@@ -59,12 +59,13 @@ def families(candidates: Sequence[Candidate]) -> list[str]:
     answer = "No design is shown to meet the need, so no place for exponent bits is the best."
     if best := next((each for each in candidates if each.verdict == RECOMMENDED), None):
         answer = f"For the least memory, exponent bits go {best.family.place}"
-        for family, group in groups.items():
-            rivals = [it for it in group if it.memory_bits <= best.memory_bits]
-            if family is not best.family and any(each.leads for each in rivals):
-                answer += f"; {family} formats tie"
-            elif family is not best.family and any(each.verdict == UNSURE for each in rivals):
-                answer += f"; {family} formats are too near the target to rule out"
+        rivals = [it for it in candidates if it.memory_bits <= best.memory_bits]
+        rivals = [each for each in rivals if each.family is not best.family]
+        for those, remark in (
+            ({each.family for each in rivals if each.leads}, "tie"),
+            ({each.family for each in rivals if each.verdict == UNSURE}, "cannot be ruled out"),
+        ):
+            answer += f"; {' and '.join(sorted(those))} formats {remark}" * bool(those)
         answer += "."
     untried = [f"No {family} format was tried." for family in FormatFamily if family not in groups]
     return [answer, *(_of_family(*each) for each in groups.items()), *untried]
