@@ -53,7 +53,11 @@ Mask = Annotated[
 ]
 Test = Annotated[
     tuple[Path, Path] | None,
-    Option(metavar="X Y", help="Success means success on these, which training never sees."),
+    Option(
+        metavar="X Y",
+        help="Success means success on these, which training never sees. If one table or folder "
+        "holds both, name it twice.",
+    ),
 ]
 WithFaults = Annotated[bool, Option("--with-faults", help="Build the fault multiplexers.")]
 WithMask = Annotated[bool, Option("--with-mask", help="Build the logic for unknown bits.")]

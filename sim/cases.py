@@ -183,7 +183,7 @@ CASES = (
     Case("e2m1", 9, 6, 16, faults=True, thresholds=True, fault_kinds="open,noise"),
     Case("binary", 6, 6, 4, faults=True, kind="hopfield", fault_kinds="stuck0,open"),
     Case("e2m1", 6, 5, 8, faults=True, kind="product", hidden=5, fault_kinds="stuck1,dead"),
-    Case("e1m0", 1, 7, 1),
+    Case("e1m2", 1, 7, 1),
     Case("e2m1", 70, 33, 256),
     Case("e1m0", 70, 9, 64),
     Case("e5m2", 37, 45, 64, thresholds=True),

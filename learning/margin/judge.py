@@ -15,7 +15,7 @@ _PROBES, _MAPS = 1024, 16
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class JudgedModel:
     model: MatrixModel
     held: int
     recall: float
@@ -24,10 +24,10 @@ class Candidate:
     def complete(self) -> bool:
         return self.held == len(stored(self.model, "x"))
 
-    def beats(self, other: "Candidate", by: float = 0) -> bool:
+    def beats(self, other: "JudgedModel", by: float = 0) -> bool:
         return (self.held, self.recall) >= (other.held, other.recall + by)
 
-    def or_better(self, other: "Candidate") -> "Candidate":
+    def or_better(self, other: "JudgedModel") -> "JudgedModel":
         return self if self.beats(other) else other
 
 
@@ -41,10 +41,10 @@ class Examiner:
             for probes in draw_probes(x, _PROBES, share, rng, _MAPS if faults.rates else 1)
         ]
 
-    def examine(self, model: MatrixModel) -> Candidate:
+    def examine(self, model: MatrixModel) -> JudgedModel:
         measurer = Measurer(model)
         recalled = [
             next(measurer.run(share, [(probes, faults)])).correct.mean()
             for share, probes, faults in self._batches
         ]
-        return Candidate(model, int(holds(model).sum()), float(np.mean(recalled)))
+        return JudgedModel(model, int(holds(model).sum()), float(np.mean(recalled)))

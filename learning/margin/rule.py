@@ -8,7 +8,7 @@ import numpy as np
 
 from assocore.golden.success import stored
 from assocore.learning.margin.descent import Descent
-from assocore.learning.margin.judge import Candidate, Examiner
+from assocore.learning.margin.judge import Examiner, JudgedModel
 from assocore.learning.margin.loss import RealMemory
 from assocore.learning.margin.memo import SMALL, Memo
 from assocore.learning.margin.nesting import blank_in, inner_formats, widened
@@ -45,7 +45,7 @@ _REAL_STEPS = ROUGH.steps + FINE.steps
 class Fit(NamedTuple):
     """The best model, whether a coarser format might do better, and how many a wide one holds."""
 
-    best: Candidate
+    best: JudgedModel
     doubtful: bool = False
     held_if_wide: int = 0
 
@@ -76,7 +76,7 @@ class MarginRule:
                 fit, chosen = other, True
         return fit._replace(best=self._with_inner_formats(fit, chosen))
 
-    def _with_inner_formats(self, fit: Fit, thresholds: bool) -> Candidate:
+    def _with_inner_formats(self, fit: Fit, thresholds: bool) -> JudgedModel:
         """A descent has luck, and a grid must not do worse than one that it contains."""
         best, fmt, behind = fit.best, self.asked.fmt, list[Format]()
         for inner in inner_formats(fmt) if fit.doubtful else ():
@@ -132,8 +132,8 @@ class MarginRule:
         return Fit(best, doubtful and model.codes.size <= SMALL, ideal.held)
 
     def _polished(
-        self, descent: Descent, quantiser: Quantiser, model: MatrixModel, best: Candidate
-    ) -> Candidate:
+        self, descent: Descent, quantiser: Quantiser, model: MatrixModel, best: JudgedModel
+    ) -> JudgedModel:
         """The best of all, after a few rounds of local search from ``model``."""
         latest, gaining = self._examiner.examine(model), True
         best = best.or_better(latest)
@@ -146,7 +146,7 @@ class MarginRule:
 
     def _rounded(
         self, descent: Descent, network: RealMemory, rng: np.random.Generator
-    ) -> tuple[Quantiser, Candidate]:
+    ) -> tuple[Quantiser, JudgedModel]:
         """Start the descent from ``network``, and round that once."""
         asked = self.asked
         if asked.kind.single_layer and asked.scale == "auto":
@@ -179,7 +179,7 @@ class MarginRule:
             key=likeness,
         )
 
-    def _wide(self, descent: Descent) -> Candidate:
+    def _wide(self, descent: Descent) -> JudgedModel:
         """The real weights in a format that loses nothing."""
         scale = float(np.abs(descent.weights).max() or 1) / _WIDE.largest
         wide = Quantiser(blank_in(self.blank, _WIDE), scale, None)
@@ -195,5 +195,5 @@ class MarginRule:
     def _overloaded(self) -> bool:
         return self.taught.labelled and len(self.taught.rows("x")) > _OVERLOAD * self.blank.n
 
-    def _hopeless(self, candidate: Candidate) -> bool:
+    def _hopeless(self, candidate: JudgedModel) -> bool:
         return self._overloaded and candidate.held < _FEW * len(self.taught.rows("x"))

@@ -53,7 +53,7 @@ def test_a_report_has_the_seeds_that_repeat_it():
 
     assert seeds(seed=5) == {"seed": 5}
     assert seeds(seed=5, faults=Faults(open=0.1, seed=9)) == {"seed": 5, "fault_seed": 9}
-    command = ("regress", "--on", "icarus", "--formats", "e1m0", "--seed", 5, "--json")
+    command = ("regress", "--on", "icarus", "--formats", "e1m2", "--seed", 5, "--json")
     assert [run["seed"] for run in json.loads(assocore(*command).stdout)["runs"]] == [5]
 
 
@@ -64,7 +64,7 @@ def test_a_waveform_on_request(on):
 
 
 def test_the_regression_gives_the_same_for_any_number_of_workers():
-    command = ("regress", "--on", "icarus,amaranth", "--formats", "e1m0", "--junit", "out.xml")
+    command = ("regress", "--on", "icarus,amaranth", "--formats", "e1m2", "--junit", "out.xml")
     one, two = (json.loads(assocore(*command, "--json", "--jobs", n).stdout) for n in (1, 2))
     assert one == two
     assert [run["simulator"] for run in one["runs"]] == ["icarus", "amaranth"]
@@ -92,4 +92,4 @@ def test_the_regression_covers_mantissas_0_to_4_and_every_fault_on_both_simulato
 def test_a_format_without_a_case_gets_every_kind_of_core():
     cases = cases_for([Format(5, 7)] * 2)
     kinds = [(case.format, case.build(0)[0].kind) for case in cases]
-    assert kinds == [("e5m7", kind) for kind in ("bam", "hopfield", "product")]
+    assert kinds == [("e5m7", kind) for kind in ("bam", "hopfield", "product", "nearest")]

@@ -14,7 +14,7 @@ from assocore.golden.recall import recall
 from assocore.quant.packing import pack_bits
 from assocore.spec.config import core_config
 from assocore.spec.registers import MAGIC
-from assocore.spec.states import state_string
+from assocore.spec.states import probe_string, state_string
 from assocore.spec.unknown_bits import with_nan
 
 HERE = Path(__file__).parent
@@ -53,7 +53,7 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
             probes[:, ::3] *= not mask
             golden = recall(model, with_nan(probes), start=start)
             for row, probe in enumerate(probes):
-                arguments.append(start + state_string(probe))
+                arguments.append(start + probe_string(probe))
                 states = [state_string(getattr(golden, name)[row]) for name in config.result_layers]
                 steps = int(golden.half_steps[row])
                 counts = [int(golden.converged[row]), steps, config.cycles(steps, start)]

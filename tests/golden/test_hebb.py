@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from assocore.base.errors import AssocoreError
+from assocore.golden.calibration import calibrated
 from assocore.golden.hebb import hebb, train_hebb
 from assocore.golden.probes import random_states
 from assocore.golden.train import add_patterns
@@ -40,7 +41,7 @@ def test_a_second_lesson_adds_to_the_first(options, tmp_path):
     assert np.array_equal(hebb(X[7:], Y[7:], hebb(X[:7], Y[:7])), hebb(X, Y))
     save_model(train_hebb(X[:7], Y[:7], E2M1, **options), tmp_path / "first.npz")
     both = add_patterns(load_model(tmp_path / "first.npz"), X[7:], Y[7:])
-    assert both.hash == train_hebb(X, Y, E2M1, **options).hash
+    assert both.hash == calibrated(train_hebb(X, Y, E2M1, **options)).hash
 
 
 def test_refusals():
@@ -50,7 +51,7 @@ def test_refusals():
         hebb(X, Y, hebb(Y, X))
     with pytest.raises(AssocoreError, match="5 and 9 bits"):
         add_patterns(train_hebb(X, Y, E2M1), Y, X)
-    with pytest.raises(AssocoreError, match="Hebb rule trained"):
+    with pytest.raises(AssocoreError, match="neither to an imported"):
         add_patterns(BamModel(format=E2M1, codes=np.zeros((5, 9), int), x=X, y=Y), X, Y)
 
 

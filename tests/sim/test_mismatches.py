@@ -117,7 +117,7 @@ def test_a_wrong_low_bit_of_one_sum_is_found_though_every_state_is_right(plant, 
 
 def test_regress_fails_and_its_replay_runs_in_a_shell(plant, failing):
     plant("new_states")
-    options = ["--on", "icarus", "--formats", "e1m0", "--jobs", "1", "--junit", "out.xml"]
+    options = ["--on", "icarus", "--formats", "e1m2", "--jobs", "1", "--junit", "out.xml"]
     output = failing("regress", *options)
     assert re.search(
         r"probe 0, half-step 1, neuron y\[0\]: the state is -?1 in hardware, -?1 in the golden",

@@ -39,7 +39,9 @@ def test_a_fault_is_killed_in_a_copy():
 
 @pytest.mark.parametrize("check", ["", "test_dot"])
 def test_a_design_that_does_not_elaborate_is_no_kill(check):
-    fate = mutate.judge(Mutant("typo", "", "dot.py", "exponent.any()", "exponent.anny()", check))
+    fate = mutate.judge(
+        Mutant("typo", "", "decoder.py", "exponent.any()", "exponent.anny()", check)
+    )
     assert fate.verdict == "DID NOT RUN"
     assert "anny" in fate.detail
 

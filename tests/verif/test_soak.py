@@ -5,7 +5,7 @@ def test_configurations_are_seeded_and_reach_every_feature():
     cases = [configuration(0, number)[1] for number in range(1, 60) if number % 5]
     assert configuration(0, 1)[1] == cases[0] != configuration(1, 1)[1]
     kinds = {(case.kind, case.protection) for case in cases}
-    assert len(kinds) == 9
+    assert len(kinds) == 12
     assert len({(case.faults, case.thresholds) for case in cases}) == 4
 
 
