@@ -133,7 +133,8 @@ def _mark(axes: Axes, found: Exploration, cost: _Cost, shown: Sequence[Candidate
     lowest = min(found.need.min_success, 0.98, *(each.score.low for each in [focus, *shown]))
     # Designs differ most near 1, so the axis is the logarithm of the failures, and a little more.
     axes.set_yscale(
-        "function", functions=(lambda s: -np.log(1.03 - s), lambda y: 1.03 - np.exp(-y))
+        "function",
+        functions=(lambda s: -np.log(np.maximum(1.03 - s, 1e-3)), lambda y: 1.03 - np.exp(-y)),
     )
     axes.set_yticks(_TICKS, [f"{tick:g}" for tick in _TICKS])
     axes.set(ylabel="success", ylim=(lowest - 0.12 * (1.03 - lowest), 1.004))
