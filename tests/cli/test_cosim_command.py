@@ -79,7 +79,9 @@ def test_the_regression_gives_the_same_for_any_number_of_workers():
 def test_the_regression_covers_mantissas_0_to_4_and_every_fault_on_both_simulators(product):
     cases = [case for case in CASES if (case.kind == "product") == product and not case.large]
     assert {Format.parse(case.format).mantissa_bits for case in cases} == set(range(5))
-    _, scenarios = next(case for case in cases if case.faults).build(0)
+    _, scenarios = next(case for case in cases if case.faults and case.fault_kinds == "all").build(
+        0
+    )
     covered = {
         (kind, scenario.request.start)
         for scenario in scenarios

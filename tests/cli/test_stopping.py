@@ -94,7 +94,7 @@ def test_ctrl_c_ends_a_run_on_dask_and_takes_its_pieces_back(workspace, hook):
 
 
 @pytest.mark.parametrize(
-    "command", ["cosim model.npz", "regress --formats e1m0,e3m4 --jobs 2"], ids=["cosim", "regress"]
+    "command", ["cosim model.npz", "regress --formats e1m2,e3m4 --jobs 2"], ids=["cosim", "regress"]
 )
 def test_even_sigkill_leaves_no_tool_and_no_worker(workspace, command):
     # The session's leader is the command itself.

@@ -18,7 +18,7 @@ from assocore.quant import Format
 pytestmark = pytest.mark.timeout(120)
 
 COSIM = ("cosim", "model.npz", "--on", "icarus", "--junit", "out.xml")
-REGRESS = ("regress", "--on", "icarus", "--formats", "e1m0,e3m4", "--jobs", 2, "--junit", "out.xml")
+REGRESS = ("regress", "--on", "icarus", "--formats", "e1m2,e3m4", "--jobs", 2, "--junit", "out.xml")
 # A tool with a child. Both hold the named pipe open, so its end shows that both are gone.
 ENDLESS = 'exec 3> "${0%/*}/alive"; sleep 300 & echo $$ $PPID >&3; wait'
 

@@ -15,7 +15,7 @@ from assocore.sim.cosim import cosim
 from assocore.sim.simulators import NO_VERILOG, default_simulators, find_simulator
 from assocore.spec.model_file import save_model
 
-REGRESS = ("regress", "--formats", "e1m0", "--jobs", 1)
+REGRESS = ("regress", "--formats", "e1m2", "--jobs", 1)
 CONDA = """
 echo "$@" >> "${0%/*}/calls"
 while [ "$1" != -p ]; do shift; done
