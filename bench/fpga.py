@@ -17,7 +17,6 @@ from assocore.quant import Format
 from assocore.sim.cosim import cosim
 from assocore.sim.recall import recall
 from assocore.spec.faults import Faults
-from assocore.spec.limits import DEFAULT_FAULT_SLOTS
 from assocore.spec.model import BamModel, Model
 
 PROBES = 300
@@ -30,7 +29,7 @@ class Row:
     lanes: int | None = None
     board: str | None = None
     protection: str = "none"
-    fault_slots: int | None = None
+    fault_kinds: str | None = None
 
 
 ROWS = (
@@ -40,9 +39,11 @@ ROWS = (
     Row("e2m1", target=None, board="icebreaker"),
     Row("product"),
     Row("e4m1", target="xc7"),
-    Row("e2m1", fault_slots=DEFAULT_FAULT_SLOTS),
+    Row("e2m1", fault_kinds="all"),
     Row("e4m1", protection="parity"),
     Row("e4m1", protection="secded"),
+    Row("e2m1", fault_kinds="flip"),
+    Row("e2m1", fault_kinds="open,noise"),
 )
 
 
@@ -70,18 +71,26 @@ def numpy_microseconds(model: BamModel) -> float:
 
 def measure(row: Row) -> list[str]:
     model = model_of(row.memory).protected(row.protection)
-    built = synth(model, row.target, board=row.board, lanes=row.lanes, fault_slots=row.fault_slots)
+    built = synth(model, row.target, board=row.board, lanes=row.lanes, fault_kinds=row.fault_kinds)
     config = built.config
     probes = default_probes(model, "x", PROBES)
     # Too few faults to change a cycle count by much, but they bring the fault logic in.
-    faults = Faults(flip=1e-3 if config.faults else 0)
-    if not cosim(model, probes[:30], on="verilator", lanes=config.lanes, faults=faults).passed:
+    faults = Faults().with_rates(dict.fromkeys(config.fault_kinds, 1e-3) if config.faults else {})
+    report = cosim(
+        model,
+        probes[:30],
+        on="verilator",
+        lanes=config.lanes,
+        faults=faults,
+        fault_kinds=row.fault_kinds,
+    )
+    if not report.passed:
         raise SystemExit(f"{config.describe()} does not match the golden model")
     recalls = recall(model, probes, on="verilator", lanes=config.lanes, faults=faults)
     assert recalls.cycles is not None
     clock = built.clock_mhz or built.fmax_mhz
     return [
-        config.describe() + ", with fault logic" * config.faults,
+        config.describe() + f", with faults: {row.fault_kinds}" * config.faults,
         row.board or built.target,
         *(f"{count:,}" for count in (config.lanes, built.luts, built.ffs, built.brams, built.dsps)),
         f"{built.fmax_mhz:.1f}" if built.fmax_mhz else "",
