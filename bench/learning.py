@@ -47,7 +47,7 @@ def random_sets(pairs, size, count=SETS):
 
 
 def capacity():
-    for rule, pairs in ("hebb", 35), ("margin", 195), ("margin", 210):
+    for rule, pairs in ("hebb", 35), ("margin", 210):
         measure(f"512 x 512, e2m1, {rule}", random_sets(pairs, 512), 0.125, rule=rule, fmt="e2m1")
 
 

@@ -13,7 +13,9 @@ from assocore.learning.rounding import MatrixModel
 from assocore.spec.faults import Faults
 
 STEPS = 160
-_FIRST_RATE, _LAST_RATE = 0.035, 0.005
+# The first and last rates. Random patterns in 4 bits or more are already near their codes, and
+# long steps would only undo what the real weights have learnt.
+_RATES, _GENTLE_RATES, _FINE_BITS = (0.035, 0.005), (0.012, 0.001), 4
 # The share of the steps before any weight is fixed. After that, some are in one step of this many.
 _ALL_FREE, _FIXING_STEPS = 0.2, 4
 # How much the noise of rounding counts, at first, once fixing begins, and at the end. At 1 the
@@ -34,6 +36,8 @@ def refine(
     show: Callable[[int], None],
 ) -> MatrixModel:
     box = _boxed(descent, quantiser, rng)
+    fine = quantiser.blank.format.bits >= _FINE_BITS
+    first, last = _GENTLE_RATES if fine and not (descent.taught.correlated or faults) else _RATES
     for step in range(1, steps + 1):
         show(step)
         done = step / steps
@@ -52,7 +56,7 @@ def refine(
             model, rounded = quantiser.stored(box.codes(), descent)
             fresh = replace(faults, seed=int(rng.integers(1 << 63)))
             seen = _changed(seen, rounded, network_of(model, fresh))
-        rate = _FIRST_RATE + (_LAST_RATE - _FIRST_RATE) * done
+        rate = first + (last - first) * done
         descent.step(descent.gradients(seen, recalls=1)[0], rate, box)
     return quantiser.stored(box.codes(), descent)[0]
 
