@@ -1,7 +1,7 @@
-"""Fit the cost model, and check it on runs that it was not fitted to.
+"""Fit the cost model, and check it on each run in turn, fitted to the others alone.
 
 Runs that cost_runs.csv lacks are synthesised first. After a change to the hardware or the tools,
-delete that file: all of them then take about half an hour.
+delete that file: all of them then take about five minutes.
 """
 
 import json
@@ -19,14 +19,14 @@ from assocore.fpga.devices import DEVICES
 # Four-input LUTs for one of each part, from reading the hardware. Parts grow together, so the runs
 # cannot tell all prices apart; the fit stays near these, in proportion, where the runs say little.
 GUESSES = {
-    **{"bam": 450, "hopfield": 450, "product": 300, "address bits": 25, "host port bits": 1},
-    **{"stores": 60, "banks": 15, "address adder bits": 1, "word bits": 0.5, "merged bits": 1},
+    **{"bam": 450, "hopfield": 450, "product": 220, "address bits": 25, "host port bits": 1},
+    **{"stores": 40, "banks": 15, "address adder bits": 1, "word bits": 0.5, "merged bits": 1},
     **{"transposed bits": 1, "window bits": 1, "LUT RAM": 1, "RAM multiplexers": 1},
     **{"write enables": 1.5, "bypass bits": 1, "register RAM bits": 1, "read bits": 0.8},
-    **{"ROM bits": 0.1, "state inputs": 3, "rotator bits": 1, "masked lanes": 0.5},
+    **{"ROM bits": 0.02, "state inputs": 3, "rotator bits": 1, "masked lanes": 0.5},
     **{"negated bits": 1, "negating chains": 6, "tabled bits": 1, "subnormal bits": 0.5},
     **{"term bits": 0.7, "shifter bits": 0.3, "shifter inputs": 0.7, "adder bits": 1},
-    **{"adding chains": 2, "accumulator bits": 3, "threshold bits": 0.5, "factor bits": 2},
+    **{"adding chains": 4, "accumulator bits": 3, "threshold bits": 0.5, "factor bits": 1.5},
     **{"multiplier bits": 1.5, "multiplier adders": 2, "running sum bits": 3},
     **{"delayed sum bits": 0.5, "error counters": 150, "scrubbers": 50, "scrubbed bits": 1},
     **{"scrubber address bits": 6, "parity inputs": 0.3, "checked bits": 0.7},
@@ -58,23 +58,35 @@ def _guessed_parts(run: Run) -> np.ndarray:
     return np.array([counts[name] * guess for name, guess in GUESSES.items()])
 
 
+def held_out_errors(runs: list[Run]) -> np.ndarray:
+    """Each run's relative error, with the prices that the other runs give."""
+    errors = []
+    for at, run in enumerate(runs):
+        prices = fit(runs[:at] + runs[at + 1 :])
+        factors = [prices[name] / guess for name, guess in GUESSES.items()]
+        errors.append(_guessed_parts(run) @ factors / int(run["luts"]) - 1)
+    return np.abs(errors)
+
+
+def by_family(runs: list[Run]) -> dict[str, list[Run]]:
+    families: dict[str, list[Run]] = {}
+    for run in runs:
+        families.setdefault(DEVICES[run["target"]].family.name, []).append(run)
+    return families
+
+
 def main() -> None:
-    families: dict[str, dict[str, list[Run]]] = {}
-    for run in gather():
-        uses = families.setdefault(DEVICES[run["target"]].family.name, {"fit": [], "check": []})
-        uses[run["use"]].append(run)
-    prices = {name: fit(uses["fit"]) for name, uses in families.items()}
+    families = by_family(gather())
+    prices = {name: fit(runs) for name, runs in families.items()}
     write_atomically(cost.PRICES, json.dumps(prices, indent=1) + "\n")
-    print("| family | runs fitted | held out | mean LUT error | worst | block RAM exact |")
-    print("| --- " * 6 + "|")
+    print("| family | runs | mean LUT error | worst | block RAM exact |")
+    print("| --- " * 5 + "|")
     passed = True
-    for name, uses in families.items():
-        found = [(cost.estimate(config_of(run), run["target"]), run) for run in uses["check"]]
-        errors = np.abs([area.luts / int(run["luts"]) - 1 for area, run in found])
-        exact = sum(area.brams == int(run["brams"]) for area, run in found)
-        cells = (len(uses["fit"]), len(found), f"{errors.mean():.1%}", f"{errors.max():.1%}", exact)
-        print("|", " | ".join(map(str, (name, *cells))), "|")
-        passed &= errors.max() <= cost.TOLERANCE and exact == len(found)
+    for name, runs in families.items():
+        errors = held_out_errors(runs)
+        exact = sum(cost.estimate(config_of(r), r["target"]).brams == int(r["brams"]) for r in runs)
+        print(f"| {name} | {len(runs)} | {errors.mean():.1%} | {errors.max():.1%} | {exact} |")
+        passed &= errors.max() <= cost.TOLERANCE and exact == len(runs)
     raise SystemExit(None if passed else "the model misses its bounds on runs that were held out")
 
 

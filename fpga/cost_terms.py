@@ -147,11 +147,14 @@ def _product_memories(config: ProductConfig) -> list[Memory]:
 
 
 def _product_units(config: ProductConfig) -> Terms:
-    fmt, cosine_bits = config.format, config.activation_bound.bit_length() + 1
+    fmt = config.format
+    # A phase of one bit reaches only the cosines +1 and -1.
+    factor = config.activation_bound if config.phase_bits > 1 else 1
+    cosine_bits = factor.bit_length() + 1
     inputs = min(config.ins, config.n)
     outputs = min(config.ins, _used_columns(config.stores[Store.WEIGHTS]))
     found = dot_products(config.exponent_format, config.outs, inputs, wrap=config.phase_bits)
-    found += dot_products(fmt, outputs, config.outs, factor=config.activation_bound)
+    found += dot_products(fmt, outputs, config.outs, factor=factor)
     found["masked lanes"] += config.outs * inputs * config.exponent_format.bits
     found["accumulator bits"] += config.outs * config.phase_bits
     found["running sum bits"] += outputs * config.sum_bits
@@ -159,7 +162,9 @@ def _product_units(config: ProductConfig) -> Terms:
         found["delayed sum bits"] += outputs * config.sum_bits * (config.groups[1] - 1)
     multipliers = outputs * config.outs
     found["factor bits"] += multipliers * cosine_bits
-    found["multiplier bits"] += multipliers * cosine_bits * fmt.significand_bits
+    # A product with one bit is a register's reset.
+    if fmt.significand_bits > 1:
+        found["multiplier bits"] += multipliers * cosine_bits * fmt.significand_bits
     found["multiplier adders"] += multipliers * (fmt.significand_bits - 1)
     return found
 

@@ -26,22 +26,20 @@ def bench(monkeypatch):
 
 
 def test_runs_that_were_held_out_are_within_the_bounds(bench):
-    runs, _ = bench
-    held_out = [run for run in runs.read() if run["use"] == "check"]
-    covered = {(DEVICES[r["target"]].family.name, r["kind"], r["protection"]) for r in held_out}
-    assert len(covered) == 27
-    for run in held_out:
-        area = cost.estimate(runs.config_of(run), run["target"])
-        assert area.luts == pytest.approx(int(run["luts"]), rel=0.15), run
+    runs, fitting = bench
+    families = fitting.by_family(runs.read())
+    assert len(families) == 3
+    for own in families.values():
+        assert len({(run["kind"], run["protection"]) for run in own}) == 12
+        assert fitting.held_out_errors(own).max() <= 0.15
     for run in runs.read():
         assert cost.estimate(runs.config_of(run), run["target"]).brams == int(run["brams"]), run
 
 
-def test_the_prices_are_those_that_the_other_runs_give(bench):
+def test_the_prices_are_those_that_the_runs_give(bench):
     runs, fitting = bench
     for family, prices in json.loads(cost.PRICES.read_text()).items():
-        fitted = [run for run in runs.read() if run["use"] == "fit"]
-        own = [run for run in fitted if DEVICES[run["target"]].family.name == family]
+        own = fitting.by_family(runs.read())[family]
         assert fitting.fit(own) == pytest.approx(prices, rel=1e-3, abs=1e-4)
 
 
