@@ -35,7 +35,8 @@ class Row:
 ROWS = (
     Row("e4m1"),
     Row("e2m1", lanes=512),
-    Row("e4m1", lanes=256),
+    Row("e2m1", lanes=1024),
+    Row("binary", lanes=4096),
     Row("e2m1", target=None, board="icebreaker"),
     Row("product"),
     Row("e4m1", target="xc7"),
@@ -50,7 +51,9 @@ ROWS = (
 def model_of(memory: str) -> Model:
     if memory == "product":
         return train_product(random_states(16, 30, 0), hidden=16).model
-    return train_hebb(random_states(30, 512, 1), random_states(30, 512, 2), Format.parse(memory))
+    fmt = Format.parse(memory)
+    pairs = 30 if fmt.has_zero else 20
+    return train_hebb(random_states(pairs, 512, 1), random_states(pairs, 512, 2), fmt)
 
 
 def numpy_microseconds(model: BamModel) -> float:
