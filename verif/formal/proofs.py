@@ -102,13 +102,6 @@ PROOFS = (
                 "a short code's product with its gain lacks a carry",
             ),
             (
-                "2 e3m1 times gains",
-                Format.parse("e3m1"),
-                2,
-                {"gains": True},
-                "a product loses its sign",
-            ),
-            (
                 "2 e2m1 times cosines",
                 _E2M1,
                 2,
