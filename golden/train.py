@@ -1,11 +1,13 @@
 """From patterns to a quantised model, for every kind of memory and every rule."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from assocore.base.arguments import check_keywords
 from assocore.base.errors import AssocoreError, check_choice
@@ -24,6 +26,8 @@ from assocore.spec.model import Model
 from assocore.spec.progress import Progress
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.states import States, as_states
+
+_ONE_THREAD_PRODUCTS = 1 << 27
 
 
 def train(
@@ -99,7 +103,11 @@ def train(
         options={name: value for name, value in options.items() if name in learner.options},
         record=record or {},
     )
-    model = learner.learn(asked)
+    # A descent makes thousands of small products. Threads gain nothing on them, and on a busy
+    # machine they wait for one another at each, which makes seconds into minutes.
+    small = learner.descends and x.size * max(x.shape[1], y.shape[1]) <= _ONE_THREAD_PRODUCTS
+    with threadpool_limits(1) if small else nullcontext():
+        model = learner.learn(asked)
     training = {**(record or {}), **model.training}
     if probe_errors is not None:
         training.setdefault("probe_errors", float(probe_errors))
