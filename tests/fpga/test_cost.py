@@ -49,7 +49,7 @@ def test_the_committed_runs_are_of_the_hardware_as_it_is(bench, kind):
     """If this fails, delete bench/cost_runs.csv and run `make cost-model`."""
     runs, _ = bench
     protection = {"bam": "secded", "hopfield": "none", "product": "parity"}[kind]
-    wanted = {"kind": kind, "protection": protection, "target": "ecp5-85f"}
+    wanted = {"kind": kind, "protection": protection, "target": "ecp5-45f"}
     run = min((r for r in runs.read() if wanted.items() <= r.items()), key=lambda r: int(r["luts"]))
     config = runs.config_of(run)
     now = runs.synthesised(config, run["target"])
