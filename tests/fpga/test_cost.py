@@ -66,7 +66,7 @@ def test_banks_of_any_shape_take_the_ram_that_yosys_gives_them(target):
     random, device = np.random.default_rng(5), DEVICES[target]
     depths = [2, 16, 32, 33, 512, 513, 1023, 1024, 16384, *2 ** random.uniform(1, 14, 11)]
     banks = [
-        Memory("bank", int(d), int(random.integers(8, 40)), bank=True, block=33 <= d < 1024)
+        Memory("bank", int(d), int(random.integers(8, 40)), bank=True, block=33 <= int(d) < 1024)
         for d in depths
     ]
     lines = ["module top(input clock, write, read, input [13:0] at, input [39:0] data,"]
