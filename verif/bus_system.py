@@ -51,7 +51,13 @@ class BusSystem:
         design = f"{''.join(slots)}module system({clocks});\n{places}endmodule\n"
         (folder / "system.v").write_text(design)
         (folder / "cores.pickle").write_bytes(pickle.dumps(dict(cores)))
-        waivers = [str(folder / f"{top}.vlt") for top in cores if simulator == "verilator"]
+        if simulator == "verilator":
+            # cocotb's runner opens every signal to writes, which has all logic evaluated at each.
+            access = {"system": "rw", "slot_*": "rw"} | dict.fromkeys(cores, "rd")
+            rules = [f'public_flat_{how} -module "{name}" -var "*"' for name, how in access.items()]
+            (folder / "system.vlt").write_text("\n".join(["`verilator_config", *rules, ""]))
+            settings = [str(folder / f"{name}.vlt") for name in ("system", *cores)]
+            options = ["--no-public-flat-rw", *settings, *options]
         with mock.patch.dict(os.environ):
             use_simulator(simulator)
             os.environ["MAKEFLAGS"] = os.environ.get("MAKEFLAGS", "") + _QUICK_BUILD
@@ -60,7 +66,7 @@ class BusSystem:
             self._runner.build(
                 sources=[folder / f"{name}.v" for name in ("system", *cores)],
                 hdl_toplevel="system",
-                build_args=[*waivers, *options],
+                build_args=list(options),
                 build_dir=folder / "build",
                 timescale=("1ns", "1ps"),
                 log_file=folder / "build.log",
