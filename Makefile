@@ -41,7 +41,7 @@ pytest: .venv/installed-dev simulators
 	$(PYTEST) -m "not slow" --junitxml build/pytest.xml
 
 test-slow: .venv/installed-dev simulators browser
-	$(PYTEST) -m slow --junitxml build/pytest-slow.xml
+	$(PYTEST) -m slow --timeout 900 --junitxml build/pytest-slow.xml
 
 # Afresh each time, since a folder keeps the models that an older checkout trained.
 explore: .venv/installed simulators

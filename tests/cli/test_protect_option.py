@@ -18,6 +18,7 @@ def test_recall_says_what_the_protection_did(on):
         assert "none, parity" in assocore(*command, "--protect", "ecc", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_bundle_remembers_its_protection_and_cosim_asks_for_it():
     assocore(
         "verilog", "model.npz", "-o", "rtl", "--top", "mem", "--protect", "secded", "--preload"

@@ -21,6 +21,7 @@ HERE = Path(__file__).parent
 both_cores = pytest.mark.parametrize("kind", MODELS)
 
 
+@pytest.mark.slow
 def test_the_c_driver_drives_the_verilated_cores(tmp_path):
     """One test for all cores, so that they share Verilator's run-time library."""
     export(bam(1, 7, "e1m0"), tmp_path, "stranger", lanes=1)

@@ -139,6 +139,7 @@ def test_no_output_is_unknown_with_the_inputs_at_zero(kind, standard, tmp_path):
     assert set("".join(lines)) == {"0", "1"}
 
 
+@pytest.mark.slow
 @both_cores
 def test_the_core_powers_up_in_its_reset_state(kind, tmp_path):
     """A preloaded core's script opens with recalls, before any reset of its own."""
@@ -161,6 +162,7 @@ def test_different_cores_live_in_one_folder_and_one_design(tmp_path):
     assert icarus(*sources, cwd=tmp_path).count("PASS") == 3
 
 
+@pytest.mark.slow
 @both_cores
 @pytest.mark.parametrize("word", [-1, -2, -3], ids=["status", "cycles", "state"])
 def test_the_testbench_fails_on_one_changed_bit(kind, word, tmp_path):
@@ -294,6 +296,7 @@ def test_a_name_that_would_break_something_is_refused(top):
         BundleOptions(top)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("top", ["core", "weights", "Class", "a" * 64])
 def test_a_name_that_is_also_used_inside_works(top, tmp_path):
     export(bam(1, 7, "e1m0"), tmp_path, top, lanes=1, preload=True)

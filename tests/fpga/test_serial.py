@@ -125,6 +125,7 @@ def converse(port, model, **options):
         return bus.repeats
 
 
+@pytest.mark.slow
 def test_every_byte_value_survives_the_framing(program):
     model = corner_model(MODEL, "random", np.random.default_rng(0))
     image = core_config(model).stores[0].to_tiles(model.codes).tobytes()
@@ -171,6 +172,7 @@ def test_a_new_host_follows_one_that_died_in_mid_packet(program):
         converse(port, MODEL, timeout=30)
 
 
+@pytest.mark.slow
 def test_the_commands_run_on_the_board(program, tmp_path):
     save_model(MODEL, tmp_path / "m.npz")
     np.save(tmp_path / "probes.npy", default_probes(MODEL, "x", 3))

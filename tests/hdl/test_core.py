@@ -26,6 +26,7 @@ from assocore.spec.model import BamModel
 E4M1 = Format(4, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("kind", ["bam", "hopfield", "product"])
 def test_a_random_small_core_matches_the_golden_model(kind, seed):

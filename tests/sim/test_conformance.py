@@ -138,6 +138,7 @@ def check(bundle, tmp_path, body="", inner=None, outer=(), on="icarus", model=MO
     return cosim(model, on=on, count=2, rtl=Rtl((mine, bundle / "mem.v"), "mine"), **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_wrapper_with_one_fault_fails_and_the_place_is_named(fault, bundle, tmp_path):
     body, inner, message = FAULTS[fault]
@@ -206,6 +207,7 @@ def buffered(bundle, folder, periods):
     return Rtl((mine, bundle / "mem.v"), "mine")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "on", "periods"),
     [
@@ -259,6 +261,7 @@ def test_the_designs_own_checks_and_endings_fail_the_run(on, bundle, tmp_path, m
         assert re.search(message, cases[at][0].get("message"))
 
 
+@pytest.mark.slow
 def test_a_recall_that_starts_in_the_cycle_of_a_write_fails(tmp_path):
     """It takes Verilator's effort to try every cycle. This core's probes have one word."""
     model = product(18, 11, 6)
@@ -283,6 +286,7 @@ def test_time_that_never_starts_fails_too(bundle, tmp_path, monkeypatch):
     assert "simulated time stopped soon after cycle 0" in report.failure()[0]
 
 
+@pytest.mark.slow
 def test_a_hang_keeps_a_waveform_that_ends_with_it(bundle, tmp_path):
     body, inner, _ = FAULTS["BVALID waits for BREADY"]
     report = check(bundle, tmp_path, body, inner, failures=tmp_path / "failures")
@@ -291,6 +295,7 @@ def test_a_hang_keeps_a_waveform_that_ends_with_it(bundle, tmp_path):
     assert times[0] <= report.outcome.failed_at * 10_000 < times[-1] - 10_000 * 10_000
 
 
+@pytest.mark.slow
 def test_a_core_with_our_timing_is_held_to_it_unless_the_user_says_not(bundle, tmp_path):
     body = f"""{WORD}
       wire [31:0] o;

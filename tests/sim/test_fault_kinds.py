@@ -55,6 +55,7 @@ def test_a_fault_that_is_not_built_is_refused(flips_only, faults):
             cosim(MODEL, faults=faults, **core, **QUICK)
 
 
+@pytest.mark.slow
 def test_the_conformance_test_wants_a_site_of_another_kind_refused(flips_only, tmp_path):
     core = tmp_path / "mem.v"
     core.write_text(flips_only.read_text())
@@ -64,6 +65,7 @@ def test_the_conformance_test_wants_a_site_of_another_kind_refused(flips_only, t
     assert "fault logic" in report.failure()[0]
 
 
+@pytest.mark.slow
 def test_the_bundle_keeps_the_kinds_and_its_testbench_passes(tmp_path):
     save_model(MODEL, tmp_path / "model.npz")
 

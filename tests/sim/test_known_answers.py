@@ -46,6 +46,7 @@ def test_512_of_the_largest_weights_add_up_exactly(on, start, shape):
     assert recalls.trace[0].sums.tolist() == [[total], [-total]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on", BACK_ENDS[1:])
 @pytest.mark.parametrize(
     ("fmt", "lanes", "over"), [(Format(4, 1), 16, 64), (Format(5, 10), 256, 2048)]

@@ -37,6 +37,7 @@ def design(*files, top="mine", **project):
     return user_design(rtl, core_config(MODEL), "icarus")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on", ["icarus", "verilator"])
 def test_a_project_with_all_of_it_passes_and_each_part_counts(on):
     body = """

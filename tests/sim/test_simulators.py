@@ -113,6 +113,7 @@ def test_tools_lists_what_is_there_and_what_is_not(machine):
     assert "are on PATH" in assocore("tools", **machine.options()).stdout
 
 
+@pytest.mark.slow
 def test_the_data_sheets_commands_work_as_printed(tmp_path):
     sheet = (export(textbook(), tmp_path) / "mem.md").read_text()
     commands = sheet.partition("```sh\n")[2].partition("```")[0]

@@ -90,6 +90,7 @@ def test_a_wrong_product_unit_core_fails_with_the_neuron_named(tmp_path):
     assert {mismatch.neuron for mismatch in report.total.first_mismatches} == {"y[5]"}
 
 
+@pytest.mark.slow
 def test_cycle_counts_are_compared_only_on_request(tmp_path):
     body = """
       wire [31:0] data;
@@ -157,6 +158,7 @@ def test_a_missing_port_a_taken_name_and_another_model_are_named(tmp_path):
         check(bam(), mine)
 
 
+@pytest.mark.slow
 @both_cores
 def test_preloaded_checks_the_images_themselves(kind, tmp_path):
     model, other = MODELS[kind](), MODELS[kind](seed=1)
@@ -166,6 +168,7 @@ def test_preloaded_checks_the_images_themselves(kind, tmp_path):
     assert check(other, core, top="mem").passed
 
 
+@pytest.mark.slow
 @both_simulators
 def test_optional_axi_ports_get_their_default_values(on, tmp_path):
     outer = ["input [3:0] s_axis_tkeep", "input [2:0] s_axi_awprot", "input [2:0] s_axi_arprot"]
@@ -178,6 +181,7 @@ def test_optional_axi_ports_get_their_default_values(on, tmp_path):
     assert check(bam(), mine, tmp_path / "mem.v", on=on).passed
 
 
+@pytest.mark.slow
 @both_simulators
 def test_includes_are_found_beside_their_file_and_an_edit_to_one_counts(on, tmp_path):
     folder = export(bam(), tmp_path / "my rtl", lanes=4)

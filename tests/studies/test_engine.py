@@ -135,6 +135,7 @@ def cluster():
         yield address, scheduler, workers
 
 
+@pytest.mark.slow
 def test_dask_survives_a_killed_worker_and_resumes_after_a_lost_scheduler(
     tmp_path, expected, cluster
 ):

@@ -57,6 +57,7 @@ def test_maps_are_added_until_the_interval_is_narrow_whatever_the_workers(tmp_pa
     assert alone[0].maps > alone[1].maps > 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "protection", "on"),
     [

@@ -26,6 +26,7 @@ def study(tmp_path_factory):
         return folder, reproduce(folder, quick=True, jobs=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FIGURES)
 def test_each_figure_has_a_table_a_picture_and_claims(study, name):
     folder, claims = study
