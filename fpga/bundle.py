@@ -1,7 +1,7 @@
 """The files that put a core into someone else's design."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, cast
 
 from assocore.base.errors import check_range
@@ -83,8 +83,8 @@ class BundleOptions:
             fault_slots=self.fault_slots,
             fault_kinds=self.fault_kinds,
             trace=self.trace,
+            mask=self.mask,
         )
-        config = replace(config, mask=self.mask)
         return config.starting_with(model.min_score) if self.preload else config
 
 

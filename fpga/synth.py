@@ -104,8 +104,9 @@ def synth(
     device = device_named(target or DEFAULT_DEVICE)
     if device.family.router:
         versions[flow.router_package(device)] = flow.tool_version(flow.router_package(device))
-    config = core_config(model, lanes, fault_slots=fault_slots, fault_kinds=fault_kinds)
-    config = replace(config, mask=with_mask)
+    config = core_config(
+        model, lanes, fault_slots=fault_slots, fault_kinds=fault_kinds, mask=with_mask
+    )
     if lanes is None and device.most_lanes:
         config = replace(config, lanes=min(config.lanes, device.most_lanes))
     _check_memory(config, device)

@@ -201,12 +201,14 @@ def cosim(
         raise AssocoreError(f"cannot write {waves}: name a file in a folder that exists")
     if fault_slots is None and (faults or fault_kinds is not None):
         fault_slots = slots_for(faults)
-    config = core_config(model, lanes, fault_slots=fault_slots, fault_kinds=fault_kinds, trace=True)
+    mask = with_mask or not request.probes.all()
+    config = core_config(
+        model, lanes, fault_slots=fault_slots, fault_kinds=fault_kinds, trace=True, mask=mask
+    )
     if rtl is None:
         check_fault_kinds(config, faults)
         if len(faults.sites) > config.site_slots:
             raise AssocoreError(f"{len(faults.sites)} fault sites need as many --fault-slots")
-    config = replace(config, mask=with_mask or not request.probes.all())
     target = Target(back_end(on) if on else default_simulators(1)[0], config, rtl)
     conformance = rtl is not None if conformance is None else conformance
     if conformance and not target.back_end.runs_verilog:

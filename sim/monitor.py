@@ -65,7 +65,7 @@ class StreamScoreboard(Scoreboard):
         self._resetn = resetn
         self._probes = find_ports(entity, probes, *STREAM)
         self._results = find_ports(entity, results, *STREAM)
-        self._config = replace(core_config(model), mask=mask)
+        self._config = core_config(model, mask=mask)
         self._trace: list[Any] = []
         if hasattr(entity, f"{trace}_valid"):
             names = [field.name for field in self._config.trace_fields]

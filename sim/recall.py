@@ -1,7 +1,6 @@
 """Recall on any back end."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
@@ -66,7 +65,7 @@ def recall_each(
 
     most = max((request.faults for request in requests), key=lambda f: (len(f.sites), bool(f)))
     mask = not all(request.probes.all() for request in requests)
-    config = replace(config_for(model, lanes, most, trace), mask=mask)
+    config = config_for(model, lanes, most, trace, mask)
     job = Job([Scenario("recall", model, r) for r in requests], compare=False, trace=trace)
     return Target(back_end(on), config).run(job).recalls
 

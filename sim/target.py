@@ -82,9 +82,13 @@ def back_end(on: str) -> BackEnd:
     return SerialBoard(port)
 
 
-def config_for(model: Model, lanes: int | None, faults: Faults, trace: bool) -> CoreConfig:
+def config_for(
+    model: Model, lanes: int | None, faults: Faults, trace: bool, mask: bool = False
+) -> CoreConfig:
     """The core to simulate: with fault logic only if there are faults, and room for their sites."""
-    return core_config(model, lanes, fault_slots=slots_for(faults) if faults else None, trace=trace)
+    return core_config(
+        model, lanes, fault_slots=slots_for(faults) if faults else None, trace=trace, mask=mask
+    )
 
 
 def slots_for(faults: Faults) -> int:

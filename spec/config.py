@@ -238,6 +238,7 @@ def core_config(
     fault_slots: int | None = None,
     fault_kinds: str | Iterable[str] | None = None,
     trace: bool = False,
+    mask: bool = False,
 ) -> CoreConfig:
     """The core that runs ``model``. By default a small memory gets fewer lanes than a large one.
 
@@ -257,6 +258,7 @@ def core_config(
         fault_slots=DEFAULT_FAULT_SLOTS if fault_slots is None else fault_slots,
         fault_kinds=fault_kinds_named("all" if fault_kinds is None else fault_kinds),
         trace=trace,
+        mask=mask,
         protection=model.protection,
         **{"p": model.p, **core.settings_for(model)},
     )
