@@ -9,7 +9,7 @@ from typer import Argument, Option
 from typer.core import TyperCommand
 
 from assocore.base.errors import AssocoreError
-from assocore.cli import options, reading
+from assocore.cli import building, options, reading
 from assocore.cli.output import Force, finish, print_json
 from assocore.spec.limits import DEFAULT_FAILURES, DEFAULT_HALF_STEPS, DEFAULT_PROBES
 
@@ -30,6 +30,7 @@ class CosimCommand(TyperCommand):
 
 
 @reading.reads(*reading.PROBES)
+@building.builds
 def cosim(
     model_file: options.ModelFile,
     probes_file: Annotated[
@@ -52,11 +53,6 @@ def cosim(
         Option(metavar="FILE", help="Bits to invert in the RAM, as a kept failure lists them."),
     ] = None,
     protect: options.Protect = None,
-    lanes: options.Lanes = None,
-    with_faults: options.WithFaults = False,
-    fault_slots: options.FaultSlots = None,
-    fault_kinds: options.FaultKinds = None,
-    with_mask: options.WithMask = False,
     rtl: Annotated[
         list[Path] | None,
         Option(metavar="FILE...", help="Check your own Verilog of the core: files, or .f lists."),
@@ -98,6 +94,7 @@ def cosim(
     seed: options.Seed = 0,
     json: options.Json = False,
     *,
+    build_options: building.Given,
     read_options: reading.Given,
 ) -> None:
     """Compare hardware with the golden model, bit for bit."""
@@ -141,16 +138,13 @@ def cosim(
         seed=seed,
         count=count,
         probe_errors=probe_errors,
-        lanes=lanes,
-        fault_slots=options.slots(with_faults, fault_slots),
-        fault_kinds=fault_kinds,
-        with_mask=with_mask,
         rtl=users,
         conformance=conformance,
         check_cycles=check_cycles,
         waves=waves,
         waves_from=waves_from,
         failures=failures,
+        **building.keywords(build_options),
     )
     if junit:
         write_junit({f"{report.config.describe()} on {report.target.back_end.name}": report}, junit)

@@ -1,12 +1,16 @@
 """The arguments and options that commands share, so that each has one meaning everywhere."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from assocore.spec.faults import FAULT_KINDS
-from assocore.spec.limits import DEFAULT_FAULT_SLOTS
+
+Command = Callable[..., None]
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from `assocore train`.")]
 Start = Annotated[str, Option("--from", metavar="x|y", help="The layer that takes the probes.")]
@@ -59,15 +63,6 @@ Test = Annotated[
         "holds both, name it twice.",
     ),
 ]
-WithFaults = Annotated[bool, Option("--with-faults", help="Build the fault multiplexers.")]
-WithMask = Annotated[bool, Option("--with-mask", help="Build the logic for unknown bits.")]
-FaultSlots = Annotated[
-    int | None, Option(metavar="N", help="Room for explicit fault sites; implies --with-faults.")
-]
-FaultKinds = Annotated[
-    str | None,
-    Option(metavar="LIST", help="Build only these kinds of fault, or all; implies --with-faults."),
-]
 Junit = Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit XML report.")]
 Failures = Annotated[
     Path, Option(metavar="DIR", help="Where a mismatch is kept, with its inputs and a waveform.")
@@ -89,6 +84,22 @@ def comma_list(help_text: str, *names: str) -> Any:
     return Option(*names, metavar="LIST", help=help_text)
 
 
-def slots(with_faults: bool, fault_slots: int | None) -> int | None:
-    """The two options for fault logic as one number, which is None without it."""
-    return DEFAULT_FAULT_SLOTS if with_faults and fault_slots is None else fault_slots
+def option_group(parameter: str, group: dict[str, Any]) -> Callable[[Command], Command]:
+    """Give a command these options in place of a keyword parameter, which gets those given."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_options(**arguments: Any) -> None:
+            given = {name: value for name in group if (value := arguments.pop(name)) is not None}
+            command(**arguments, **{parameter: given})
+
+        own = inspect.signature(command).parameters
+        parameters = [own[name] for name in own if name != parameter] + [
+            own[parameter].replace(name=name, annotation=option, default=None)
+            for name, option in group.items()
+        ]
+        vars(with_options)["__signature__"] = inspect.Signature(parameters)
+        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_options
+
+    return decorate

@@ -1,13 +1,12 @@
 """The options that say how to read a file, which every command that reads patterns takes."""
 
-import functools
-import inspect
 from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Option
 
 from assocore.base.files import StrPath
+from assocore.cli.options import Command, option_group
 
 # Each by its name in `ReadOptions.parse`.
 _OPTIONS: dict[str, Any] = {
@@ -48,28 +47,11 @@ PAIRS = (*PROBES, "y_columns", "order")
 
 # The options that were given, as keywords for `read_dataset`, `read_probes` and their like.
 Given = dict[str, Any]
-Command = Callable[..., None]
 
 
 def reads(*names: str) -> Callable[[Command], Command]:
     """Give a command these options in place of its keyword parameter ``read_options``."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def with_options(**arguments: Any) -> None:
-            given = {name: value for name in names if (value := arguments.pop(name)) is not None}
-            command(**arguments, read_options=given)
-
-        own = inspect.signature(command).parameters
-        parameters = [own[name] for name in own if name != "read_options"] + [
-            own["read_options"].replace(name=name, annotation=_OPTIONS[name], default=None)
-            for name in names
-        ]
-        vars(with_options)["__signature__"] = inspect.Signature(parameters)
-        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
-        return with_options
-
-    return decorate
+    return option_group("read_options", {name: _OPTIONS[name] for name in names})
 
 
 def files_of(*paths: StrPath | None) -> list[StrPath]:

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from assocore.base.errors import AssocoreError
-from assocore.cli import options
+from assocore.cli import building, options
 from assocore.cli.output import Force, finish, print_json, print_table
 
 
+@building.builds
 def synth(
     model_file: options.ModelFile,
     target: Annotated[
@@ -29,14 +30,11 @@ def synth(
         Option("-o", "--output", metavar="FILE", help="The bitstream; MODEL-BOARD.bin or .bit."),
     ] = None,
     protect: options.Protect = None,
-    lanes: options.Lanes = None,
-    with_faults: options.WithFaults = False,
-    fault_slots: options.FaultSlots = None,
-    fault_kinds: options.FaultKinds = None,
-    with_mask: options.WithMask = False,
     seed: options.Seed = 0,
     force: Force = False,
     json: options.Json = False,
+    *,
+    build_options: building.Given,
 ) -> None:
     """Measure area and Fmax after place and route, or build a board's bitstream."""
     from assocore.base.files import write_atomically
@@ -53,18 +51,8 @@ def synth(
         output = output or Path(f"{model_file.stem}-{board}.{board_named(board).bitstream}")
     check_output(output, BITSTREAM, inputs=[model_file], force=force)
     model = load_model(model_file).protected(protect)
-    slots = options.slots(with_faults, fault_slots)
     try:
-        built = synth(
-            model,
-            target,
-            board=board,
-            lanes=lanes,
-            fault_slots=slots,
-            fault_kinds=fault_kinds,
-            with_mask=with_mask,
-            seed=seed,
-        )
+        built = synth(model, target, board=board, seed=seed, **building.keywords(build_options))
     except DoesNotFit as error:
         print(f"assocore: {error}", file=sys.stderr)
         raise Exit(1) from None

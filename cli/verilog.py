@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from assocore.base.errors import AssocoreError
 from assocore.base.files import printable
-from assocore.cli import options
+from assocore.cli import building, options
 from assocore.cli.output import Force, finish, print_json
 
 if TYPE_CHECKING:
@@ -23,6 +22,7 @@ _UNSET = {
 }
 
 
+@building.builds
 def verilog(
     model_file: options.ModelFile,
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The bundle's folder.")],
@@ -33,17 +33,8 @@ def verilog(
         bool | None, Option(help="Start with the weights in RAM, so that no CPU is needed.")
     ] = None,
     protect: options.Protect = None,
-    lanes: options.Lanes = None,
-    with_faults: Annotated[
-        bool | None, Option("--with-faults/--no-faults", help="Build the fault multiplexers.")
-    ] = None,
-    fault_slots: options.FaultSlots = None,
-    fault_kinds: options.FaultKinds = None,
     with_trace: Annotated[
         bool | None, Option("--with-trace/--no-trace", help="Build the trace port.")
-    ] = None,
-    with_mask: Annotated[
-        bool | None, Option("--with-mask/--no-mask", help="Let probes have unknown bits.")
     ] = None,
     clock_mhz: Annotated[
         float | None, Option(metavar="MHZ", help="For the clock constraint; 100 by default.")
@@ -57,6 +48,8 @@ def verilog(
     seed: Annotated[int | None, Option(metavar="N", help="Seeds the testbench's probes.")] = None,
     force: Force = False,
     json: options.Json = False,
+    *,
+    build_options: building.Given,
 ) -> None:
     """Write a core as Verilog, with its data sheet, drivers and testbenches.
 
@@ -66,27 +59,20 @@ def verilog(
     from assocore.fpga.manifest import check_bundle, recorded_options, write_bundle
     from assocore.spec.model_file import load_model
 
-    for option, value in (("--fault-slots", fault_slots), ("--fault-kinds", fault_kinds)):
-        if with_faults is False and value is not None:
-            raise AssocoreError(f"{option} needs the fault logic; leave out --no-faults")
     model = load_model(model_file)
     chosen = recorded_options(output, top, force and not check)
     if reset_options:
         chosen = BundleOptions(chosen.top)
-    if with_faults is False or (with_faults and chosen.fault_slots is None):
-        chosen = replace(chosen, fault_slots=options.slots(with_faults, None), fault_kinds=None)
-    given: dict[str, Any] = {
-        "lanes": lanes,
+    own: dict[str, Any] = {
         "preload": preload,
-        "fault_slots": fault_slots,
-        "fault_kinds": fault_kinds,
         "trace": with_trace,
-        "mask": with_mask,
         "clock_mhz": clock_mhz,
         "seed": seed,
         "protection": protect,
     }
-    chosen = replace(chosen, **{name: value for name, value in given.items() if value is not None})
+    given = {name: value for name, value in own.items() if value is not None}
+    given |= building.keywords(build_options, chosen.fault_slots)
+    chosen = replace(chosen, **given)
     if check:
         survey = check_bundle(model, output, **vars(chosen))
     else:
@@ -104,7 +90,7 @@ def verilog(
         print(f"{output} {'matches' if survey.matches else 'does not match'} {model_file}")
     else:
         print(f"Wrote {chosen.top} to {output}: a {survey.core}")
-        _print_changes(survey, {name for name, value in given.items() if value is not None})
+        _print_changes(survey, set(given))
         print(f"Start with the data sheet, {output / chosen.top}.md")
     finish(not check or survey.matches)
 

@@ -1,7 +1,6 @@
 """The files that put a core into someone else's design."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, cast
 
 from assocore.base.errors import check_range
@@ -17,11 +16,10 @@ from assocore.hdl.pins import pins
 from assocore.quant.packing import hex_image, pack_bits
 from assocore.spec import registers as regs
 from assocore.spec.answer_table import answer_table
-from assocore.spec.config import core_config
+from assocore.spec.build import Build
 from assocore.spec.core import CoreConfig
-from assocore.spec.faults import FAULT_KINDS, fault_kinds_named
 from assocore.spec.labels import LabelTable
-from assocore.spec.limits import DEFAULT_FAULT_SLOTS, check_seed
+from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
 from assocore.spec.model_file import model_bytes
 from assocore.spec.pattern_key import pattern_key
@@ -43,48 +41,26 @@ _STARTERS = {
 
 
 @dataclass(frozen=True)
-class BundleOptions:
-    """``fault_slots`` of None builds no fault logic. ``seed`` chooses the testbench's probes.
-
-    A ``protection`` replaces the model's. With ``mask``, probes can have unknown bits.
-    ``fault_kinds`` builds fault logic for those kinds alone.
-    """
+class BundleOptions(Build):
+    """``seed`` chooses the testbench's probes. A ``protection`` replaces the model's."""
 
     top: str = DEFAULT_TOP
-    lanes: int | None = None
+    _: KW_ONLY
     preload: bool = False
-    fault_slots: int | None = None
-    trace: bool = False
     clock_mhz: float = 100.0
     seed: int = 0
     protection: str | None = None
-    mask: bool = False
-    fault_kinds: Iterable[str] | None = None
 
     def __post_init__(self) -> None:
         if not all(isinstance(count, int | None) for count in (self.lanes, self.fault_slots)):
             raise TypeError("lanes and fault_slots are integers or None")
-        if self.fault_kinds is not None:
-            kinds = fault_kinds_named(self.fault_kinds)
-            object.__setattr__(
-                self, "fault_kinds", None if len(kinds) == len(FAULT_KINDS) else kinds
-            )
-            if self.fault_slots is None:
-                object.__setattr__(self, "fault_slots", DEFAULT_FAULT_SLOTS)
+        super().__post_init__()
         check_top(self.top)
         check_seed(self.seed)
         check_range("the clock in MHz", self.clock_mhz, 1, 1000)
 
     def config(self, model: Model) -> CoreConfig:
-        model = model.protected(self.protection)
-        config = core_config(
-            model,
-            self.lanes,
-            fault_slots=self.fault_slots,
-            fault_kinds=self.fault_kinds,
-            trace=self.trace,
-            mask=self.mask,
-        )
+        config = super().config(model.protected(self.protection))
         return config.starting_with(model.min_score) if self.preload else config
 
 

@@ -13,6 +13,7 @@ from assocore.fpga.bundle import BundleOptions
 
 _MARK = "assocore_bundle"
 _is_marked = begins_with(f'.*"{_MARK}":'.encode())
+_VERSION_1 = {"top", "lanes", "preload", "fault_slots", "trace", "clock_mhz", "seed", "protection"}
 # Longer than it takes to copy a bundle's files, and shorter than any command takes to start.
 _MOMENT_SECONDS = 0.1
 
@@ -32,7 +33,16 @@ class Manifest:
     files: dict[str, str] = field(default_factory=dict)
 
     def to_text(self) -> str:
-        return json.dumps({_MARK: 1, **asdict(self)}, indent=2) + "\n"
+        """Version 1 if release 0.1 has all the options in use, and else version 2."""
+        record, defaults = asdict(self), vars(BundleOptions())
+        options = record["options"] = {
+            name: value
+            for name, value in record["options"].items()
+            if name in _VERSION_1 or value != defaults[name]
+        }
+        return (
+            json.dumps({_MARK: 1 if options.keys() <= _VERSION_1 else 2, **record}, indent=2) + "\n"
+        )
 
 
 def installed_versions() -> dict[str, str]:
@@ -59,7 +69,7 @@ def read_manifest(folder: Path, top: str, force: bool = False) -> Manifest | Non
         return None
     try:
         found = json.loads(path.read_bytes())
-        if found[_MARK] != 1:
+        if found[_MARK] not in (1, 2):
             raise AssocoreError(f"{path} comes from a newer release; upgrade assocore")
         return Manifest(
             options=BundleOptions(**found["options"] | {"top": top}),

@@ -1,7 +1,6 @@
 """Co-simulation: hardware against the golden model, bit for bit."""
 
 import time
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from assocore.base.arguments import check_keywords
 from assocore.base.errors import AssocoreError, check_range
 from assocore.base.files import StrPath
 from assocore.fpga.conformance.checks import EFFORT, THE_MODEL, checks_for
@@ -21,7 +21,7 @@ from assocore.sim.rtl import Rtl
 from assocore.sim.scoreboard import Tally
 from assocore.sim.simulators import default_simulators
 from assocore.sim.target import Target, back_end, slots_for
-from assocore.spec.config import core_config
+from assocore.spec.build import Build
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import NO_FAULTS, FaultsLike, as_faults
 from assocore.spec.limits import DEFAULT_FAILURES, DEFAULT_HALF_STEPS, DEFAULT_PROBES
@@ -163,23 +163,19 @@ def cosim(
     seed: int = 0,
     count: int = DEFAULT_PROBES,
     probe_errors: float | None = None,
-    lanes: int | None = None,
-    fault_slots: int | None = None,
-    fault_kinds: str | Iterable[str] | None = None,
-    with_mask: bool = False,
     rtl: Rtl | None = None,
     conformance: bool | None = None,
     check_cycles: bool | None = None,
     waves: StrPath | None = None,
     waves_from: int = 0,
     failures: StrPath | None = DEFAULT_FAILURES,
+    **options: Any,
 ) -> Report:
     """Compare every value of every half-step between a simulated core and the golden model.
 
     Without ``probes`` there are ``count``: noisy copies of the stored patterns, else random ones.
-    ``on`` defaults to the best simulator to be had. ``fault_slots`` builds the fault logic even if
-    there are no faults, and ``with_mask`` that for unknown bits even if the probes have none.
-    ``fault_kinds`` builds the fault logic for those kinds alone.
+    ``on`` defaults to the best simulator to be had. ``options`` are the fields of ``Build``; the
+    core also gets the logic that the faults and the probes need.
     Faults that are given as text have the map of ``seed``. A mismatch is kept under
     ``failures``, with a waveform.
 
@@ -188,6 +184,7 @@ def cosim(
     rest of its data sheet. ``check_cycles`` says whether it must count cycles as ours does; by
     default it must go on doing so, if it does on the model's probes.
     """
+    check_keywords(cosim, options, Build)
     check_model(model)
     faults = as_faults(faults, seed)
     if probes is None:
@@ -199,12 +196,10 @@ def cosim(
     check_range("the waveform's first probe", waves_from, 0, len(request.probes) - 1)
     if waves is not None and (Path(waves).is_dir() or not Path(waves).parent.is_dir()):
         raise AssocoreError(f"cannot write {waves}: name a file in a folder that exists")
-    if fault_slots is None and (faults or fault_kinds is not None):
-        fault_slots = slots_for(faults)
-    mask = with_mask or not request.probes.all()
-    config = core_config(
-        model, lanes, fault_slots=fault_slots, fault_kinds=fault_kinds, trace=True, mask=mask
-    )
+    if faults and options.get("fault_slots") is None:
+        options["fault_slots"] = slots_for(faults)
+    build = Build(**{"trace": True} | options)
+    config = replace(build, mask=build.mask or not request.probes.all()).config(model)
     if rtl is None:
         check_fault_kinds(config, faults)
         if len(faults.sites) > config.site_slots:

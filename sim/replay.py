@@ -16,6 +16,7 @@ from assocore.base.files import StrPath, write_atomically
 from assocore.readers.source import read_text
 from assocore.sim.job import Job, Outcome
 from assocore.sim.target import Target
+from assocore.spec.build import Build
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
 from assocore.spec.model_file import save_model
@@ -82,15 +83,9 @@ def keep_failure(
         }
         options += [switch for switch, on in switches.items() if on]
     else:
-        options += ["--lanes", str(config.lanes)]
+        options += Build.of(config, trace=False).command_line()
         if whole:
             options.append("--conformance")
-        if config.mask:
-            options.append("--with-mask")
-        if config.faults:
-            options += ["--with-faults", "--fault-slots", str(config.fault_slots)]
-        if config.omitted_faults:
-            options += ["--fault-kinds", ",".join(config.fault_kinds)]
     sites = "".join(f"{line}\n" for line in (",".join(SITE_COLUMNS), *faults.sites))
     upsets = json.dumps(
         {str(store): np.asarray(at).tolist() for store, at in faults.upsets.items()}

@@ -237,12 +237,12 @@ def core_config(
     faults: bool = False,
     fault_slots: int | None = None,
     fault_kinds: str | Iterable[str] | None = None,
-    trace: bool = False,
-    mask: bool = False,
+    **options: Any,
 ) -> CoreConfig:
     """The core that runs ``model``. By default a small memory gets fewer lanes than a large one.
 
-    Either of ``fault_slots`` and ``fault_kinds`` implies ``faults``.
+    Either of ``fault_slots`` and ``fault_kinds`` implies ``faults``. ``options`` are the other
+    fields of ``spec.build.Build``.
     """
     check_model(model)
     core, faults = CONFIGS[model.kind], faults or fault_slots is not None or fault_kinds is not None
@@ -257,8 +257,7 @@ def core_config(
         faults=faults,
         fault_slots=DEFAULT_FAULT_SLOTS if fault_slots is None else fault_slots,
         fault_kinds=fault_kinds_named("all" if fault_kinds is None else fault_kinds),
-        trace=trace,
-        mask=mask,
         protection=model.protection,
         **{"p": model.p, **core.settings_for(model)},
+        **options,
     )

@@ -14,7 +14,14 @@ from assocore.quant.tiles import TILE
 from assocore.spec.faults import FAULT_KINDS, GAIN_BITS, GAIN_SHIFT, Store, fault_kinds_named
 from assocore.spec.kinds import KINDS, Kind
 from assocore.spec.layout import StoreLayout
-from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS, MAX_LANES, check_neurons
+from assocore.spec.limits import (
+    DEFAULT_FAULT_SLOTS,
+    DEFAULT_STREAM_WIDTH,
+    MAX_FAULT_SLOTS,
+    MAX_LANES,
+    STREAM_WIDTHS,
+    check_neurons,
+)
 from assocore.spec.protection import PROTECTIONS
 
 log = logging.getLogger(__name__)
@@ -63,6 +70,7 @@ class CoreConfig(ABC):
     ``faults`` adds the fault multiplexers, with room for ``fault_slots`` explicit sites. Only
     those of ``fault_kinds`` are built, which changes no port and no cycle count.
     With ``mask``, each word of a probe is followed by one that marks its unknown bits.
+    ``stream_width`` is that of TDATA. ``mailbox`` lets a host recall through the registers.
     """
 
     kind: ClassVar[str]
@@ -77,6 +85,8 @@ class CoreConfig(ABC):
     trace: bool = False
     protection: str = "none"
     mask: bool = False
+    stream_width: int = DEFAULT_STREAM_WIDTH
+    mailbox: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "format", Format.of(self.format))
@@ -86,6 +96,11 @@ class CoreConfig(ABC):
         if not isinstance(self.lanes, Integral) or self.lanes not in _LANES:
             raise AssocoreError(
                 f"lanes must be a power of two from 1 to {MAX_LANES}, not {self.lanes!r}"
+            )
+        if not isinstance(self.stream_width, Integral) or self.stream_width not in STREAM_WIDTHS:
+            raise AssocoreError(
+                f"the stream width must be a power of two from {STREAM_WIDTHS[0]} to "
+                f"{STREAM_WIDTHS[-1]} bits, not {self.stream_width!r}"
             )
         check_range("the number of fault sites in hardware", self.fault_slots, 1, MAX_FAULT_SLOTS)
         check_choice("the protection", self.protection, PROTECTIONS)

@@ -98,10 +98,7 @@ class BusSystem:
 
 def _export(case: Case, folder: Path, top: str) -> CoreConfig:
     config, scenarios = case.build(seed=0)
-    slots = config.fault_slots if config.faults else None
-    options = BundleOptions(top=top, lanes=config.lanes, fault_slots=slots, trace=True)
-    kinds = config.fault_kinds if config.omitted_faults else None
-    write_bundle(scenarios[0].model, folder, options, fault_kinds=kinds)
+    write_bundle(scenarios[0].model, folder, BundleOptions.of(config, top=top))
     return config
 
 

@@ -39,7 +39,9 @@ def test_recorded_options_hold_until_they_are_given_again(verilog, workspace):
     assert "Updated mem_vectors.mem, mem_weights.mem, mem_model.h, mem.npz" in printed
     assert (workspace / "rtl/mem.v").read_bytes() == core
     assert not list(workspace.glob("rtl/assocore_core*"))
-    assert write_bundle(RETRAINED, "rtl").options == BundleOptions("mem", 16, protection="secded")
+    assert write_bundle(RETRAINED, "rtl").options == BundleOptions(
+        "mem", lanes=16, protection="secded"
+    )
     printed = verilog("other.npz -o rtl --protect none")
     assert "Changed protection from secded to none" in printed
     assert "The core was a 6 x 4 e2m1 BAM, under secded, 16 lanes" in printed
@@ -57,6 +59,28 @@ def test_each_switch_can_be_turned_off_again(verilog, workspace):
     verilog("model.npz -o rtl --no-preload --no-trace --no-faults")
     verilog("model.npz -o plain")
     assert contents(workspace / "rtl") == contents(workspace / "plain")
+
+
+@pytest.mark.parametrize(
+    ("option", "name", "value"),
+    [
+        ("--stream-width 64", "stream_width", 64),
+        ("--mailbox", "mailbox", True),
+        ("--with-mask", "mask", True),
+    ],
+)
+def test_only_an_option_that_release_0_1_lacks_makes_a_bundle_of_version_2(
+    verilog, workspace, option, name, value
+):
+    def recorded():
+        manifest = json.loads((workspace / "rtl/assocore_core.json").read_text())
+        return manifest["assocore_bundle"], manifest["options"].get(name)
+
+    verilog(f"model.npz -o rtl {option}")
+    assert recorded() == (2, value)
+    assert recorded_options("rtl").command_line() == option.split()
+    verilog("model.npz -o rtl --reset-options")
+    assert recorded() == (1, None)
 
 
 def test_of_several_bundles_one_must_be_named(verilog):

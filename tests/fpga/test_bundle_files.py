@@ -119,7 +119,7 @@ def test_check_asks_which_of_several_bundles(folder):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"assocore_bundle": 1', '"assocore_bundle": 2', "newer release"),
+        ('"assocore_bundle": 1', '"assocore_bundle": 3', "newer release"),
         ('"files"', '<<<<<<< HEAD\n"files"', "not a bundle's manifest"),
         ('"lanes": 4', '"lanes": "4"', "not a bundle's manifest"),
     ],

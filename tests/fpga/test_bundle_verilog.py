@@ -111,7 +111,7 @@ def test_the_waivers_hide_nothing_else(tmp_path):
 def test_the_waivers_name_only_rules_that_the_oldest_verilator_has():
     """An unknown name is an error. These were accepted by Verilator 5.034."""
     known = {"WIDTHEXPAND", "WIDTHTRUNC", "UNUSEDSIGNAL", "DECLFILENAME", "TIMESCALEMOD"}
-    waivers = bundle_files(bam(), BundleOptions("mem", 4, preload=True))["mem.vlt"].decode()
+    waivers = bundle_files(bam(), BundleOptions("mem", lanes=4, preload=True))["mem.vlt"].decode()
     assert set(re.findall(r"-rule (\w+)", waivers)) <= known | {"UNSIGNED", "PINCONNECTEMPTY"}
 
 
@@ -276,7 +276,7 @@ def test_a_shift_lies_where_the_data_sheet_says():
 @pytest.mark.parametrize("preload", [False, True])
 def test_the_data_sheet_lists_every_file(preload):
     model = product() if preload else replace(bam(), labels=("a", "b", "c"))
-    files = bundle_files(model, BundleOptions("mem", 4, preload))
+    files = bundle_files(model, BundleOptions("mem", lanes=4, preload=preload))
     rows = table(files["mem.md"].decode(), "file")
     listed = {name.strip(" `") for row in rows for name in row["file"].split(",")}
     written = {re.sub(r"_\w+_bank\d+", "_*_bankN", name) for name in files}

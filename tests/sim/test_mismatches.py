@@ -175,7 +175,7 @@ def test_a_board_is_replayed_with_its_own_lanes_and_fault_logic(monkeypatch):
     outcome = Outcome(built, {"the model": Tally(1, 1, 1, [Mismatch(0, "converged", 1, 0)])})
     monkeypatch.setattr(board.SerialBoard, "run", lambda *_: outcome)
     command = cosim(textbook(), on="serial:board").replay.command
-    assert "--lanes 4 --with-faults --fault-slots 8" in command
+    assert "--lanes 4 --fault-slots 8" in command
 
 
 def test_unknown_bits_are_a_mismatch_of_the_probe_that_has_them(plant):
