@@ -206,6 +206,11 @@ class CoreConfig(ABC):
         """The length of a result frame: states, any match, the cycle count and the status word."""
         return sum(map(self.state_words, self.result_layers)) + self.match_words + 2
 
+    def result_length(self, y_only: bool) -> int:
+        """The words of a result under that setting of CONTROL.y_only."""
+        left_out = self.state_words("x") if y_only and "x" in self.result_layers else 0
+        return self.result_words - left_out
+
     @property
     def first_min_score(self) -> int | None:
         """The rejection threshold after a reset, if the core has one."""

@@ -114,8 +114,10 @@ CONTROL = _register(
     "rw",
     Field("max_half_steps", 16, "the step limit; 0 acts as 65,536", DEFAULT_HALF_STEPS),
     Field("from_y", 1, "probes are for layer y; a BAM only"),
+    Field("batch", 1, "probes follow one another under one TLAST, and so do their results"),
+    Field("y_only", 1, "a result leaves out layer x; a BAM only"),
 )
-STATUS = _register(0x14, "STATUS", "r", Field("busy", 1, "a recall is running"))
+STATUS = _register(0x14, "STATUS", "r", Field("busy", 1, "a probe awaits its recall, or is in it"))
 RECALLS = _plain(0x18, "RECALLS", "r", "recalls finished since reset")
 UNCONVERGED = _plain(0x1C, "UNCONVERGED", "r", "recalls that ended without converging")
 BAD_FRAMES = _plain(0x20, "BAD_FRAMES", "r", "probes whose TLAST came early or late")
