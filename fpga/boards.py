@@ -51,6 +51,8 @@ class _Top(Elaboratable):
         m = Module()
         if self._board.name == "icebreaker":
             self._double_the_clock(m, platform)
+        else:
+            self._keep_the_esp32_out(m, platform)
         divisor = self._board.clock_mhz * 1_000_000 // BAUD
         m.submodules.link = link = SerialCore(self._config, divisor)
         uart = platform.request("uart", dir="-")
@@ -58,6 +60,15 @@ class _Top(Elaboratable):
         m.submodules.tx = tx = io.Buffer(io.Direction.Output, uart.tx)
         m.d.comb += [link.rx.eq(rx.i), tx.o.eq(link.tx)]
         return m
+
+    def _keep_the_esp32_out(self, m: Module, platform: Any) -> None:
+        """While its GPIO0 is low, the ULX3S's ESP32 may load a bitstream of its own.
+
+        GPIO0 is on L2 or on F1, by the board's revision. amaranth-boards calls F1 ``en``.
+        """
+        esp32 = platform.request("esp32", dir="-")
+        m.submodules.esp32 = pins = io.Buffer(io.Direction.Output, esp32.gpio0 + esp32.en)
+        m.d.comb += pins.o.eq(0b11)
 
     def _double_the_clock(self, m: Module, platform: Any) -> None:
         """12 MHz x 64 / 32, as ``icepll -i 12 -o 24`` has it. Reset lasts until the PLL locks."""
