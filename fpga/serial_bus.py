@@ -21,13 +21,17 @@ _STUFFED = (
 _NO_WORDS = np.empty(0, np.uint32)
 # Slower than any board's clock: it turns cycles into a time to wait.
 _SLOWEST_HZ = 10e6
+# The longest wait of one read. It is set once, since pyserial configures the port again each time.
+_READ_SECONDS = 0.02
 
 
 @contextmanager
 def open_serial(port: str, *, timeout: float = 0.5, attempts: int = 6) -> Iterator["SerialBus"]:
     """A bus to the board on ``port``. A request unanswered for ``timeout`` s is sent again."""
     try:
-        with serial.Serial(port, link.BAUD, write_timeout=5, exclusive=True) as line:
+        with serial.Serial(
+            port, link.BAUD, timeout=_READ_SECONDS, write_timeout=5, exclusive=True
+        ) as line:
             yield SerialBus(line, timeout, attempts)
     except OSError as error:
         raise AssocoreError(f"cannot use the serial port {port!r}: {error}") from error
@@ -78,8 +82,7 @@ class SerialBus:
 
     def _answers(self, deadline: float) -> Iterator[Words]:
         """Each sound packet that arrives in time, late answers to earlier requests included."""
-        while (left := deadline - time.monotonic()) > 0:
-            self._line.timeout = left
+        while time.monotonic() < deadline:
             self._unread += self._line.read(max(self._line.in_waiting, 1))
             *packets, self._unread = self._unread.split(_END)
             for packet in packets:

@@ -6,10 +6,12 @@ import os
 import pty
 import select
 import subprocess
+import termios
 import threading
 import tty
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -162,6 +164,17 @@ def test_a_cut_cable_is_a_time_out(program):
     with board(program, outward=Cable(lost=range(200, 10**9))) as port:
         with pytest.raises(AssocoreError, match=r"no answer on .* after 3 tries"):
             converse(port, MODEL, timeout=0.5, attempts=3)
+
+
+def test_waiting_for_an_answer_does_not_configure_the_port_again():
+    near, far = pty.openpty()
+    with mock.patch("termios.tcgetattr", wraps=termios.tcgetattr) as configuring:
+        with pytest.raises(AssocoreError, match="no answer"):
+            with open_serial(os.ttyname(far), timeout=0.05, attempts=2):
+                pass
+    os.close(near)
+    os.close(far)
+    assert configuring.call_count == 1
 
 
 def test_a_new_host_follows_one_that_died_in_mid_packet(program):
