@@ -63,21 +63,44 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
         assert run("./drive", *arguments, cwd=tmp_path).splitlines() == expected
 
 
+def fusesoc(*arguments, cwd, fails=False):
+    # A configuration of its own keeps the user's libraries out.
+    (cwd / "fusesoc.conf").write_text("[main]\ncache_root = cache\n")
+    command = [sys.executable, "-m", "fusesoc.main", "--config", "fusesoc.conf"]
+    return run(*command, "--cores-root", "ip", "run", *arguments, cwd=cwd, fails=fails)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "top", "preload"), [("bam", "on", False), ("product", "mem", True)]
 )
 def test_fusesoc_runs_the_sim_and_lint_targets(kind, top, preload, tmp_path):
     folder = export(MODELS[kind](), tmp_path / "ip", top, lanes=4, preload=preload)
-    # A configuration of its own keeps the user's libraries out.
-    (tmp_path / "fusesoc.conf").write_text("[main]\ncache_root = cache\n")
-    fusesoc = [sys.executable, "-m", "fusesoc.main", "--config", "fusesoc.conf"]
-    fusesoc += ["--cores-root", "ip", "run", "--target"]
-    assert "PASS" in run(*fusesoc, "sim", top, cwd=tmp_path)
-    run(*fusesoc, "lint", top, cwd=tmp_path)
+    assert "PASS" in fusesoc("--target", "sim", top, cwd=tmp_path)
+    fusesoc("--target", "lint", top, cwd=tmp_path)
     vectors = folder / f"{top}_vectors.mem"
     vectors.write_text(vectors.read_text().replace("41534301", "41534300"))
-    assert "FAIL" in run(*fusesoc, "sim", top, cwd=tmp_path, fails=True)
+    assert "FAIL" in fusesoc("--target", "sim", top, cwd=tmp_path, fails=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "backend",
+    [
+        "flow: vivado, flow_options: {part: xc7a35tcsg324-1}",
+        "default_tool: vivado, tools: {vivado: {part: xc7a35tcsg324-1}}",
+    ],
+)
+def test_fusesoc_gives_vivado_the_images_of_a_core_that_is_depended_on(backend, tmp_path):
+    folder = export(product(), tmp_path / "ip", lanes=4, preload=True)
+    (folder / "mine.core").write_text(
+        "CAPI=2:\nname: ::mine:0\nfilesets: {rtl: {depend: ['::mem']}}\n"
+        f"targets: {{default: {{filesets: [rtl], toplevel: mem, {backend}}}}}\n"
+    )
+    fusesoc("--setup", "--work-root", "work", "mine", cwd=tmp_path)
+    images = re.findall(r"read_mem \{(.*)\}", (tmp_path / "work/mine_0.tcl").read_text())
+    assert sorted(images) == ["mem_exponents_bank0.mem", "mem_weights_bank0.mem"]
+    assert all((tmp_path / "work" / image).exists() for image in images)
 
 
 @pytest.mark.slow
