@@ -3,7 +3,7 @@
 # make test-slow  the proofs, and the tests that need synthesis, a browser, a wheel or a long run
 # make explore  find the cheapest design for the glyphs; the report is in build/explore
 # make bench  time every command and function; BENCHES="growth sweep" narrows it
-# make bench-fpga  place and route the cores of docs/fpga.md
+# make bench-fpga  place and route the cores of docs/measurements.md
 # make cost-model  refit the area estimates of `assocore explore`, and check them
 # make mutate, formal, coverage, soak   check the checks; see docs/test-plan.md
 #

@@ -1,12 +1,11 @@
-"""Measure the tables of docs/campaigns.md.
+"""Measure the tables of docs/measurements.md.
 
-    python bench/faults.py [flips] [designs] [margin] [service] [paper] [figures]
+    python bench/faults.py [flips] [designs] [margin] [service] [paper]
 
 A figure over random libraries gives each library a fault map of its own, and has its interval over
 the libraries.
 """
 
-import shutil
 from functools import cache
 from string import ascii_uppercase
 
@@ -25,10 +24,8 @@ from assocore.studies.campaign.measure import measure
 from assocore.studies.campaign.mission import Mission, days, forecast
 from assocore.studies.campaign.points import Rates
 from assocore.studies.campaign.registers import upset_registers
-from assocore.studies.campaign.run import campaign
 from assocore.studies.campaign.subject import Subject
 
-FIGURES = EXAMPLES.parent / "docs" / "figures"
 SIZE, PAIRS = 512, 30
 TRAINED, RTL_LIBRARIES, GOLDEN_LIBRARIES = 8, 16, 300
 UNDER_FLIPS = ("e2m1", "margin", "auto", 0.05)
@@ -190,12 +187,5 @@ def paper(_):
         row(fault, pairs, errors, reference, *map(with_interval, (on_rtl, tally(memories, point))))
 
 
-def figures(folder):
-    """The pictures of docs/campaigns.md."""
-    campaign(Subject(library(0, "e4m1", "hebb", 1)), folder, jobs=1)
-    for name in ("results", "bits"):
-        shutil.copyfile(folder / f"{name}.png", FIGURES / f"campaign-{name}.png")
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, flips, designs, margin, service, paper, figures)
+    run_parts(__doc__, flips, designs, margin, service, paper)

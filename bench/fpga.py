@@ -1,4 +1,4 @@
-"""Place and route the cores of docs/fpga.md, and time their recalls in simulation.
+"""Place and route the cores of docs/measurements.md, and time their recalls in simulation.
 
 Prints that page's table. Arguments choose rows by number; the tools' results are cached.
 """

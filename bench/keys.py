@@ -1,4 +1,4 @@
-"""The figures of docs/nearest.md for trained keys. It needs the extra ``bench``.
+"""The figures of docs/measurements.md for trained keys. It needs the extra ``bench``.
 
 Each row is the success on a test set, where a rejected probe is a miss. The model of seed 0 also
 recalls the whole test set on Verilator, which must agree with the golden model in every result.

@@ -1,4 +1,4 @@
-"""The figures of docs/learning.md: what the margin rule holds and recalls, and in what time.
+"""The figures of docs/measurements.md: what the margin rule holds and recalls, and in what time.
 
 Run ``OPENBLAS_NUM_THREADS=1 python bench/learning.py [PART...]``. Times are CPU seconds. The part
 ``hopfieldkit`` runs only when named, and needs ``pip install hopfieldkit``.

@@ -1,4 +1,4 @@
-"""The figures of docs/evaluation.md: what is rejected, and how unknown bits are completed.
+"""The figures of docs/measurements.md: what is rejected, and how unknown bits are completed.
 
 Run ``OPENBLAS_NUM_THREADS=1 python bench/rejection.py [PART...]``.
 """

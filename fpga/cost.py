@@ -1,6 +1,6 @@
 """A core's area at once, without the tools: LUTs from a fitted model, and block RAM by rule.
 
-``make cost-model`` fits ``cost.json`` to synthesis runs. docs/explore.md says how close it is.
+``make cost-model`` fits ``cost.json`` to synthesis runs, and says how close it is.
 """
 
 import json

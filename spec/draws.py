@@ -1,4 +1,4 @@
-"""The integers that define the random fault map (docs/faults.md), for both its implementations."""
+"""The integers of the random fault map (docs/arithmetic.md), for both its implementations."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The kinds of fault, each described once, and the settings that inject them (docs/faults.md)."""
+"""The kinds of fault, each described once, and their settings (docs/arithmetic.md)."""
 
 import enum
 import hashlib

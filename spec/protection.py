@@ -1,4 +1,4 @@
-"""The error-checking codes of the stores (docs/protection.md)."""
+"""The error-checking codes of the stores (docs/arithmetic.md)."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property

@@ -1,4 +1,4 @@
-"""The installed wheel, away from the checkout: the README's examples, and a user's own core."""
+"""The installed package, away from the checkout: the README's examples, and a user's own core."""
 
 import os
 import re
@@ -16,36 +16,31 @@ from bundles import (
     with_output_register,
     with_ties_sent_to_minus_one,
 )
+from manual import blocks, check_session
 from support import EXAMPLES, ROOT
 
 from assocore.spec.model_file import save_model
 
 pytestmark = pytest.mark.slow
 
-# The simulator's version, and what follows from a descent, whose last bits depend on the BLAS.
-BY_MACHINE = re.compile(
-    r"verilator [\d.]+| with thresholds|scale [\d.]+|0\.9[5-9]\d|(?<=interval )0\.9\d+"
-    r"|[\d,]+ (half-steps|cycles|values compared)|(?<=Rejected: )0\.00\d|(?<=Wrong: )0\.0[0-4]\d"
-    r"|(?<= to )1\.000|1,19\d(?= of)|(scores below|threshold of) \d+|[\d.]+% of noisy blank.*"
-    r"|(?<=Commonest mistakes: ).*"
-)
-PROGRAMS = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+README = ROOT / "README.md"
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """The scripts of an environment that has the wheel, and borrows its dependencies from ours."""
-    folder = tmp_path_factory.mktemp("wheel")
+def copy_checkout(source):
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     for name in map(os.fsdecode, subprocess.check_output(listing, cwd=ROOT).split(b"\0")):
         if (ROOT / name).is_file():
-            (folder / "source" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(ROOT / name, folder / "source" / name)
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", "source", cwd=folder)
-    shutil.rmtree(folder / "source")
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(ROOT / name, source / name)
+
+
+def install(requirement, folder):
+    """The scripts of an environment that has it, and borrows its dependencies from ours."""
     venv.create(folder / "env", symlinks=True)
-    python, (wheel,) = folder / "env/bin/python", (folder / "dist").iterdir()
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", wheel, cwd=folder)
+    python = folder / "env/bin/python"
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    run(*pip, "install", "--no-deps", requirement, cwd=folder)
+    shutil.rmtree(folder / "source")
     # Python reads no .pth files in a folder that a .pth file names, so ours cannot bring the
     # editable install along.
     (packages,) = folder.glob("env/lib/python*/site-packages")
@@ -54,6 +49,25 @@ def installed(tmp_path_factory):
     where = "import assocore.sim.bench as a, assocore.hdl.core as b; print(a.__file__, b.__file__)"
     assert run(python, "-c", where, cwd=folder, PYTHONPATH="").count(str(packages)) == 2
     return folder / "env/bin"
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    copy_checkout(folder / "source")
+    run(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", "source", cwd=folder)
+    (wheel,) = (folder / "dist").iterdir()
+    return install(wheel, folder)
+
+
+@pytest.fixture(scope="module")
+def installed_from_git(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("git")
+    copy_checkout(source := folder / "source")
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for step in (["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "-m", "Copy"]):
+        run("git", *step, cwd=source)
+    return install(f"git+{source.as_uri()}", folder)
 
 
 def test_the_wheel_has_every_file_of_the_packages_and_the_licence(installed):
@@ -66,31 +80,36 @@ def test_the_wheel_has_every_file_of_the_packages_and_the_licence(installed):
     assert list(packages.glob("assocore-*.dist-info/licenses/LICENSE"))
 
 
-def test_the_readme_shows_what_its_commands_print(installed, tmp_path):
+@pytest.mark.parametrize("origin", ["installed", "installed_from_git"])
+def test_the_readme_shows_what_its_commands_print(origin, request, tmp_path):
+    script = request.getfixturevalue(origin) / "assocore"
     shutil.copytree(EXAMPLES, tmp_path / "examples")
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    runs = re.findall(r"(?m)^\$ assocore (.*)\n((?:[^$].*\n)*)", "".join(blocks))
-    assert len(runs) >= 8
-    (fetch_digits,) = (program for program in PROGRAMS if "sklearn" in program)
-    run(installed / "python", "-c", fetch_digits, cwd=tmp_path)
-    for command, shown in runs:
-        line, away = (
-            [installed / "assocore", *shlex.split(command)],
-            os.environ | {"PYTHONPATH": ""},
+
+    def assocore(*arguments, status=0):
+        away = os.environ | {"PYTHONPATH": ""}
+        done = subprocess.run(
+            [script, *arguments], cwd=tmp_path, env=away, text=True, capture_output=True
         )
-        printed = subprocess.check_output(line, cwd=tmp_path, env=away, text=True)
-        assert BY_MACHINE.sub("", printed) == BY_MACHINE.sub("", shown)
+        assert done.returncode == status, done.stderr
+        return done
+
+    installing, *commands = blocks(README, "sh")[0].splitlines()
+    assert installing == "pip install ."
+    for command in commands:
+        assocore(*shlex.split(command, comments=True)[1:])
+    assert (tmp_path / "rtl/assocore_core.v").exists()
+    assert check_session(README, assocore) >= 3
 
 
 def test_the_readmes_python_runs_and_type_checks_from_the_import_alone(installed, tmp_path):
-    shutil.copytree(EXAMPLES, tmp_path / "examples")
-    (program,) = (program for program in PROGRAMS if "assocore" in program)
-    assert re.findall(r"(?m)^(?:from|import) .*", program) == ["import assocore"]
+    (program,) = blocks(README, "python")
+    assert re.findall(r"(?m)^(?:from|import) assocore.*", program) == ["import assocore"]
     (tmp_path / "flow.py").write_text(program)
     run(installed / "python", "flow.py", cwd=tmp_path, PYTHONPATH="")
-    assert (tmp_path / "rtl/assocore_core.v").exists()
+    assert (tmp_path / "reader/assocore_core.v").exists()
     (tmp_path / "wrong.py").write_text("import assocore\nassocore.trian\nassocore.load_model(3)\n")
     mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", installed / "python"]
+    mypy += ["--disable-error-code", "import-untyped"]  # scikit-learn has no annotations
     output = run(*mypy, "flow.py", "wrong.py", cwd=tmp_path, fails=True, PYTHONPATH="")
     assert re.findall(r"(?m)^(\w+.py:\d+): error", output) == ["wrong.py:2", "wrong.py:3"]
 

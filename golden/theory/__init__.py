@@ -1,1 +1,1 @@
-"""What the Hebb rule does with random patterns, without simulation (docs/theory.md)."""
+"""What the Hebb rule does with random patterns, without simulation."""

@@ -14,7 +14,7 @@ _OVERLAPS = np.linspace(0.001, 1, 500)
 _STEPS = 16
 _RECALLED = 0.8
 # In a finite memory the basin's edge is blurred and moved. These three, by the number of layers,
-# are fitted to simulations (docs/theory.md): a factor on the critical overlap, then a shift and a
+# are fitted to simulations: a factor on the critical overlap, then a shift and a
 # width, both in units of the standard deviation of a chance overlap.
 _EDGE = {1: (1.5, 0.25, 1.1), 2: (1.0, 0.9, 0.85)}
 

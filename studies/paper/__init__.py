@@ -1,1 +1,1 @@
-"""The experiments of the two papers, and their claims against what is measured (docs/papers.md)."""
+"""The experiments of the two papers, and their claims against what is measured."""

@@ -12,7 +12,7 @@ from verif.formal.prover import Bench
 
 
 def units(fmt: Format, code: Any) -> Any:
-    """A code's value as docs/formats.md defines it, in units of the smallest subnormal."""
+    """A code's value as docs/arithmetic.md defines it, in units of the smallest subnormal."""
     if not fmt.has_zero:
         return Mux(code, -1, 1)
     mantissa, exponent = code[: fmt.mantissa_bits], code[fmt.mantissa_bits : -1]
