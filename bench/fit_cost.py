@@ -2,6 +2,9 @@
 
 Runs that cost_runs.csv lacks are synthesised first. After a change to the hardware or the tools,
 delete that file: all of them then take about five minutes.
+
+The parts and the starting prices were chosen with most of these runs in view, so other cores may be
+further off.
 """
 
 import json

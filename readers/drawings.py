@@ -1,4 +1,8 @@
-"""Pictures in text, drawn in marks or in numbers, with blank lines, rules or captions between."""
+"""Pictures in text, drawn in marks or in numbers, with blank lines, rules or captions between.
+
+A file has two marks, the ink and the ground. On a ground of spaces, trailing spaces may be missing.
+A block must make whole pictures, so that a lost row is an error and shifts nothing.
+"""
 
 import re
 from collections import Counter

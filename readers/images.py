@@ -1,4 +1,8 @@
-"""Images as the shades of their pixels, laid on white as a viewer shows them."""
+"""Images as the shades of their pixels, laid on white as a viewer shows them.
+
+A shade is the luma 0.299 R + 0.587 G + 0.114 B, after any EXIF orientation is applied. If laying an
+image on white leaves no ink, its opaque pixels are the ink.
+"""
 
 import struct
 import warnings

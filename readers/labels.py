@@ -1,4 +1,9 @@
-"""Labels: one a line, a column of a table, an array, or a name and a label for each picture."""
+"""Labels: one a line, a column of a table, an array, or a name and a label for each picture.
+
+A label stays the text that it is, so 007 is not 7, and it may be quoted as in CSV. Every row is a
+label if there is one for each pattern. Only rows to spare can be comments or a heading, and any
+other surplus is an error.
+"""
 
 import logging
 import re

@@ -1,4 +1,8 @@
-"""One file's content, read once so that a pipe will do: a text, or an array."""
+"""One file's content, read once so that a pipe will do: a text, or an array.
+
+A file is known by its suffix or, without a known one, by its first bytes. Any other binary file is
+refused by the name of its format, and no pickle is ever loaded.
+"""
 
 import io
 import os

@@ -1,4 +1,8 @@
-"""A text table as people and spreadsheets save it: its rows, its separator and its heading."""
+"""A text table as people and spreadsheets save it: its rows, its separator and its heading.
+
+Rows of words above the data are titles or column names. A row that holds values is data, however
+damaged, and is never taken for a heading. Columns count by position and not by name.
+"""
 
 import copy
 import logging

@@ -1,4 +1,8 @@
-"""A user's Verilog project as it is described: files, file lists, include folders and macros."""
+"""A user's Verilog project as it is described: files, file lists, include folders and macros.
+
+A list may hold files, comments, $VARIABLES, +incdir+, +define+, -I, -D, -f, -F, -v and -y. A path
+in it starts at the working folder or at the list, and is refused if it could mean two files.
+"""
 
 import os
 import re

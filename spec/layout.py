@@ -1,4 +1,10 @@
-"""How a store is cut into tiles and spread over banks of RAM."""
+"""How a store is cut into tiles and spread over banks of RAM.
+
+Block RAM bounds the size of a memory, so one copy of W serves both directions. Small tiles were
+chosen over large square ones for three reasons: the transposing wires stay within one bank, few
+accumulators are needed, and the memory image is the same for any number of lanes. Every bank has a
+single port, as the iCE40's large RAMs require.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property

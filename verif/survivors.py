@@ -2,6 +2,11 @@
 
 Both judges compare the faulty core with the sound one, cycle by cycle, in ``miter.v``. Both cores
 power up with zeros in their RAMs.
+
+ABC first tries to prove that no lawful host can tell the two apart, which makes the fault harmless.
+Otherwise a random host that knows nothing of the conformance test runs both, and if it sees a
+difference the fault was missed. That host demands equal timing, so it also sees some differences
+that the data sheet allows.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""Pdc: the share of probes with b wrong bits that give the whole stored y in one step."""
+"""Pdc: the share of probes with b wrong bits that give the whole stored y in one step.
+
+Every such probe is counted if they are few enough. Otherwise the figure is that of a sample, drawn
+independently of the probes that training saw.
+"""
 
 import math
 from collections.abc import Iterator

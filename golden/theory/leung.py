@@ -4,6 +4,9 @@
 ``probe_errors`` the share of wrong bits, rho. The paper takes one fault at a time; here they
 multiply. Where it prints 1 - 2 rho, its derivation gives the square: that is the default, and
 ``printed=True`` gives the paper's form. Without ``p``, a formula is that of a Hopfield memory.
+
+Equation 33 ignores the exponent range and the scale, which ``factor.capacity_factor`` takes into
+account.
 """
 
 import math

@@ -1,4 +1,10 @@
-"""The best prediction of what a sweep of the Hebb rule measures."""
+"""The best prediction of what a sweep of the Hebb rule measures.
+
+It covers neither trained rules, nor correlated patterns, nor faults of single bits. Rounding and
+faults scale the ratio of signal to crosstalk (``factor``), which gives the chance of a fixed point
+(``half_step``). Iterated recall repairs the errors of its first half-step, so success stays at that
+chance until the probe leaves the basin (``basin``). Only that last part has fitted constants.
+"""
 
 import math
 from typing import Any

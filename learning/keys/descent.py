@@ -1,4 +1,12 @@
-"""Training keys through the rounding, on a softmax over the keys that is summed by class."""
+"""Training keys through the rounding, on a softmax over the keys that is summed by class.
+
+The keys start at the k-means of their class, with thresholds of minus half their squared length, so
+that the nearest wins. Each step scores noisy patterns against the rounded keys. Early on, the
+rounding is dithered and some keys are set back at random, so that no answer rests on one weight or
+one key. At the end the codes are fixed and only the thresholds move. The weights of a bit that
+seldom varies drift towards its usual value, which keeps random probes below the rejection
+threshold.
+"""
 
 import math
 

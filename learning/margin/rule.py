@@ -1,4 +1,21 @@
-"""The schedule of the margin rule, and its choice among the models that it makes."""
+"""The schedule of the margin rule, and its choice among the models that it makes.
+
+1. Expected noise. The mean and variance of a sum under probe errors are known, so the first steps
+   draw no probes.
+2. Real recalls. Unless recall is already perfect, further steps run noisy probes and pull each
+   state towards its pair. The weights so far are the same for every format. If rounding them loses
+   nothing, training ends.
+3. Relaxation. The weights stay real inside the format's range, and are fixed on its values a few at
+   a time.
+4. Local search. Single weights move to a neighbouring code wherever that lowers the loss.
+5. Choice. Of these models, the one that holds and recalls the most on the golden model is kept.
+6. Coarser grids. If it recalls clearly less than the real weights, the narrow formats that lie
+   inside the asked one are trained too. This is left out under faults, with a given scale, and for
+   large matrices.
+
+A step sees a bounded number of patterns, so its time and memory grow with n x p. The last bits of a
+descent depend on the BLAS, so another machine may give a slightly different model.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

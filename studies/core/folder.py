@@ -1,4 +1,8 @@
-"""A study's folder: the settings that it belongs to, and results that change all together."""
+"""A study's folder: the settings that it belongs to, and results that change all together.
+
+The journal holds a digest of each result, so that an edited one is not replaced. A result that a
+new run does not give is removed if it is unedited.
+"""
 
 import json
 import logging

@@ -1,6 +1,13 @@
 """The search. Whether a design meets the need is settled by that design alone.
 
 So a narrower range can only leave designs out, and never finds a cheaper one.
+
+1. A grid of formats gets a first look.
+2. In each family, the cheapest design that may meet the need is measured again, on a number of new
+   trials that is fixed beforehand. Its whole 95% interval must clear the target.
+3. If its rule trains, it must do that with the next two seeds as well.
+4. Every cheaper design of the family is then tried in the same way, unless it cannot fit the device
+   or meet the time. If nothing in step 1 met the need, other formats are not tried.
 """
 
 import logging

@@ -1,4 +1,7 @@
-"""One set under the Hebb rule, with all that its points can share computed once."""
+"""One set under the Hebb rule, with all that its points can share computed once.
+
+Sharing makes neighbouring points err together, so curves are smoother than their intervals suggest.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
