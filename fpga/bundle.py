@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from assocore.base.errors import check_range
 from assocore.fpga.conformance.checks import checks_for
-from assocore.fpga.conformance.script import CONNECTIONS
+from assocore.fpga.conformance.script import connections
 from assocore.fpga.conformance.vectors import golden_vectors, rewrites_stores
 from assocore.fpga.devices import ECP5
 from assocore.fpga.flow import synthesis_script
@@ -92,7 +92,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
         "pins": pins(config),
         "rewrites_stores": rewrites_stores(config),
         "checks": [check.name for check in checks_for(config)],
-        "connections": {pin.name: CONNECTIONS.get(pin.name, "") for pin in pins(config)},
+        "connections": {pin.name: "" for pin in pins(config)} | connections(config),
         "images": list(images),
         "banks": list(banks),
     }

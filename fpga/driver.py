@@ -298,8 +298,17 @@ def decode_probes(config: CoreConfig, start: str, frames: Words) -> States:
     return probes
 
 
-def decode_results(model: Model, config: CoreConfig, request: Request, frames: Words) -> Recalls:
-    """The outcome of a request from its result frames, a row each."""
+def refusal(config: CoreConfig, start: str, whole: ArrayLike) -> int:
+    """The status word that refuses a probe, or 0. ``whole`` says which words have all bytes."""
+    words, due = np.asarray(whole, np.bool_), config.probe_words(start)
+    short = len(words) < due or not words[:due].all()
+    return regs.RESULT_STATUS.encode(early_last=short, late_last=len(words) > due)
+
+
+def decode_results(
+    model: Model, config: CoreConfig, request: Request, frames: Words, y_only: bool = False
+) -> Recalls:
+    """The outcome of a request from its results, a row each. A layer x left out is unknown."""
 
     def status(name: str) -> Integers:
         at, mask = regs.result_status(config).span(name)
@@ -309,7 +318,9 @@ def decode_results(model: Model, config: CoreConfig, request: Request, frames: W
         raise CoreError("the core took a probe to have the wrong length", int(refused.argmax()))
     states: dict[str, Any] = {"x": request.probes}
     first = 0
-    for layer in config.result_layers:
+    if y_only and "x" in config.result_layers:
+        states["x"] = np.zeros((len(frames), config.n), request.probes.dtype)
+    for layer in "y" if y_only else config.result_layers:
         bits = unpack_bits(frames[:, first : first + config.state_words(layer)])
         if (padded := bits[:, config.size(layer) :].any(axis=1)).any():
             raise CoreError(f"the padding after layer {layer} is not zero", int(padded.argmax()))

@@ -14,6 +14,7 @@ from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.verilog import core_verilog, with_lut_levels_apart, without_ram_contents
 from assocore.spec.build import Build
 from assocore.spec.core import CoreConfig
+from assocore.spec.limits import DEFAULT_STREAM_WIDTH
 from assocore.spec.model import Model
 
 if TYPE_CHECKING:
@@ -102,6 +103,8 @@ def synth(
     if device.family.router:
         versions[flow.router_package(device)] = flow.tool_version(flow.router_package(device))
     config, lanes = Build(**options).config(model), options.get("lanes")
+    if chosen and config.stream_width != DEFAULT_STREAM_WIDTH:
+        raise AssocoreError("a board's design has a UART and no streams; leave out --stream-width")
     if lanes is None and device.most_lanes:
         config = replace(config, lanes=min(config.lanes, device.most_lanes))
     _check_memory(config, device)

@@ -32,9 +32,16 @@ AXI_LITE = wiring.Signature(
     }
 )
 
-AXI_STREAM = wiring.Signature(
-    {"tdata": Out(32), "tlast": Out(1), "tvalid": Out(1), "tready": In(1)}
-)
+
+def axi_stream(bits: int) -> wiring.Signature:
+    """Transfers are whole words, so only a beat of several can be partial, and has TKEEP."""
+    keep = {"tkeep": Out(bits // 8)} if bits > 32 else {}
+    return wiring.Signature(
+        {"tdata": Out(bits), **keep, "tlast": Out(1), "tvalid": Out(1), "tready": In(1)}
+    )
+
+
+AXI_STREAM = axi_stream(32)
 
 # One register access. It holds from `read` or `write` until `done`, which may come at once.
 ACCESS = wiring.Signature(

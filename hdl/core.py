@@ -6,7 +6,7 @@ from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from assocore.hdl.axi import AXI_LITE, AXI_STREAM, AxiLiteSlave
+from assocore.hdl.axi import AXI_LITE, AxiLiteSlave, axi_stream
 from assocore.hdl.bam import BamEngine
 from assocore.hdl.engine import trace_port
 from assocore.hdl.framing import Framing
@@ -14,6 +14,7 @@ from assocore.hdl.hopfield import HopfieldEngine
 from assocore.hdl.nearest import NearestEngine
 from assocore.hdl.product import ProductEngine
 from assocore.hdl.registers import Registers
+from assocore.hdl.widths import converter
 from assocore.spec.core import CoreConfig
 
 ENGINES: dict[str, Any] = {
@@ -25,7 +26,8 @@ ENGINES: dict[str, Any] = {
 
 
 def core_signature(config: CoreConfig) -> wiring.Signature:
-    ports = {"s_axi": In(AXI_LITE), "s_axis": In(AXI_STREAM), "m_axis": Out(AXI_STREAM)}
+    stream = axi_stream(config.stream_width)
+    ports = {"s_axi": In(AXI_LITE), "s_axis": In(stream), "m_axis": Out(stream)}
     return wiring.Signature(ports | ({"trace": Out(trace_port(config))} if config.trace else {}))
 
 
@@ -54,8 +56,9 @@ class Core(wiring.Component):
         m.submodules.framing = framing = Framing(config)
         m.submodules.engine = engine
         wiring.connect(m, wiring.flipped(self.s_axi), bus.axi)
-        wiring.connect(m, wiring.flipped(self.s_axis), framing.s_axis)
-        wiring.connect(m, wiring.flipped(self.m_axis), framing.m_axis)
+        probes, results = self._word_streams(m, framing)
+        wiring.connect(m, probes, framing.s_axis)
+        wiring.connect(m, results, framing.m_axis)
         wiring.connect(m, bus.access, registers.access)
         wiring.connect(m, registers.streams, framing.supervision)
         for name in ("recall", "load", "fetch"):
@@ -73,3 +76,14 @@ class Core(wiring.Component):
         if config.trace:
             wiring.connect(m, wiring.flipped(self.trace), engine.trace)
         return m
+
+    def _word_streams(self, m: Module, framing: Framing) -> tuple[Any, Any]:
+        """The source of the probes' words, and the sink of the results'."""
+        probes, results = wiring.flipped(self.s_axis), wiring.flipped(self.m_axis)
+        if (width := self.config.stream_width) == 32:
+            return probes, results
+        m.submodules.probe_width = inward = converter(width, 32)
+        m.submodules.result_width = outward = converter(32, width)
+        wiring.connect(m, probes, inward.i)
+        wiring.connect(m, outward.o, results)
+        return inward.o, outward.i

@@ -77,9 +77,11 @@ class AxiBus:
             self.source.send_nowait(probe.astype("<u4").tobytes())
         frames = []
         for number in range(len(probes)):
-            # At the most stalls, a word takes ten cycles on average.
-            allowed = 4 * cycles + 20 * (probes.shape[1] + result_words)
+            # At the most stalls, a byte takes ten cycles on average.
+            allowed = 4 * cycles + 80 * (probes.shape[1] + result_words)
             frame = await self._in_time(self.sink.recv(), allowed, number, "result with TLAST")
+            if len(frame.tdata) % 4:
+                raise CoreError(f"a result has {len(frame.tdata)} bytes, not whole words", number)
             frames.append(np.frombuffer(bytes(frame.tdata), "<u4"))
         return stack_frames(frames, result_words)
 

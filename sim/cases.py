@@ -54,6 +54,7 @@ class Case:
     labelled: bool = False
     protection: str = "none"
     mask: bool = False
+    stream_width: int = 32
     fault_kinds: str = "all"
     large: bool = False
     conformance: bool = False
@@ -69,6 +70,8 @@ class Case:
         words = [kind.name, formats, sizes, f"lanes={self.lanes}"]
         options = ("labelled", "thresholds", "faults", "mask")
         words += [name for name in options if getattr(self, name)]
+        if self.stream_width != Case.stream_width:
+            words.append(f"width={self.stream_width}")
         if self.fault_kinds != "all":
             words.append(self.fault_kinds)
         return " ".join(words if self.protection == "none" else [*words, self.protection])
@@ -110,7 +113,8 @@ class Case:
             scenarios.append(Scenario("all inverted", corner_model(model, "zero", rng), request))
         slots = FAULT_SLOTS if self.faults else None
         config = core_config(model, self.lanes, fault_slots=slots, trace=True)
-        return replace(config, mask=self.mask, fault_kinds=kinds), scenarios
+        config = replace(config, mask=self.mask, stream_width=self.stream_width)
+        return replace(config, fault_kinds=kinds), scenarios
 
 
 def _hebb(case: Case, rng: np.random.Generator) -> Model:

@@ -205,6 +205,9 @@ def cosim(
         if len(faults.sites) > config.site_slots:
             raise AssocoreError(f"{len(faults.sites)} fault sites need as many --fault-slots")
     target = Target(back_end(on) if on else default_simulators(1)[0], config, rtl)
+    if (found := target.stream_width) != options.get("stream_width", found):
+        holder = f"s_axis_tdata of {rtl.top} is" if rtl else "a board's streams are"
+        raise AssocoreError(f"{holder} {found} bits wide, and not {config.stream_width}")
     conformance = rtl is not None if conformance is None else conformance
     if conformance and not target.back_end.runs_verilog:
         raise AssocoreError("the conformance test needs Verilator or Icarus")

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from assocore.fpga.conformance.script import CONNECTIONS
+from assocore.fpga.conformance.script import connections
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.render import render
 from assocore.fpga.verilog import core_verilog
@@ -52,7 +52,7 @@ class Design:
             "harness": HARNESS,
             "top": self.top,
             "config": self.config,
-            "connections": {**CONNECTIONS, **self.connections, **tied},
+            "connections": {**connections(self.config), **self.connections, **tied},
             "ties": {name: tie.width for name, (_, tie) in self._ties.items()},
             "trace": [f"trace_{f.name}" for f in self.config.trace_fields if self.trace],
             "mark": MARK,

@@ -47,8 +47,8 @@ class DirectBus:
         return self._answer()
 
     async def exchange(self, probes: Words, result_words: int, cycles: int) -> Words:
-        # The frames themselves take a cycle a word.
-        patience = min((cycles + probes.shape[1]) // 256 + 2, 2**32 - 1)
+        # The frames themselves take up to four cycles a word.
+        patience = min((cycles + 4 * probes.shape[1]) // 256 + 2, 2**32 - 1)
         words = np.append(probes, np.uint32(patience))
         self._send(_EXCHANGE, probes.shape[1], len(probes) * result_words, words)
         lasts, results = self._answer(2 * result_words).reshape(-1, 2).T

@@ -35,7 +35,7 @@ class HarnessBus(Script):
 
     async def exchange(self, probes: Words, result_words: int, cycles: int) -> Words:
         self.be_patient(cycles)
-        self.send(probes, None)
+        self.log_results(probes, result_words)
         try:
             await self.play()
         except CoreError as error:

@@ -10,6 +10,7 @@ from assocore.sim.scoreboard import Mismatch, Scoreboard, Tally
 from assocore.sim.trace import Beats, beat_counts, decode_trace
 from assocore.spec.base_model import Integers
 from assocore.spec.core import CoreConfig
+from assocore.spec.limits import DEFAULT_STREAM_WIDTH
 from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls, Request
 
@@ -32,7 +33,8 @@ class Job:
     With an ``effort``, the conformance test runs, with the first scenario as one of its checks.
     If ``check_cycles`` is None, it compares cycle counts once that scenario has shown our timing.
     ``preloaded`` says that the core already holds the first model. The waveform, if there is one,
-    starts at probe ``waves_from`` of the first scenario, or at ``waves_cycle``.
+    starts at probe ``waves_from`` of the first scenario, or at ``waves_cycle``. The target sets
+    ``stream_width``, which no register gives.
     """
 
     scenarios: list[Scenario]
@@ -44,6 +46,7 @@ class Job:
     waves_cycle: int | None = None
     seed: int = 0
     effort: int | None = None
+    stream_width: int = DEFAULT_STREAM_WIDTH
 
 
 @dataclass
@@ -135,6 +138,7 @@ class Run:
 
     async def _attach(self) -> None:
         self.driver = await Driver.attach(self.bus, self.job.scenarios[0].model)
+        self.driver.config = replace(self.driver.config, stream_width=self.job.stream_width)
         self.outcome.config = replace(self.driver.config, trace=self.job.trace)
 
     def _begin(self, name: str) -> None:

@@ -8,7 +8,9 @@ import cocotb
 import numpy as np
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import decode_probes, decode_results, stack_frames
+from assocore.fpga.driver import decode_probes, decode_results, refusal
+from assocore.quant.packing import Words
+from assocore.sim.beats import Gatherer, Word, frames_of_words
 from assocore.sim.scoreboard import Scoreboard
 from assocore.sim.trace import beat_counts, beats_from_integers, decode_trace, traced_config
 from assocore.spec.config import core_config
@@ -17,29 +19,31 @@ from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.limits import MAX_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.recalls import Request
-from assocore.spec.registers import ADDRESS_BITS, CONTROL, RESULT_STATUS
+from assocore.spec.registers import ADDRESS_BITS, CONTROL
 
 STREAM = ("tvalid", "tready", "tdata", "tlast")
 
 
 @dataclass
 class _Probe:
-    """A frame, with what was in force for it."""
+    """A probe's words, with what was in force for it. Its result has TLAST if it is ``last``."""
 
     start: str
+    y_only: bool
     model: Model
     faults: Faults = NO_FAULTS
     max_half_steps: int = 0
-    words: list[int] = field(default_factory=list)
+    last: bool = False
+    words: list[Word] = field(default_factory=list)
 
 
 class StreamScoreboard(Scoreboard):
     """Checks every recall that passes the ports of ``entity`` with the given prefixes.
 
-    It drives nothing, so your own logic may feed the core. It follows writes to CONTROL if there
-    are ``registers`` ports, compares sums if there are ``trace`` ports, and forgets unanswered
-    probes while ``resetn`` is low. It compares cycle counts only if it is given the ``timing`` of
-    the core. Give ``mask`` for a core that was built with ``--with-mask``.
+    It drives nothing, so your own logic may feed the core, over streams of any width. It follows
+    writes to CONTROL if there are ``registers`` ports, compares sums if there are ``trace`` ports,
+    and forgets unanswered probes while ``resetn`` is low. It compares cycle counts only if it is
+    given the ``timing`` of the core. Give ``mask`` for a core that was built with ``--with-mask``.
 
     It does not follow the stores, MIN_SCORE or the fault registers: assign to ``model`` and
     ``faults`` when the core gets others. A write to CONTROL must have its response before the
@@ -63,8 +67,8 @@ class StreamScoreboard(Scoreboard):
         super().__init__(model, timing)
         self.faults: Faults = NO_FAULTS
         self._resetn = resetn
-        self._probes = find_ports(entity, probes, *STREAM)
-        self._results = find_ports(entity, results, *STREAM)
+        self._probes = _stream_ports(entity, probes)
+        self._results = _stream_ports(entity, results)
         self._config = core_config(model, mask=mask)
         self._trace: list[Any] = []
         if hasattr(entity, f"{trace}_valid"):
@@ -91,8 +95,10 @@ class StreamScoreboard(Scoreboard):
     def _forget(self) -> None:
         self._control = CONTROL.encode()
         self._written: list[deque[int]] = [deque(), deque()]
+        self._sampled: dict[str, int] | None = None
         self._probe: _Probe | None = None
-        self._result: list[int] = []
+        self._result: list[Word] = []
+        self._gatherers = [Gatherer(len(ports[2])) for ports in (self._probes, self._results)]
         self._beats: list[list[int]] = []
         self._waiting: deque[_Probe] = deque()
 
@@ -106,27 +112,40 @@ class StreamScoreboard(Scoreboard):
                 self._follow_control()
             if self._trace and self._trace[0].value == 1:
                 self._beats.append(_values(self._trace[1:]))
-            if word := _transfer(self._probes):
-                self._follow_probe(*word)
-            if word := _transfer(self._results):
-                self._result.append(word[0])
-                if word[1]:
-                    self._judge()
-                    self._result = []
+            if beat := _transfer(self._probes):
+                for word in self._gatherers[0].words(beat):
+                    self._follow_probe(word)
+            if beat := _transfer(self._results):
+                for word in self._gatherers[1].words(beat):
+                    self._follow_result(word)
 
-    def _follow_probe(self, word: int, last: int) -> None:
-        """The direction is fixed by a probe's first word, and all else when its recall starts."""
+    def _follow_probe(self, word: Word) -> None:
+        """A transfer's first word fixes its framing, and a probe's last word all else."""
         settings = CONTROL.decode(self._control)
+        sampled = self._sampled = self._sampled or settings
         if self._probe is None:
-            from_y = settings["from_y"] and "y" in self.model.starts
-            self._probe = _Probe("y" if from_y else "x", self.model)
+            from_y = sampled["from_y"] and "y" in self.model.starts
+            self._probe = _Probe("y" if from_y else "x", bool(sampled["y_only"]), self.model)
             self._waiting.append(self._probe)
         probe = self._probe
         probe.words.append(word)
-        if last:
-            probe.model, probe.faults = self.model, self.faults
+        full = len(probe.words) == self._config.probe_words(probe.start)
+        if word.last or (sampled["batch"] and full):
+            probe.model, probe.faults, probe.last = self.model, self.faults, word.last
             probe.max_half_steps = settings["max_half_steps"] or MAX_HALF_STEPS
-            self._probe = None
+            self._probe, self._sampled = None, None if word.last else sampled
+
+    def _follow_result(self, word: Word) -> None:
+        if not self._waiting or self._waiting[0] is self._probe:
+            raise AssertionError("the core sent a result without a whole probe")
+        sent, result = self._waiting[0], self._result
+        result.append(word)
+        length = self._config.result_length(sent.y_only)
+        if len(result) == length or word.last:
+            # Within a batch it is the want of TLAST that ends a result.
+            result[-1] = word._replace(last=word.last == sent.last or len(result) < length)
+            self._result = []
+            self._judge(self._waiting.popleft(), frames_of_words(result, 1, length))
 
     def _follow_control(self) -> None:
         for queue, ports in zip(self._written, self._writes, strict=False):
@@ -136,21 +155,16 @@ class StreamScoreboard(Scoreboard):
             if address % (1 << ADDRESS_BITS) == CONTROL.address and response == [0]:
                 self._control = value
 
-    def _judge(self) -> None:
-        if not self._waiting or self._waiting[0] is self._probe:
-            raise AssertionError("the core sent a result without a whole probe")
-        config, sent = self._config, self._waiting.popleft()
-        words, start = sent.words, sent.start
-        if wrong := len(words) - config.probe_words(start):
-            flag = RESULT_STATUS.encode(early_last=wrong < 0, late_last=wrong > 0)
-            refusal = [0] * (config.result_words - 1) + [flag]
-            if self._result != refusal:
+    def _judge(self, sent: _Probe, frame: Words) -> None:
+        config, start = self._config, sent.start
+        words, _, whole = np.array(sent.words, np.uint32).T
+        if flags := refusal(config, start, whole):
+            if frame[0, :-1].any() or frame[0, -1] != flags:
                 raise AssertionError("a probe of the wrong length was not refused")
             return
-        probe = decode_probes(config, start, np.array([words], np.uint32))
+        probe = decode_probes(config, start, words[None])
         request = Request(probe, start, sent.max_half_steps, sent.faults)
-        frame = stack_frames([np.array(self._result, np.uint32)], config.result_words)
-        recalls = decode_results(sent.model, config, request, frame)
+        recalls = decode_results(sent.model, config, request, frame, sent.y_only)
         if self._trace:
             # With a buffer on the results, the next recall's beats may have begun.
             count = int(beat_counts(config, start, recalls.half_steps)[0])
@@ -160,7 +174,7 @@ class StreamScoreboard(Scoreboard):
         if self._board.model is not sent.model:
             self._board = Scoreboard(sent.model)
         self._board.tally, self._board.timing = self.tally, self.timing
-        self._board.check(request, recalls)
+        self._board.check(request, recalls, sent.y_only)
 
 
 def find_ports(entity: Any, prefix: str, *names: str) -> list[Any]:
@@ -169,6 +183,11 @@ def find_ports(entity: Any, prefix: str, *names: str) -> list[Any]:
         if not hasattr(entity, f"{prefix}_{name}"):
             raise AssocoreError(f"{entity._path} has no port {prefix}_{name}")
     return [getattr(entity, f"{prefix}_{name}") for name in names]
+
+
+def _stream_ports(entity: Any, prefix: str) -> list[Any]:
+    ports = find_ports(entity, prefix, *STREAM)
+    return ports + (find_ports(entity, prefix, "tkeep") if len(ports[2]) > 32 else [])
 
 
 def _values(ports: list[Any]) -> list[int]:

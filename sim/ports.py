@@ -15,6 +15,7 @@ from assocore.hdl.pins import pins
 from assocore.sim.design import Tie, write_files
 from assocore.sim.trace import traced_config
 from assocore.spec.core import CoreConfig
+from assocore.spec.limits import STREAM_WIDTHS
 
 # The host drives or checks these if they are there, and gives the other optional inputs zeros.
 _BYTE_FLAGS = {
@@ -76,14 +77,24 @@ class Modules:
         return compilation
 
 
-def checked_ports(modules: Modules, top: str, config: CoreConfig) -> dict[str, Port]:
-    """The ports of ``top``, if it has those of the data sheet."""
-    needed = {pin.name: Port(pin.width, pin.is_input) for pin in pins(replace(config, trace=False))}
+def checked_ports(
+    modules: Modules, top: str, config: CoreConfig
+) -> tuple[CoreConfig, dict[str, Port]]:
+    """The core with the streams of ``top``, and its ports, if it has those of the data sheet."""
     ports = modules.ports(top)
+    if probes := ports.get("s_axis_tdata"):
+        if probes.width in STREAM_WIDTHS:
+            config = replace(config, stream_width=probes.width)
+        elif probes.width:
+            widths = ", ".join(map(str, STREAM_WIDTHS))
+            raise AssocoreError(
+                f"s_axis_tdata of {top} is {probes.width} bits wide, and must be one of {widths}"
+            )
+    needed = {pin.name: Port(pin.width, pin.is_input) for pin in pins(replace(config, trace=False))}
     missing = [name for name in needed if name not in ports]
     if modules.has_errors and (missing or not all(port.width for port in ports.values())):
         # The simulator has the last word, and names the line.
-        return needed
+        return config, needed
     if missing:
         cores = [name for name in modules.names if modules.ports(name).keys() >= needed.keys()]
         hint = f" ({', '.join(cores)} would do)" if cores else ""
@@ -97,7 +108,8 @@ def checked_ports(modules: Modules, top: str, config: CoreConfig) -> dict[str, P
                 f"inside it{hint}, with --preloaded to use the weights that it starts with"
             )
         raise AssocoreError(f"{top} lacks ports of the data sheet: {', '.join(missing)}")
-    needed |= {name: Port(4, name.startswith("s")) for name in _BYTE_FLAGS if name in ports}
+    octets = config.stream_width // 8
+    needed |= {name: Port(octets, name.startswith("s")) for name in _BYTE_FLAGS if name in ports}
     for name, port in needed.items():
         found = ports[name]
         if found.is_input != port.is_input:
@@ -111,7 +123,7 @@ def checked_ports(modules: Modules, top: str, config: CoreConfig) -> dict[str, P
         traced_config(
             config, {name[6:]: port.width for name, port in ports.items() if name[:6] == "trace_"}
         )
-    return ports
+    return config, ports
 
 
 def extra_connections(

@@ -8,9 +8,10 @@ import numpy as np
 from amaranth.sim import Simulator
 
 from assocore.base.files import replacing
-from assocore.fpga.driver import CoreError, frames_of
+from assocore.fpga.driver import CoreError
 from assocore.hdl.core import Core
 from assocore.quant.packing import Words
+from assocore.sim.beats import Gatherer, Word, beats_of, frames_of_words
 from assocore.sim.job import Job, Outcome, Run
 from assocore.sim.trace import Beats, beats_from_integers
 from assocore.spec.base_model import Integers
@@ -44,31 +45,35 @@ class AmaranthBus:
     async def exchange(self, probes: Words, result_words: int, cycles: int) -> Words:
         ctx, core = self._ctx, self._core
         s_axis, m_axis = core.s_axis, core.m_axis
-        watched = [s_axis.tready, m_axis.tvalid, m_axis.tlast, m_axis.tdata]
+        width = core.config.stream_width
+        sent, got = (
+            [s.tdata, s.tlast, *([s.tkeep] if width > 32 else [])] for s in (s_axis, m_axis)
+        )
+        watched = [s_axis.tready, m_axis.tvalid, *got]
         if core.config.trace:
             watched += [getattr(core.trace, name) for name in core.trace.signature.members]
-        unsent = probes.ravel().tolist()[::-1]
-        words: list[int] = []
-        lasts = []
+        unsent = [beat for probe in probes for beat in beats_of(probe, width)][::-1]
+        gatherer = Gatherer(width)
+        words: list[Word] = []
         self._beats, quiet, changed = [], 0, True
         ctx.set(m_axis.tready, 1)
         while len(words) < len(probes) * result_words:
             if changed:
                 ctx.set(s_axis.tvalid, bool(unsent))
-                ctx.set(s_axis.tdata, unsent[-1] if unsent else 0)
-                ctx.set(s_axis.tlast, (len(unsent) - 1) % probes.shape[1] == 0)
-            _, _, ready, valid, last, word, *trace = await ctx.tick().sample(*watched)
+                for signal, value in zip(sent, unsent[-1] if unsent else (), strict=False):
+                    ctx.set(signal, value)
+            _, _, ready, valid, *rest = await ctx.tick().sample(*watched)
+            beat, trace = rest[: len(got)], rest[len(got) :]
             if changed := bool(ready and unsent):
                 unsent.pop()
             if valid:
-                words.append(word)
-                lasts.append(last)
+                words += gatherer.words(beat)
             if trace and trace[0]:
                 self._beats.append(trace[1:])
-            quiet = 0 if valid else quiet + 1
+            quiet = 0 if valid or changed else quiet + 1
             if quiet > cycles + _PATIENCE:
                 raise CoreError("the core stopped answering", len(words) // result_words)
-        return frames_of(np.array(words, np.uint32), lasts, len(probes), result_words)
+        return frames_of_words(words, len(probes), result_words)
 
     def take_trace(self, config: CoreConfig, lengths: Integers) -> Beats:
         return beats_from_integers(config, self._beats)

@@ -72,7 +72,7 @@ class Scoreboard:
         self.tally = Tally()
         self._golden: tuple[Any, Any] | None = None
 
-    def check(self, request: Request, hardware: Recalls) -> None:
+    def check(self, request: Request, hardware: Recalls, y_only: bool = False) -> None:
         """Compare one batch. Its probes are numbered after those of earlier batches."""
         if self._golden is None or self._golden[0] is not request.faults:
             self._golden = request.faults, memory(self.model, request.faults)
@@ -95,7 +95,7 @@ class Scoreboard:
             if (expected := getattr(golden, name)) is not None:
                 actual = getattr(hardware, name)
                 self._compare(earliest, everyone, name, expected[:, None], actual[:, None])
-        for layer in reversed(self.model.layers):
+        for layer in "y" if y_only else reversed(self.model.layers):
             tables = getattr(golden, layer), getattr(hardware, layer)
             self._compare(earliest, everyone, "the final state", *tables, layer)
         counts: dict[str, tuple[Any, Any]] = {

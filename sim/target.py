@@ -1,6 +1,6 @@
 """What a job runs on: our core or a user's version of it in a simulator, or a board."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -13,7 +13,7 @@ from assocore.sim.simulators import find_simulator
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Faults
-from assocore.spec.limits import DEFAULT_FAULT_SLOTS, MAX_FAULT_SLOTS
+from assocore.spec.limits import DEFAULT_FAULT_SLOTS, DEFAULT_STREAM_WIDTH, MAX_FAULT_SLOTS
 from assocore.spec.model import Model
 
 
@@ -54,8 +54,14 @@ class Target:
         design = self.user_design
         return design.trace if design else self.config.trace and self.back_end.simulated
 
+    @property
+    def stream_width(self) -> int:
+        if not self.back_end.simulated:
+            return DEFAULT_STREAM_WIDTH
+        return (self.user_design or self).config.stream_width
+
     def run(self, job: Job, waves: Path | None = None) -> Outcome:
-        return self.back_end.run(self, job, waves)
+        return self.back_end.run(self, replace(job, stream_width=self.stream_width), waves)
 
     @property
     def design(self) -> Design:

@@ -7,7 +7,7 @@ from pathlib import Path
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError
 from assocore.base.files import reporting
-from assocore.fpga.conformance.script import CONNECTIONS
+from assocore.fpga.conformance.script import connections
 from assocore.fpga.names import check_identifier
 from assocore.sim.data_files import quoted_names
 from assocore.sim.design import HARNESS, Design
@@ -21,7 +21,7 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def user_design(rtl: Rtl, config: CoreConfig, simulator: str) -> Design:
-    """It has a trace port if its top module has the port ``trace_valid``."""
+    """The top module's ports say how wide its streams are, and whether it has a trace."""
     check_identifier(rtl.top)
     project = Project.of(rtl)
     copies = _Copies(project)
@@ -34,9 +34,9 @@ def user_design(rtl: Rtl, config: CoreConfig, simulator: str) -> Design:
         modules = copies.parse(simulator)
     if HARNESS in modules.names:
         raise AssocoreError(f"the module name {HARNESS} is taken by the bench; rename yours")
-    ports = checked_ports(modules, rtl.top, config)
-    extra = extra_connections(ports, CONNECTIONS, rtl.ties)
-    connected = {*CONNECTIONS, *extra}
+    config, ports = checked_ports(modules, rtl.top, config)
+    extra = extra_connections(ports, connections(config), rtl.ties)
+    connected = {*connections(config), *extra}
     return Design(
         rtl.top,
         config,

@@ -211,6 +211,15 @@ class CoreConfig(ABC):
         left_out = self.state_words("x") if y_only and "x" in self.result_layers else 0
         return self.result_words - left_out
 
+    def stream_cycles(self, words: int) -> int:
+        """The least cycles in which so many words pass a stream. The framing takes one a cycle."""
+        return words * max(32 // self.stream_width, 1)
+
+    @property
+    def beat_words(self) -> int:
+        """The words that move together on a stream."""
+        return max(self.stream_width // 32, 1)
+
     @property
     def first_min_score(self) -> int | None:
         """The rejection threshold after a reset, if the core has one."""

@@ -81,8 +81,8 @@ class Host:
 
     def recall_cycles(self, half_steps: int = 1) -> int:
         config = self.config
-        words = config.result_words + config.probe_words("x")
-        return config.cycles(half_steps) + words + _FRAME_CYCLES
+        moving = config.stream_cycles(config.result_words + config.probe_words("x"))
+        return config.cycles(half_steps) + moving + _FRAME_CYCLES
 
     def junk(self, *shape: int) -> Words:
         return self.rng.integers(2**32, size=shape, dtype=np.uint32)

@@ -9,24 +9,19 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
+from assocore.hdl.pins import pins
 from assocore.quant.packing import Words, hex_image
+from assocore.spec.core import CoreConfig
 
 ALL_BITS = 2**32 - 1
 ALWAYS, OFTEN, SELDOM, NEVER = 15, 11, 1, 0
 _SPARE_CYCLES = 10_000
 _LINES_AT_ONCE = 1 << 18
-_CHANNELS = {
-    "s_axi_aw": "addr valid ready",
-    "s_axi_w": "data strb valid ready",
-    "s_axi_b": "resp valid ready",
-    "s_axi_ar": "addr valid ready",
-    "s_axi_r": "data resp valid ready",
-    "s_axis_t": "data last valid ready",
-    "m_axis_t": "data last valid ready",
-}
-_PORTS = [channel + name for channel, names in _CHANNELS.items() for name in names.split()]
-# Each port that every core has, with the host's signal for it.
-CONNECTIONS = {port: port for port in ("aclk", "aresetn", *_PORTS)}
+
+
+def connections(config: CoreConfig) -> dict[str, str]:
+    """Each port of a core but for its trace, with the host's signal for it."""
+    return {pin.name: pin.name for pin in pins(config) if pin.bus != "trace"}
 
 
 class Operation(enum.IntEnum):
@@ -35,9 +30,9 @@ class Operation(enum.IntEnum):
     FINISH = 0  # wait for all that is queued, and end; flag 1 tells it from half a line
     WRITE = 1  # flag 1: it must get SLVERR
     READ = 2  # flag 1: it must get SLVERR; flag 2: log the answer
-    SEND = 3  # a word of a probe; flag 1: with TLAST
-    EXPECT = 4  # a word of a result
-    OWE = 5  # this many results are to be logged, and not compared
+    SEND = 3  # a word of a probe, less the bytes that the strobes mark; flag 1: with TLAST
+    EXPECT = 4  # a word of a result; flag 1: with TLAST; 2: the cycle count; 4: the status word
+    OWE = 5  # this many frames are to be logged, and not compared; flag 1: the words of each
     MASK = 6  # the bits that reads compare from here on
     POLL = 7  # read until the value is reached; the flags are a `Polling`
     DRAIN = 8  # wait for the registers (flag 1) and for the streams (flag 2)
@@ -64,7 +59,7 @@ class Pace:
 
     With ``junk``, lines change at random while their VALID is low. With ``wait_for_valid``, READY
     rises only after VALID. With ``pipelined``, a request need not wait for earlier responses.
-    With ``hold_last``, the last word of a result is not taken.
+    With ``hold_last``, the last beat of a result is not taken.
     """
 
     aw: int = OFTEN
@@ -137,17 +132,37 @@ class Script:
         """Read until the value is at least ``least``. The bits of ``zeros`` must read as 0."""
         self._read(Operation.POLL, address, least, zeros, idle)
 
-    def send(self, probes: Words, results: Words | None, last: bool = True) -> None:
-        """Each row as a frame, with the row that must answer it. With none, answers are logged."""
+    def send(
+        self,
+        probes: Words,
+        results: Words,
+        last: bool = True,
+        *,
+        batch: bool = False,
+        nulls: ArrayLike = 0,
+    ) -> None:
+        """Each row as a frame, with the row that must answer it. ``last`` gives the probes TLAST.
+
+        In a ``batch`` only the last row can have it, and so only its result. ``nulls`` has a bit
+        for each byte that a word lacks. A beat waits until it is full or has TLAST.
+        """
         self._turn_to(Operation.SEND)
-        if results is None:
-            self.add(Operation.OWE, len(probes))
-            results = np.empty((len(probes), 0), np.uint32)
-        heads = np.repeat([Operation.EXPECT, Operation.SEND], [results.shape[1], probes.shape[1]])
         self.compared += results.size
-        heads <<= 16
-        heads[-1] |= last << 12
-        self._lines(np.tile(heads, len(probes)), np.hstack([results, probes]).ravel())
+        sent = np.full(probes.shape, Operation.SEND << 16) | np.asarray(nulls, np.int64) << 8
+        due = np.full(results.shape, Operation.EXPECT << 16)
+        ending = slice(-1 if batch else 0, None)
+        sent[ending, -1] |= last << 12
+        if due.size:
+            due[:, -2:] |= [2 << 12, 4 << 12]
+            due[ending, -1] |= (last or not batch) << 12
+        self._lines(np.hstack([due, sent]).ravel(), np.hstack([results, probes]).ravel())
+
+    def log_results(self, probes: Words, result_words: int) -> None:
+        """Each row as a frame, whose answer is logged."""
+        self._turn_to(Operation.SEND)
+        self.add(Operation.OWE, result_words, 1)
+        self.add(Operation.OWE, len(probes))
+        self.send(probes, probes[:, :0])
 
     def pace(self, pace: Pace) -> None:
         """It takes a cycle, and holds also for transfers that are still queued."""

@@ -66,13 +66,14 @@ async def direction(host: Host) -> None:
         host.write(regs.CONTROL, from_y=from_y, max_half_steps=3)
         host.send(host.frames(host.request(host.times(host.recall_cycles(3) * 4, 1, 8), start, 3)))
         words = host.config.probe_words(start)
-        for frames in (host.frames(host.request(1, start)), host.bad_frames(words + 2, start)):
-            if (cut := frames.probes.shape[1] - 1) == 0:
+        late = host.bad_frames(words + 1 + host.config.beat_words, start)
+        for frames in (host.frames(host.request(1, start)), late):
+            if (cut := frames.probes.shape[1] - 1) < host.config.beat_words:
                 continue
             host.write(regs.CONTROL, from_y=from_y, max_half_steps=1)
             with script.overlapping():
                 script.send(frames.probes[:, :cut], frames.results, last=False)
-                script.wait(STAGE_CYCLES + 4 * cut)
+                script.wait(STAGE_CYCLES + 4 * host.config.stream_cycles(cut))
                 host.write(regs.CONTROL, from_y=not from_y, max_half_steps=1)
                 script.drain(streams=False)
                 host.send(

@@ -6,6 +6,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
@@ -51,16 +53,29 @@ static void access(CData& valid, CData& ready, CData& done, CData& response) {
 }
 
 // The last of the words is the watchdog's limit for one result, in units of 256 cycles.
-static void exchange(std::vector<uint32_t>& words, uint32_t frame, uint64_t owed) {
+// As a template, it can name TKEEP only where the core has it. The machine is little-endian.
+template <class Core>
+static void exchange(Core* core, std::vector<uint32_t>& words, size_t frame, uint64_t owed) {
+  constexpr size_t BEAT = sizeof(core->s_axis_tdata);
   uint64_t progress = now, patience = uint64_t(words.back()) << 8;
   words.pop_back();
-  for (size_t sent = 0; answer.size() < 2 * owed && !failure;) {
-    if ((core->s_axis_tvalid = sent < words.size()) && core->s_axis_tready)
-      core->s_axis_tdata = words[sent], core->s_axis_tlast = ++sent % frame == 0;
-    else if (upset.armed && sent == words.size() && !(upset.armed = upset.delay-- > 0))
+  uint32_t beat[(BEAT + 3) / 4];
+  for (size_t sent = 0, got = 0, all = 4 * words.size(); answer.size() < 2 * owed && !failure;) {
+    if ((core->s_axis_tvalid = sent < all) && core->s_axis_tready) {
+      size_t size = std::min(BEAT, 4 * frame - sent % (4 * frame));
+      memcpy((void*)&core->s_axis_tdata, (char*)words.data() + sent, size);
+      core->s_axis_tlast = (sent += size) % (4 * frame) == 0;
+      if constexpr (BEAT > 4) core->s_axis_tkeep = ~uint64_t(0) >> (64 - size);
+    } else if (upset.armed && sent == all && !(upset.armed = upset.delay-- > 0))
       bytes(upset.variable)[upset.bit / 8] ^= 1 << upset.bit % 8, core->eval();
-    if (core->m_axis_tvalid)
-      answer.insert(answer.end(), {core->m_axis_tlast, core->m_axis_tdata}), progress = now;
+    if (core->m_axis_tvalid) {
+      memcpy((char*)beat + got, &core->m_axis_tdata, BEAT);
+      if constexpr (BEAT > 4) got = __builtin_popcountll(core->m_axis_tkeep);
+      else got += BEAT;
+      for (size_t at = 0; at < got / 4; at++)
+        answer.insert(answer.end(), {core->m_axis_tlast && at + 1 == got / 4, beat[at]});
+      got %= 4, progress = now;
+    }
     if (now - progress > patience) failure = TIMED_OUT;
     tick();
   }
@@ -113,7 +128,7 @@ int main(int count, char** arguments) {
         while (second--)
           access(core->s_axi_arvalid, core->s_axi_arready, core->s_axi_rvalid, core->s_axi_rresp);
         break;
-      case EXCHANGE: exchange(words, first, second);
+      case EXCHANGE: exchange(core, words, first, second);
     }
     uint32_t reply[] = {std::exchange(failure, OK), uint32_t(answer.size())};
     fwrite(reply, 4, 2, host), fwrite(answer.data(), 4, answer.size(), host), fflush(host);

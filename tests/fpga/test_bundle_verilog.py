@@ -35,8 +35,11 @@ SPREAD = {
         bam(9, 6, "e2m0", thresholds=True),
         {"lanes": 2, "fault_slots": 2, "trace": True, "preload": True},
     ),
-    "bam, whole tiles": (bam(32, 16, "e5m10"), {"lanes": 16, "trace": True}),
-    "bam, 4 banks": (bam(37, 21, thresholds=True), {"lanes": 64, "preload": True}),
+    "bam, whole tiles": (bam(32, 16, "e5m10"), {"lanes": 16, "trace": True, "stream_width": 16}),
+    "bam, 4 banks": (
+        bam(37, 21, thresholds=True),
+        {"lanes": 64, "preload": True, "stream_width": 128},
+    ),
     "bam, 256 lanes": (bam(70, 9, "e1m1"), {"lanes": 256, "preload": True}),
     "bam, secded": (
         bam(13, 9, thresholds=True),
