@@ -140,10 +140,11 @@ def _words(m: Module, luts: LutLevels, keyed: Any, constants: list[int]) -> Sign
     (low, high), (low_salt, high_salt) = _halves(keyed), _halves(salt)
     # Constants that only invert a bit of the first round wait for the next. All the words then
     # share four LUTs for each bit.
-    by1, by8 = (_turned(high ^ high_salt, by) for by in (1, 8))
+    salted = wire(m, high ^ high_salt, "salted")
+    by1, by8 = (_turned(salted, by) for by in (1, 8))
     first = wire(m, low ^ (by1 & by8) ^ _turned(high, 2), "first_round")
-    halves = high ^ high_salt, first ^ low_salt ^ _turned(high_salt, 2)
-    return wire(m, _mix(luts, halves, WORD_ROUNDS - 1, "word"), "hashed")
+    first = wire(m, first ^ (low_salt ^ _turned(high_salt, 2)), "first_salted")
+    return wire(m, _mix(luts, (salted, first), WORD_ROUNDS - 1, "word"), "hashed")
 
 
 def _turned(halves: Any, by: int) -> Any:
