@@ -31,9 +31,13 @@ def fault_settings(slots: int) -> wiring.Signature:
 
 
 class _TileSites(wiring.Component):
-    """The sites of one tile, and which of them the explicit sites name."""
+    """The sites of one tile, and which of them the explicit sites name.
+
+    A cycle ahead of a place that is not being read, ``idle`` lets the hash rest.
+    """
 
     settings: Any
+    idle: Signal
     tile_row: Signal
     tile_column: Signal
 
@@ -41,11 +45,12 @@ class _TileSites(wiring.Component):
         self, store: Store, shape: tuple[int, int], slots: int, ports: dict[str, Any]
     ) -> None:
         self._store, self._shape, self._sites = store, shape, shape[0] * shape[1]
-        place = {"tile_row": In(13), "tile_column": In(13)}
+        place = {"idle": In(1), "tile_row": In(13), "tile_column": In(13)}
         super().__init__({"settings": In(fault_settings(slots)), **place, **ports})
 
     def _active(self, m: Module, *names: str) -> Signal:
-        return register(m, Cat(getattr(self.settings, name) for name in names).any(), "active")
+        wanted = Cat(getattr(self.settings, name) for name in names).any()
+        return register(m, wanted & ~self.idle, "active")
 
     def _hits(self, m: Module) -> list[tuple[Any, Signal]]:
         """Each slot, oldest first, with whether it names this tile; a cycle before the draws."""

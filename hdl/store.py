@@ -174,7 +174,7 @@ class TileStore(wiring.Component):
         """What a stored word gives each of the ports, after faults and checking."""
         layout, code, tile = self.layout, self.layout.code, {}
         if self._slots:
-            word, tile["gains"] = self._inject(m, number, word, place)
+            word, tile["gains"] = self._inject(m, number, word, read, place)
         if code.checks:
             checker, found = self._check(m, number, word, read, place)
             word, tile["errors"] = checker.fields, [found]
@@ -183,13 +183,16 @@ class TileStore(wiring.Component):
         tile["fields"] = split(word[: code.field_bits], layout.bits)
         return tile | {"shifts": [word[code.field_bits :]]}
 
-    def _inject(self, m: Module, number: int, word: Signal, place: Any) -> tuple[Signal, list[Any]]:
+    def _inject(
+        self, m: Module, number: int, word: Signal, read: Any, place: Any
+    ) -> tuple[Signal, list[Any]]:
         """A tile's word under faults, and its gains as late as the word will be once checked."""
         layout, ahead = self.layout, _PLACE_LATENCY - address_latency(self.layout)
         m.submodules[f"faults{number}"] = faults = TileFaults(layout, self._slots, self._kinds)
         wiring.connect(m, wiring.flipped(self.faults), faults.settings)
         spare = ahead + faults.stored_delay - Bank.latency
         m.d.comb += [
+            faults.idle.eq(~delay(m, read, ahead - 1, f"reading{number}")),
             faults.tile_row.eq(delay(m, place[0], ahead, f"tile_row{number}")),
             faults.tile_column.eq(delay(m, place[1], ahead, f"tile_column{number}")),
             faults.stored.eq(delay(m, word, spare, f"stored{number}")),

@@ -1,5 +1,6 @@
 """The cocotb bench. It runs inside the simulator, in a folder where the runner has left a job."""
 
+import gc
 import pickle
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from assocore.sim.transcript import JOB_FILE, OUTCOME_FILE, STEP_FILE, announce
 
 @cocotb.test()
 async def hardware_matches_the_golden_model(dut: Any) -> None:
+    # Or the collector would search all that was imported, again and again, and at exit.
+    gc.freeze()
     job = pickle.loads(Path(JOB_FILE).read_bytes())
 
     def keep(so_far: Outcome) -> None:
