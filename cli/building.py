@@ -13,7 +13,10 @@ _OPTIONS: dict[str, Any] = {
     "lanes": Lanes,
     "stream_width": Annotated[
         int | None,
-        Option(metavar="BITS", help="The width of TDATA: 8, 16, 32 (default), and so on to 512."),
+        Option(
+            metavar="BITS",
+            help="The width of TDATA, a power of two from 8 to 512. The default is 32.",
+        ),
     ],
     "mailbox": Annotated[
         bool | None, Option(help="Let a CPU recall through registers, with an irq output.")
@@ -22,16 +25,21 @@ _OPTIONS: dict[str, Any] = {
         bool | None, Option("--with-mask/--no-mask", help="Let probes have unknown bits.")
     ],
     "faults": Annotated[
-        bool | None, Option("--with-faults/--no-faults", help="Build the fault multiplexers.")
+        bool | None,
+        Option("--with-faults/--no-faults", help="Build the logic that injects faults."),
     ],
     "fault_slots": Annotated[
         int | None,
-        Option(metavar="N", help="Room for explicit fault sites; implies --with-faults."),
+        Option(
+            metavar="N", help="Leave room for N explicit fault sites. This implies --with-faults."
+        ),
     ],
     "fault_kinds": Annotated[
         str | None,
         Option(
-            metavar="LIST", help="Build only these kinds of fault, or all; implies --with-faults."
+            metavar="LIST",
+            help="Build the logic for only these kinds of fault, or for all. This implies "
+            "--with-faults.",
         ),
     ],
 }

@@ -35,59 +35,82 @@ def cosim(
     model_file: options.ModelFile,
     probes_file: Annotated[
         Path | None,
-        Argument(metavar="[PROBES]", help="By default, noisy copies of the stored patterns."),
+        Argument(
+            metavar="[PROBES]",
+            help="The probes. The default is noisy copies of the stored patterns.",
+        ),
     ] = None,
     on: Annotated[
         str | None,
         Option(
-            metavar="verilator|icarus|amaranth|serial:PORT", help="By default, the first to be had."
+            metavar="verilator|icarus|amaranth|serial:PORT",
+            help="The simulator or the board. The default is the first simulator that is "
+            "available.",
         ),
     ] = None,
     start: options.Start = "x",
-    count: Annotated[int, Option(metavar="N", help="How many default probes.")] = DEFAULT_PROBES,
+    count: Annotated[
+        int, Option(metavar="N", help="The number of probes to make if none are given.")
+    ] = DEFAULT_PROBES,
     max_half_steps: options.MaxHalfSteps = DEFAULT_HALF_STEPS,
     probe_errors: options.ProbeErrors = None,
     fault: options.Fault = None,
     upsets: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Bits to invert in the RAM, as a kept failure lists them."),
+        Option(
+            metavar="FILE",
+            help="Invert the RAM bits that this JSON file lists, as the replay of a failure does.",
+        ),
     ] = None,
     protect: options.Protect = None,
     rtl: Annotated[
         list[Path] | None,
-        Option(metavar="FILE...", help="Check your own Verilog of the core: files, or .f lists."),
+        Option(
+            metavar="FILE...",
+            help="Check your own version of the core, given as Verilog or SystemVerilog files or "
+            "as .f lists.",
+        ),
     ] = None,
     top: Annotated[str | None, Option(metavar="NAME", help="The top module of --rtl.")] = None,
     include: Annotated[
         list[Path] | None,
-        Option("-I", metavar="DIR", help="Repeatable. A folder of includes or data files."),
+        Option(
+            "-I",
+            metavar="DIR",
+            help="Look for includes and data files in this folder. The option can be repeated.",
+        ),
     ] = None,
     define: Annotated[
-        list[str] | None, Option("-D", metavar="NAME[=VALUE]", help="Repeatable. Define a macro.")
+        list[str] | None,
+        Option("-D", metavar="NAME[=VALUE]", help="Define a macro. The option can be repeated."),
     ] = None,
     tie: Annotated[
         list[str] | None,
         Option(
             metavar="PORT=VALUE",
-            help="Repeatable. Give an extra input a value, or aclk or aresetn.",
+            help="Tie an extra input to a number, to aclk or to aresetn. The option can be "
+            "repeated.",
         ),
     ] = None,
     conformance: Annotated[
         bool | None,
-        Option(help="Test the whole data sheet, and not only the probes. The default with --rtl."),
+        Option(
+            help="Test the whole data sheet, and not only the probes. This is the default with "
+            "--rtl."
+        ),
     ] = None,
     check_cycles: Annotated[
         bool | None,
         Option(
-            help="With --rtl, whether cycle counts must be the data sheet's. "
-            "By default, only if they are so on the model's probes."
+            help="With --rtl, demand the data sheet's cycle counts. By default they are demanded "
+            "only if the core has them on the model's probes."
         ),
     ] = None,
     preloaded: Annotated[
         bool, Option("--preloaded", help="With --rtl, use the weights that the core starts with.")
     ] = False,
     waves: Annotated[Path | None, Option(metavar="FILE", help="Write a VCD waveform.")] = None,
-    waves_from: Annotated[int, Option(metavar="N", help="The waveform's first probe.")] = 0,
+    waves_from: Annotated[int, Option(metavar="N", help="Start the waveform at this probe.")] = 0,
     failures: options.Failures = DEFAULT_FAILURES,
     junit: options.Junit = None,
     force: Force = False,

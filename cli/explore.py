@@ -27,52 +27,104 @@ def explore(
     ] = None,
     y_file: Annotated[
         Path | None,
-        Argument(metavar="[Y]", help="Their partners in layer y, or a text label for each."),
+        Argument(
+            metavar="[Y]", help="The partners of X in layer y, or a text label for each pattern."
+        ),
     ] = None,
-    n: Annotated[int | None, Option("--n", metavar="N", help="Without X: bits of x.")] = None,
-    p: Annotated[int | None, Option("--p", metavar="N", help="Without X: bits of y.")] = None,
-    pairs: Annotated[int | None, Option(metavar="N", help="Without X: random pairs.")] = None,
-    kind: Annotated[str | None, Option(metavar="|".join([*KINDS, "any"]))] = None,
-    rule: Annotated[str | None, Option(metavar="NAME", help="As for `train`.")] = None,
-    labels: Annotated[bool, Option("--labels", help="Y holds text labels.")] = False,
-    label_bits: Annotated[int | None, Option(metavar="N", help="As for `train`.")] = None,
+    n: Annotated[
+        int | None,
+        Option("--n", metavar="N", help="The number of bits in a random x, if there is no file X."),
+    ] = None,
+    p: Annotated[
+        int | None,
+        Option("--p", metavar="N", help="The number of bits in a random y, if there is no file X."),
+    ] = None,
+    pairs: Annotated[
+        int | None, Option(metavar="N", help="The number of random pairs, if there is no file X.")
+    ] = None,
+    kind: Annotated[
+        str | None,
+        Option(
+            metavar="|".join([*KINDS, "any"]),
+            help="The kind of memory, as for `train`. With any, the kinds are compared too.",
+        ),
+    ] = None,
+    rule: Annotated[
+        str | None, Option(metavar="NAME", help="The learning rule, as for `train`.")
+    ] = None,
+    labels: Annotated[
+        bool, Option("--labels", help="Read Y as text labels, even if they look like bits.")
+    ] = False,
+    label_bits: Annotated[
+        int | None, Option(metavar="N", help="The width of a label's code, as for `train`.")
+    ] = None,
     test: options.Test = None,
     min_success: Annotated[float, Option(metavar="R", help="The success to reach.")] = 0.95,
     probe_errors: Annotated[
         float | None,
-        Option(metavar="R", help="The share of wrong bits: 0.125, or 0.05 for product units."),
+        Option(
+            metavar="R", help="The share of wrong bits in a probe. The default is that of `train`."
+        ),
     ] = None,
     fault: Annotated[
         list[str] | None,
-        Option(metavar="KIND=RATE", help="Repeatable: flip, stuck0, stuck1, open, noise, dead."),
+        Option(
+            metavar="KIND=RATE",
+            help="The design must survive this rate of flip, stuck0, stuck1, open, noise or "
+            "dead. The option can be repeated.",
+        ),
     ] = None,
     target: Annotated[
         str | None,
-        Option(metavar="DEVICE", help="The core must fit this. Else areas are for ecp5-85f."),
+        Option(
+            metavar="DEVICE",
+            help="The device that the core must fit. Without one, areas are for ecp5-85f.",
+        ),
     ] = None,
     max_recall_us: Annotated[
-        float | None, Option(metavar="US", help="The longest mean recall, in microseconds.")
+        float | None,
+        Option(metavar="US", help="The limit on the mean time of a recall, in microseconds."),
     ] = None,
     clock_mhz: Annotated[
-        float | None, Option(metavar="MHZ", help="By default 100; 24 or 50 on an iCE40.")
+        float | None,
+        Option(
+            metavar="MHZ",
+            help="The clock for that time. The default is 100, or 24 on the UP5K and 50 on the "
+            "HX8K, or the routed clock with --synth.",
+        ),
     ] = None,
     formats: Annotated[
-        str | None, options.comma_list("Try only these; else all formats.", "--format")
+        str | None,
+        options.comma_list("Try only these formats. By default all are tried.", "--format"),
     ] = None,
     protect: Annotated[
-        str | None, options.comma_list("Try only these of none, parity, secded.")
+        str | None, options.comma_list("Try only these protections, from none, parity and secded.")
     ] = None,
-    lanes: Annotated[int | None, Option(metavar="N", help="Fix the lanes.")] = None,
+    lanes: Annotated[
+        int | None, Option(metavar="N", help="Use this number of lanes, and try no other.")
+    ] = None,
     exponent_format: Annotated[
-        str | None, options.comma_list("Product units: try only these.")
+        str | None, options.comma_list("Try only these formats for the exponents of product units.")
     ] = None,
-    hidden: Annotated[int | None, Option(metavar="H", help="Product units: fix them.")] = None,
+    hidden: Annotated[
+        int | None, Option(metavar="H", help="Use this number of product units, and try no other.")
+    ] = None,
     keys: Annotated[
-        int | None, Option(metavar="K", help="Best-match memories: train so many keys.")
+        int | None, Option(metavar="K", help="Train K keys in a best-match memory.")
     ] = None,
-    synth: Annotated[bool, Option("--synth", help="Place and route the Pareto front.")] = False,
+    synth: Annotated[
+        bool,
+        Option(
+            "--synth",
+            help="Place and route the designs on the Pareto front, in place of estimating their "
+            "area.",
+        ),
+    ] = False,
     cosim: Annotated[bool, Option(help="Co-simulate the recommendation.")] = True,
-    on: Annotated[str | None, Option(metavar="verilator|icarus|amaranth")] = None,
+    on: Annotated[
+        str | None,
+        Option(metavar="verilator|icarus|amaranth", help="The simulator for that co-simulation."),
+    ] = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
@@ -81,7 +133,7 @@ def explore(
     *,
     read_options: reading.Given,
 ) -> None:
-    """Find the cheapest format, protection and lanes that meet a need, and report on all."""
+    """Find the cheapest format, protection and lanes that meet a requirement."""
     from assocore.cli.testing import read_test
     from assocore.quant import Format
     from assocore.spec.faults import Faults
@@ -191,22 +243,24 @@ def _print(found: "Exploration") -> None:
         last = shown.index(focus) + _TABLE_ROWS // 4
         near = range(last - _TABLE_ROWS // 2, last)
         shown = [it for at, it in enumerate(shown) if it.on_front or it.leads or at in near]
-    print(f"{say.task(found)}\nThe need: {say.demands(found)}\n")
+    print(f"{say.task(found)}\nThe requirement: {say.demands(found)}\n")
     rows = [[*say.cells(found, each), "*" * each.on_front] for each in shown]
     print_table([*say.HEADER, "front"], _aligned(rows))
     if more := len(found.candidates) - len(shown):
         print(f"... and {more:,} more in results.csv")
-    print(f"~ is an estimate for {found.need.device}.\n")
+    print(f"Areas marked ~ are estimates for {found.need.device}.\n")
     name = say.name(found, focus)
     if found.met:
         print(f"Recommended: {name}, --lanes {hardware.lanes}")
     else:
-        print(f"No design meets the need. Closest: {name}, but {say.shortfall(found)}")
-    print(f"  Success {focus.score.success:.3f}, {say.success(found)}")
+        shortfall = say.shortfall(found)
+        print(f"No design meets the requirement. The closest is {name}, but {shortfall}")
+    print(f"  Its success is {focus.score.success:.3f} {say.success(found)}")
     print(
-        f"  {focus.bits_per_weight:.2f} bits per weight, {say.area(hardware, hardware.luts)} LUTs, "
-        f"{say.area(hardware, hardware.brams)} block RAMs, "
-        f"{say.microseconds(hardware)} us a recall at {say.clock(found)}"
+        f"  It takes {focus.bits_per_weight:.2f} bits per weight, "
+        f"{say.area(hardware, hardware.luts)} LUTs, "
+        f"{say.area(hardware, hardware.brams)} block RAMs and "
+        f"{say.microseconds(hardware)} us per recall at {say.clock(found)}"
     )
     lines = say.remarks(found) + [say.cosimulation(found)] * found.met
     for line in lines + (found.cosim["failure"] if found.cosim else []):

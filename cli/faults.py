@@ -13,18 +13,23 @@ from assocore.spec.limits import DEFAULT_HALF_STEPS
 def faults(
     model_file: options.ModelFile,
     output: options.OutputFolder,
-    on: Annotated[str, Option(metavar="golden|verilator|icarus|amaranth|serial:PORT")] = "golden",
+    on: options.RecallOn = "golden",
     fault: options.Fault = None,
     protect: options.Protect = None,
     test: options.Test = None,
     probe_errors: Annotated[
-        str, Option(metavar="LIST", help="Shares of wrong bits. With 0, count fixed points.")
+        str,
+        Option(
+            metavar="LIST",
+            help="The shares of wrong bits in a probe. With 0, fixed points are counted.",
+        ),
     ] = "0",
     adjacent: Annotated[
         int, Option(metavar="N", help="Flip this many neighbouring bits of a RAM word together.")
     ] = 1,
     maps: Annotated[
-        int, Option("--maps", "--sets", metavar="N", help="Fault maps for each point.")
+        int,
+        Option("--maps", "--sets", metavar="N", help="The number of fault maps for each point."),
     ] = 100,
     ci_width: Annotated[
         float | None, Option(metavar="W", help="Add maps until each interval is this narrow.")
@@ -32,17 +37,20 @@ def faults(
     count: Annotated[
         int | None,
         Option(
-            metavar="N", help="Probes per map. By default each pair, up to 256, or the test set."
+            metavar="N",
+            help="The number of probes per map. By default each of up to 256 pairs is probed, or "
+            "the test set.",
         ),
     ] = None,
     min_success: Annotated[
-        float | None, Option(metavar="R", help="Exit with 1 if any point's success is lower.")
+        float | None,
+        Option(metavar="R", help="Exit with status 1 if any point's success is lower."),
     ] = None,
     target: Annotated[
         float | None,
         Option(
             metavar="R",
-            help="Find the highest rate with this success. By default --min-success, "
+            help="Find the highest rate that gives this success. The default is --min-success, "
             "or else 0.9 of the success without faults.",
         ),
     ] = None,
@@ -50,20 +58,41 @@ def faults(
         bool, Option("--exact-pair", help="Do not count the right label alone as a success.")
     ] = False,
     upsets_per_bit_day: Annotated[
-        float | None, Option(metavar="RATE", help="Report failures per day; needs --interval.")
+        float | None,
+        Option(
+            metavar="RATE",
+            help="Report the failures per day at this rate of single-event upsets. This needs "
+            "--interval.",
+        ),
     ] = None,
     interval: Annotated[
-        str | None, Option(metavar="TIME", help="Between scrubs or reloads: 20ms, 10min, 6h, 1d.")
+        str | None,
+        Option(
+            metavar="TIME",
+            help="The time between scrubs or reloads, such as 20ms, 10min, 6h or 1d.",
+        ),
     ] = None,
     register_upsets: Annotated[
-        int, Option(metavar="N", help="Upset N registers in each part; needs --on verilator.")
+        int,
+        Option(
+            metavar="N",
+            help="Invert N flip-flops, one at a time, in each part of the core. This needs --on "
+            "verilator.",
+        ),
     ] = 0,
     sweep_only: Annotated[
-        bool, Option("--sweep-only", help="Skip the highest rate and the ranking of bits.")
+        bool,
+        Option(
+            "--sweep-only", help="Skip the search for the highest rate, and the ranking of bits."
+        ),
     ] = False,
     all_on_hardware: Annotated[
         bool,
-        Option("--all-on-hardware", help="Use --on for those and for failures per day as well."),
+        Option(
+            "--all-on-hardware",
+            help="Use --on for the search, the ranking and the failures per day too. By default "
+            "those run on the golden model.",
+        ),
     ] = False,
     start: options.Start = "x",
     max_half_steps: options.MaxHalfSteps = DEFAULT_HALF_STEPS,

@@ -26,30 +26,39 @@ def import_matrix(
         list[Path] | None,
         Option(
             metavar="FILE",
-            help="Added to the sums, in the weights' unit: those of y, then any of x, in the same "
-            "file or in a second --thresholds.",
+            help="Values that are added to the sums, in the unit of the weights. Those of layer "
+            "y come first, and any of layer x follow in the same file or in a second "
+            "--thresholds.",
         ),
     ] = None,
     patterns: Annotated[
         list[Path] | None,
-        Option(metavar="X [Y]", help="The patterns that it stores, to be checked and kept."),
+        Option(
+            metavar="X [Y]",
+            help="The patterns that the matrix stores. They are checked, and kept in the model.",
+        ),
     ] = None,
     labels: Annotated[
-        bool, Option("--labels", help="Y holds text labels, even if they look like bits.")
+        bool, Option("--labels", help="Read Y as text labels, even if they look like bits.")
     ] = False,
     kind: Annotated[
         str | None,
         Option(
             metavar="bam|hopfield|nearest",
-            help="By default bam, or hopfield with patterns X alone.",
+            help="The kind of memory. The default is bam, or hopfield if --patterns has X alone.",
         ),
     ] = None,
     transpose: Annotated[
-        bool, Option("--transpose", help="The matrix has a row for each neuron of x.")
+        bool, Option("--transpose", help="Read a matrix that has a row for each neuron of x.")
     ] = False,
     format_name: Annotated[
         str | None,
-        Option("--format", metavar="NAME", help="By default e4m1, or binary for keys of bits."),
+        Option(
+            "--format",
+            metavar="NAME",
+            help="The format of the weights. The default is e4m1, or binary for keys that are "
+            "bits.",
+        ),
     ] = None,
     slots: new_model.Slots = None,
     scale: new_model.ScaleText = "auto",

@@ -47,7 +47,8 @@ def _root(
 ) -> None:
     """FPGA cores for associative memories, checked bit for bit against a golden model.
 
-    Exit status: 0 done; 1 a mismatch, or a goal not met; 2 bad input or a missing tool.
+    The exit status is 0 for success, 1 for a mismatch or a missed goal, and 2 for bad input or a
+    missing tool.
     """
 
 

@@ -20,7 +20,7 @@ _LEAST_SUCCESS = 0.5
 _WORTHWHILE = 0.02
 _SOURCES = {
     "test": "test patterns",
-    "split": "patterns that a second model was trained without",
+    "split": "patterns that were kept from a second model",
 }
 
 
@@ -85,9 +85,20 @@ class ModelSummary:
     def warnings(self) -> list[str]:
         lines = self._on_pairs(self.report) if self.report else []
         lines += self._advice(self.held_out) if self.held_out else []
+        if self._mistakes_a_blank:
+            lines.append(
+                "A blank probe gets a label. If blanks can occur, "
+                "add one to the patterns with a label of its own"
+            )
         if self.classifier and not self.held_out:
             lines.append("New patterns may do much worse than this; give --test X Y to see")
         return lines + ([self._shortfall] if self._shortfall else [])
+
+    @property
+    def _mistakes_a_blank(self) -> bool:
+        strangers, x = self.report and self.report.strangers, self.model.x
+        learnt = x is not None and (x < 0).all(axis=1).any()
+        return bool(strangers and strangers.blank is not None and not learnt)
 
     @cached_property
     def _shortfall(self) -> str | None:
@@ -115,10 +126,10 @@ class ModelSummary:
         if len(stores) > 1:
             keys = {"weights": "keys", "thresholds": "thresholds and flags"}
             names = keys if self.model.memory.keys else {}
-            parts = (f"{bits:,} of {names.get(str(it), it)}" for it, bits in stores.items())
+            parts = (f"{bits:,} for {names.get(str(it), it)}" for it, bits in stores.items())
             text += f": {', '.join(parts)}"
         if self.model.memory.keys and self.model.x is not None:
-            text += f". Its patterns have {self.model.x.size:,}"
+            text += f". The training patterns take {self.model.x.size:,} bits"
         return text
 
     def _on_own_patterns(self, report: TrainingReport) -> list[str]:
@@ -138,8 +149,8 @@ class ModelSummary:
         if strangers := report.strangers:
             blank = "none" if strangers.blank is None else f'"{printable(strangers.blank)}"'
             lines.append(
-                f"Given a label: {strangers.random:.1%} of random probes, and "
-                f"{strangers.noisy_blank:.1%} of noisy blank ones; a clean blank gets {blank}"
+                f"It gives a label to {strangers.random:.1%} of random probes and to "
+                f"{strangers.noisy_blank:.1%} of noisy blank ones. A clean blank gets {blank}"
             )
         return lines
 
@@ -176,7 +187,7 @@ class ModelSummary:
         if lenient >= found.success + _WORTHWHILE:
             lines.append(
                 f"With --min-score none the success would be {lenient:.3f}, "
-                "and no score would be too low"
+                "but far probes would no longer be rejected"
             )
         if (nearest := found.nearest_neighbour or 0) >= lenient + _WORTHWHILE:
             lines.append(
@@ -199,11 +210,11 @@ def _listed(texts: list[str], separator: str) -> str:
 def _pdc(figures: dict[str, Any]) -> str:
     counted = "all" if figures["exhaustive"] else "a fresh sample of"
     text = (
-        f"Pdc {figures['pdc']:.4f} over {counted} {figures['probes']:,} probes "
+        f"Exact recall (Pdc) is {figures['pdc']:.4f} over {counted} {figures['probes']:,} probes "
         f"with {figures['errors']} wrong bits"
     )
     if figures["reached"]:
         return text
     return (
-        f"{text}: short of the target. No memory of these pairs can pass {figures['ceiling']:.4f}"
+        f"{text}, short of the target. No memory of these pairs can exceed {figures['ceiling']:.4f}"
     )

@@ -19,10 +19,20 @@ if TYPE_CHECKING:
     from assocore.spec.model import Model
 
 Output = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model to write.")]
-ScaleText = Annotated[str, Option("--scale", metavar="auto|NUMBER", help="Divides the weights.")]
-Rounding = Annotated[str, Option(metavar="nearest-even|toward-zero|ties-away|stochastic")]
+ScaleText = Annotated[
+    str,
+    Option(
+        "--scale", metavar="auto|NUMBER", help="Divide the weights by this before rounding them."
+    ),
+]
+Rounding = Annotated[
+    str,
+    Option(
+        metavar="nearest-even|toward-zero|ties-away|stochastic", help="The rounding of the weights."
+    ),
+]
 Slots = Annotated[
-    int | None, Option(metavar="N", help="Kind nearest only. Leave room for N keys in all.")
+    int | None, Option(metavar="N", help="Leave room for N keys in a best-match memory.")
 ]
 
 

@@ -14,30 +14,39 @@ Command = Callable[..., None]
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model from `assocore train`.")]
 Start = Annotated[str, Option("--from", metavar="x|y", help="The layer that takes the probes.")]
-RecallOn = Annotated[str, Option("--on", metavar="golden|verilator|icarus|amaranth|serial:PORT")]
+RecallOn = Annotated[
+    str,
+    Option(
+        "--on",
+        metavar="golden|verilator|icarus|amaranth|serial:PORT",
+        help="Recall on the golden model, on a simulator, or on a board's serial port.",
+    ),
+]
 MaxHalfSteps = Annotated[int, Option(metavar="N", help="Stop a recall after this many half-steps.")]
-Seed = Annotated[int, Option(metavar="N", help="Seeds everything random.")]
+Seed = Annotated[int, Option(metavar="N", help="The seed of everything that is random.")]
 Lanes = Annotated[
     int | None,
     Option(
         metavar="N",
-        help="Weights read a clock cycle, a power of two. By default 128, or 16 with fault logic, "
-        "and fewer for a small memory.",
+        help="The number of weights that the core reads per clock cycle, a power of two. The "
+        "default is 128, or 16 with fault logic, and fewer for a small memory.",
     ),
 ]
 Fault = Annotated[
     list[str] | None,
     Option(
         metavar="KIND=VALUE",
-        help="Repeatable. "
-        + "".join(f"{name}: {kind.unit}. " for name, kind in FAULT_KINDS.items())
-        + "sites=FILE: an explicit list.",
+        help="Inject a fault. The option can be repeated, and the kinds are "
+        + "".join(f"{name} ({kind.unit}), " for name, kind in FAULT_KINDS.items())
+        + "and sites (a file that lists them).",
     ),
 ]
 Protect = Annotated[
     str | None,
     Option(
-        metavar="none|parity|secded", help="Protect every store. By default, as the model says."
+        metavar="none|parity|secded",
+        help="Protect every store with this error-correcting code. The default is that of "
+        "the model.",
     ),
 ]
 ProbeErrors = Annotated[
@@ -48,33 +57,44 @@ MinScore = Annotated[
     Option(
         metavar="N|none",
         parser=lambda text: text if text == "none" else int(text),
-        help="Reject a result that scores less. By default, as training calibrates it.",
+        help="Reject a result that scores less than N. The default is the threshold that "
+        "training sets.",
     ),
 ]
 Mask = Annotated[
     Path | None,
-    Option(metavar="FILE", help="A pattern, or one for each probe, whose 1s are unknown bits."),
+    Option(
+        metavar="FILE",
+        help="Mark unknown bits with the 1s of this pattern, or of one pattern for each probe.",
+    ),
 ]
 Test = Annotated[
     tuple[Path, Path] | None,
     Option(
         metavar="X Y",
-        help="Success means success on these, which training never sees. If one table or folder "
-        "holds both, name it twice.",
+        help="Measure success on this test set, which training never sees. If one table or "
+        "folder holds both X and Y, name it twice.",
     ),
 ]
 Junit = Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit XML report.")]
 Failures = Annotated[
-    Path, Option(metavar="DIR", help="Where a mismatch is kept, with its inputs and a waveform.")
+    Path,
+    Option(metavar="DIR", help="Keep a mismatch in this folder, with its inputs and a waveform."),
 ]
-Jobs = Annotated[int | None, Option(metavar="N", help="Local workers. By default, all cores.")]
+Jobs = Annotated[
+    int | None,
+    Option(metavar="N", help="The number of local worker processes. The default is one per core."),
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster and not locally.")
 ]
 OutputFolder = Annotated[
     Path,
     Option(
-        "-o", "--output", metavar="DIR", help="For the results. A run that was cut short resumes."
+        "-o",
+        "--output",
+        metavar="DIR",
+        help="The folder for the results. A run that was cut short resumes from it.",
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]

@@ -54,13 +54,15 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         def show(what: str, done: int, total: int) -> None:
             nonlocal due
             state = bar.tasks[0]
-            if fresh := what != state.description or done < state.completed:
+            new = what != state.description
+            if fresh := new or done < state.completed:
                 bar.reset(task, description=what)
             bar.update(task, completed=done, total=total)
             if console.is_terminal:
                 return
             if fresh:
-                print(what, file=sys.stderr)
+                if new:
+                    print(what, file=sys.stderr)
                 due = _FIRST_LINE_SECONDS
             elif 0 < done < total and (spent := state.elapsed or 0) >= due:
                 left = timedelta(seconds=round(spent * (total - done) / done))

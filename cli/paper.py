@@ -17,12 +17,16 @@ def paper(
         list[str] | None,
         Argument(
             metavar="[FIGURE]...",
-            help="fig1 to fig5 (Leung, Sum and Ho); wang3, wang4 and tolerance (Wang). "
-            "By default, all.",
+            help="The figures to draw, by default all. Those of Leung, Sum and Ho are fig1 to "
+            "fig5, and Wang's are wang3, wang4 and tolerance.",
         ),
     ] = None,
     quick: Annotated[
-        bool, Option("--quick", help="The same points from few sets: rough, in under a minute.")
+        bool,
+        Option(
+            "--quick",
+            help="Measure the same points on few sets, which is rough but takes under a minute.",
+        ),
     ] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

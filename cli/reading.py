@@ -12,34 +12,51 @@ from assocore.cli.options import Command, option_group
 _OPTIONS: dict[str, Any] = {
     "shape": Annotated[
         str | None,
-        Option(metavar="WxH", help="A text's values, or drawn marks, make patterns of this shape."),
+        Option(
+            metavar="WxH",
+            help="Read a text's values or drawn marks as pictures of this width and height.",
+        ),
     ],
     "columns": Annotated[
-        str | None, Option(metavar="A:B", help="The columns of the patterns, counted from 1.")
+        str | None,
+        Option(
+            metavar="A:B",
+            help="The columns that hold the patterns, counted from 1 with both ends included.",
+        ),
     ],
     "y_columns": Annotated[
-        str | None, Option(metavar="A:B", help="The columns of their partners in layer y.")
+        str | None, Option(metavar="A:B", help="The columns that hold the partners in layer y.")
     ],
     "label_column": Annotated[
-        str | None, Option(metavar="NAME|NUMBER", help="The column of their labels.")
+        str | None, Option(metavar="NAME|NUMBER", help="The column that holds the labels.")
     ],
     "levels": Annotated[
-        int | None, Option(metavar="N", help="Make N bits of each grey or real value.")
+        int | None,
+        Option(metavar="N", help="Encode each grey or real value as a thermometer code of N bits."),
     ],
     "header": Annotated[
         bool | None,
-        Option("--header/--no-header", help="Whether a doubtful first row names the columns."),
+        Option(
+            "--header/--no-header", help="Say whether an ambiguous first row names the columns."
+        ),
     ],
     "index": Annotated[
         bool | None,
-        Option("--index/--no-index", help="Whether the weights' first column names the rows."),
+        Option(
+            "--index/--no-index", help="Say whether the first column of the weights names the rows."
+        ),
     ],
     "comma": Annotated[
-        str | None, Option(metavar="decimal|thousands|separator", help="What a doubtful comma is.")
+        str | None,
+        Option(metavar="decimal|thousands|separator", help="Say what an ambiguous comma means."),
     ],
     "order": Annotated[
         str | None,
-        Option(metavar="natural|lexical", help="How a list follows a folder: 2, 10 or 10, 2."),
+        Option(
+            metavar="natural|lexical",
+            help="Say in which order a list follows a folder's files. Natural order puts 2 "
+            "before 10.",
+        ),
     ],
 }
 PROBES = ("shape", "columns", "label_column", "levels", "header", "comma")

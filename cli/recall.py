@@ -34,9 +34,16 @@ def recall(
     trace: Annotated[bool, Option("--trace", help="Show every half-step.")] = False,
     picture: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Draw each probe, its steps and its result, as PNG or so."),
+        Option(
+            metavar="FILE",
+            help="Draw up to 100 probes with their steps and results. The suffix chooses PNG, "
+            "BMP, GIF, JPEG or TIFF.",
+        ),
     ] = None,
-    each: Annotated[bool, Option("--each", help="Show every probe, however many.")] = False,
+    each: Annotated[
+        bool,
+        Option("--each", help="Show the states of every probe, even if there are more than 32."),
+    ] = False,
     max_half_steps: options.MaxHalfSteps = DEFAULT_HALF_STEPS,
     probe_errors: options.ProbeErrors = None,
     mask: options.Mask = None,

@@ -14,9 +14,14 @@ from assocore.spec.limits import DEFAULT_FAILURES
 
 def regress(
     on: Annotated[
-        str, Option(metavar="NAME,...", help="Simulators. By default Verilator and Icarus.")
+        str,
+        Option(
+            metavar="NAME,...", help="The simulators to use. The default is Verilator and Icarus."
+        ),
     ] = "",
-    formats: Annotated[str, Option(metavar="eXmY,...", help="Only these weight formats.")] = "",
+    formats: Annotated[
+        str, Option(metavar="eXmY,...", help="Run only the cores with these formats of weights.")
+    ] = "",
     jobs: options.Jobs = None,
     failures: options.Failures = DEFAULT_FAILURES,
     junit: options.Junit = None,
@@ -24,7 +29,7 @@ def regress(
     seed: options.Seed = 0,
     json: options.Json = False,
 ) -> None:
-    """Co-simulate many formats, shapes and faults: `make sim`."""
+    """Co-simulate many formats, shapes and faults, as `make sim` does."""
     from assocore.base.outputs import JUNIT, check_output
     from assocore.base.workers import job_count
     from assocore.quant import Format

@@ -17,61 +17,112 @@ _TABLE_ROWS = 200
 def sweep(
     output: options.OutputFolder,
     x_file: Annotated[
-        Path | None, Argument(metavar="[X]", help="Draw the libraries from these patterns.")
+        Path | None,
+        Argument(
+            metavar="[X]", help="Draw the pattern sets from these patterns, and not at random."
+        ),
     ] = None,
     y_file: Annotated[
-        Path | None, Argument(metavar="[Y]", help="Their partners or labels, as for `train`.")
+        Path | None,
+        Argument(metavar="[Y]", help="The partners or the labels of X, as for `train`."),
     ] = None,
     labels: Annotated[
-        bool, Option("--labels", help="Y holds text labels, even if they look like bits.")
+        bool, Option("--labels", help="Read Y as text labels, even if they look like bits.")
     ] = False,
     kind: Annotated[
-        str, Option(metavar="|".join(KINDS), help="bam, or hopfield for X alone.")
+        str,
+        Option(
+            metavar="|".join(KINDS),
+            help="The kind of memory. The default is bam, or hopfield for X alone.",
+        ),
     ] = "",
     rule: Annotated[
-        str, Option(metavar="NAME", help="As for `train`; but hebb by default for random pairs.")
+        str,
+        Option(
+            metavar="NAME",
+            help="The learning rule, as for `train`, except that hebb is the default for random "
+            "pairs.",
+        ),
     ] = "",
     n: Annotated[
-        str | None, options.comma_list("Neurons in layer x; 512 by default.", "--n")
+        str | None,
+        options.comma_list("The numbers of neurons in layer x. The default is 512.", "--n"),
     ] = None,
-    p: Annotated[str | None, options.comma_list("Neurons in layer y; n by default.", "--p")] = None,
+    p: Annotated[
+        str | None,
+        options.comma_list(
+            "The numbers of neurons in layer y. The default is that of layer x.", "--p"
+        ),
+    ] = None,
     pairs: Annotated[
-        str | None, options.comma_list("By default, around the Hebb rule's capacity, or doubling.")
+        str | None,
+        options.comma_list(
+            "The numbers of stored pairs. By default they lie around the Hebb rule's "
+            "capacity, or double from point to point."
+        ),
     ] = None,
     formats: Annotated[
-        str | None, options.comma_list("Formats, or exact: the Hebb rule's default.", "--format")
+        str | None,
+        options.comma_list(
+            "The formats of the weights. The Hebb rule's default is exact, which does not round.",
+            "--format",
+        ),
     ] = None,
-    scale: Annotated[str, options.comma_list("auto, or numbers that divide the weights.")] = "auto",
+    scale: Annotated[
+        str, options.comma_list("The numbers that divide the weights before rounding, or auto.")
+    ] = "auto",
     rounding: Annotated[
-        str, options.comma_list("nearest-even, toward-zero, ties-away or stochastic.")
+        str,
+        options.comma_list(
+            "The roundings, from nearest-even, toward-zero, ties-away and stochastic."
+        ),
     ] = "nearest-even",
     hidden: Annotated[
-        str | None, options.comma_list("Product units; by default as `train` chooses.")
+        str | None,
+        options.comma_list(
+            "The numbers of product units. By default they are searched for, as in `train`."
+        ),
     ] = None,
-    protect: Annotated[str, options.comma_list("none, parity or secded.")] = "none",
+    protect: Annotated[
+        str, options.comma_list("The protections, from none, parity and secded.")
+    ] = "none",
     fault: options.Fault = None,
     probe_errors: Annotated[
-        str, options.comma_list("Shares of wrong bits. With 0, count fixed points.")
+        str,
+        options.comma_list(
+            "The shares of wrong bits in a probe. With 0, fixed points are counted."
+        ),
     ] = "0",
     noise: Annotated[
         str,
         Option(
             metavar="gaussian|uniform|hardware",
-            help="The law of --fault noise; gaussian where the sweep allows it.",
+            help="The distribution of --fault noise. The default is gaussian where the sweep "
+            "allows it, and hardware is the core's two gains.",
         ),
     ] = "",
     start: options.Start = "x",
-    copies: Annotated[int, Option(metavar="N", help="Noisy probes of each pair.")] = 10,
+    copies: Annotated[
+        int, Option(metavar="N", help="The number of noisy probes of each pair.")
+    ] = 10,
     criterion: Annotated[
         str,
-        Option(metavar="iterated|one-pass", help="one-pass allows no wrong neuron on the way."),
+        Option(
+            metavar="iterated|one-pass",
+            help="Say what counts as a success. With one-pass, no neuron may be wrong on the way.",
+        ),
     ] = "iterated",
     sets: Annotated[
         int | None,
-        Option(metavar="N", help="Libraries for each point: 100, or 10 from X."),
+        Option(
+            metavar="N",
+            help="The number of pattern sets for each point. The default is 100, or 10 if they "
+            "are drawn from X.",
+        ),
     ] = None,
     capacity: Annotated[
-        float | None, Option(metavar="R", help="Search for the most pairs with this success.")
+        float | None,
+        Option(metavar="R", help="Search for the largest number of pairs that gives this success."),
     ] = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -81,7 +132,7 @@ def sweep(
     *,
     read_options: reading.Given,
 ) -> None:
-    """Measure recall over a grid, of random libraries or of libraries drawn from your patterns.
+    """Measure recall over a grid of settings, on random patterns or on your own.
 
     A LIST, and a fault's VALUE, is A,B,C. Numbers may also be FIRST:LAST:STEP, with LAST included.
     """

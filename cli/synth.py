@@ -18,8 +18,8 @@ def synth(
         str | None,
         Option(
             metavar="DEVICE",
-            help="ecp5-85f (default), ecp5-45f, ecp5-25f, ice40-up5k, ice40-hx8k, or xc7, "
-            "which is counted but not routed.",
+            help="The device: ecp5-85f (default), ecp5-45f, ecp5-25f, ice40-up5k or ice40-hx8k. "
+            "With xc7, cells are counted but not routed.",
         ),
     ] = None,
     board: Annotated[
@@ -27,7 +27,12 @@ def synth(
     ] = None,
     output: Annotated[
         Path | None,
-        Option("-o", "--output", metavar="FILE", help="The bitstream; MODEL-BOARD.bin or .bit."),
+        Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="The bitstream to write. The default is MODEL-BOARD.bin or .bit.",
+        ),
     ] = None,
     protect: options.Protect = None,
     seed: options.Seed = 0,

@@ -10,7 +10,6 @@ from assocore.cli import new_model, options, reading
 from assocore.cli.output import Force, progress
 from assocore.spec.kinds import KINDS, kind_named
 
-_PRODUCT, _NEAREST = "Product units only. ", "Kind nearest only. "
 # The options whose names differ from the arguments of `golden.train.train`.
 _OPTIONS = {"fmt": "format", "target": "min-success", "faults": "fault", "protection": "protect"}
 
@@ -21,18 +20,25 @@ def train(
     output: new_model.Output,
     y_file: Annotated[
         Path | None,
-        Argument(metavar="[Y]", help="Their partners in layer y, or a text label for each."),
+        Argument(
+            metavar="[Y]", help="The partners of X in layer y, or a text label for each pattern."
+        ),
     ] = None,
     kind: Annotated[
         str | None,
-        Option(metavar="|".join(KINDS), help="By default bam with Y, and hopfield without it."),
+        Option(
+            metavar="|".join(KINDS),
+            help="The kind of memory. The default is bam with Y, and hopfield without it. For "
+            "labels, try nearest first.",
+        ),
     ] = None,
     rule: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="margin (default) or hebb. For product units, compact (default) or paper. "
-            "For nearest, patterns, or prototypes with --keys.",
+            help="The learning rule. A BAM or a Hopfield network takes margin (default) or hebb, "
+            "and product units take compact (default) or paper. A best-match memory uses "
+            "patterns, or prototypes with --keys.",
         ),
     ] = None,
     format_name: Annotated[
@@ -40,7 +46,8 @@ def train(
         Option(
             "--format",
             metavar="NAME",
-            help="Of the weights: e2m3 for margin, e4m1 for hebb, binary for nearest.",
+            help="The format of the weights: binary, ternary, int3 to int12, eXmY or eXmYsZ. The "
+            "default is e2m3, or e4m1 for the Hebb rule, or binary for keys.",
         ),
     ] = None,
     scale: new_model.ScaleText = "auto",
@@ -49,8 +56,8 @@ def train(
         float | None,
         Option(
             metavar="R",
-            help="The share of wrong bits to train for and to report on: 0.125, or 0.05 for "
-            "product units.",
+            help="The share of wrong bits to train for and to report on. The default is 0.125, "
+            "or 0.1 with --keys, or 0.05 for product units.",
         ),
     ] = None,
     fault: options.Fault = None,
@@ -59,38 +66,66 @@ def train(
         bool | None,
         Option(
             "--thresholds/--no-thresholds",
-            help="By default the margin rule keeps them only where they help.",
+            help="Give each neuron or key a threshold. By default trained keys have them, and "
+            "the margin rule keeps them only where they help.",
         ),
     ] = None,
     min_score: options.MinScore = None,
     labels: Annotated[
-        bool, Option("--labels", help="Y holds text labels, even if they look like bits.")
+        bool, Option("--labels", help="Read Y as text labels, even if they look like bits.")
     ] = False,
     label_bits: Annotated[
-        int | None, Option(metavar="N", help="The width of a label's code; by default 64 or more.")
+        int | None,
+        Option(
+            metavar="N",
+            help="The width of a label's code, a power of two. The default is 64, or more for "
+            "many labels.",
+        ),
     ] = None,
     add_to: Annotated[
         Path | None,
-        Option(metavar="MODEL", help="Learn this model's patterns too, with its settings."),
+        Option(metavar="MODEL", help="Learn this model's patterns too, and keep its settings."),
     ] = None,
     keys: Annotated[
         int | None,
-        Option(metavar="K", help=f"{_NEAREST}Train K keys in place of one for each pattern."),
+        Option(
+            metavar="K",
+            help="In a best-match memory, train K keys in place of one for each pattern.",
+        ),
     ] = None,
     slots: new_model.Slots = None,
     jitter: Annotated[
         int | None,
-        Option(metavar="PIXELS", help="With --keys, also learn the images moved this far."),
+        Option(
+            metavar="PIXELS",
+            help="With --keys, also train on the images moved by up to this many pixels. This "
+            "helps at 28 x 28, and harms at 8 x 8.",
+        ),
     ] = None,
     hidden: Annotated[
-        int | None, Option(metavar="H", help=f"{_PRODUCT}By default, the fewest that will do.")
+        int | None,
+        Option(
+            metavar="H", help="The number of product units. The default is the fewest that will do."
+        ),
     ] = None,
-    exponent_format: Annotated[str | None, Option(metavar="eXmY", help=_PRODUCT)] = None,
+    exponent_format: Annotated[
+        str | None,
+        Option(
+            metavar="eXmY",
+            help="The format of the exponents of product units. The default is e3m3.",
+        ),
+    ] = None,
     table_bits: Annotated[
-        int | None, Option(metavar="N", help=f"{_PRODUCT}The cosine table has 2^N steps; 5.")
+        int | None,
+        Option(
+            metavar="N", help="Give product units a cosine table of 2^N steps. The default is 5."
+        ),
     ] = None,
     cosine_bits: Annotated[
-        int | None, Option(metavar="N", help=f"{_PRODUCT}Magnitude bits of a cosine; 4.")
+        int | None,
+        Option(
+            metavar="N", help="The magnitude bits of each entry in that table. The default is 4."
+        ),
     ] = None,
     test: options.Test = None,
     split: Annotated[
@@ -104,8 +139,8 @@ def train(
         float | None,
         Option(
             metavar="R",
-            help="Exit with status 1 if the success is lower. For product units, the Pdc to "
-            "reach; 0.99.",
+            help="Exit with status 1 if the success is lower. Product units are trained until "
+            "they reach it, and their default is 0.99.",
         ),
     ] = None,
     seed: options.Seed = 0,

@@ -27,25 +27,37 @@ def verilog(
     model_file: options.ModelFile,
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The bundle's folder.")],
     top: Annotated[
-        str | None, Option(metavar="NAME", help="The top module; assocore_core by default.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The name of the top module, which starts the names of all other modules and "
+            "files. The default is assocore_core.",
+        ),
     ] = None,
     preload: Annotated[
         bool | None, Option(help="Start with the weights in RAM, so that no CPU is needed.")
     ] = None,
     protect: options.Protect = None,
     with_trace: Annotated[
-        bool | None, Option("--with-trace/--no-trace", help="Build the trace port.")
+        bool | None, Option("--with-trace/--no-trace", help="Build a port that shows every sum.")
     ] = None,
     clock_mhz: Annotated[
-        float | None, Option(metavar="MHZ", help="For the clock constraint; 100 by default.")
+        float | None,
+        Option(metavar="MHZ", help="The frequency in the clock constraint. The default is 100."),
     ] = None,
     reset_options: Annotated[
         bool, Option("--reset-options", help="Start from the defaults, not the recorded options.")
     ] = False,
     check: Annotated[
-        bool, Option("--check", help="Write nothing; exit 1 unless DIR still matches the model.")
+        bool,
+        Option(
+            "--check",
+            help="Write nothing, and exit with status 1 unless DIR still matches the model.",
+        ),
     ] = False,
-    seed: Annotated[int | None, Option(metavar="N", help="Seeds the testbench's probes.")] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="The seed of the testbench's probes.")
+    ] = None,
     force: Force = False,
     json: options.Json = False,
     *,

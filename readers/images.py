@@ -26,7 +26,7 @@ _FORMATS = ("PNG", "PPM", "BMP", "GIF", "JPEG", "TIFF", "WEBP")
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, struct.error)
 _WHITE, _MIDDLE = 255, 128
 _TIFF_BITS, _TIFF_PHOTOMETRIC, _TIFF_WHITE_IS_ZERO = 258, 262, 0
-_TOO_LARGE = f"the limit is {MAX_NEURONS:,} pixels, one a neuron; scale the image down"
+_TOO_LARGE = f"the limit is {MAX_NEURONS:,} pixels, one per neuron; scale the image down"
 
 
 def read_images(files: Sequence[IO[bytes] | Path], paths: Sequence[StrPath]) -> list[Shades]:

@@ -69,7 +69,7 @@ def _array_samples(array: Array, options: ReadOptions, expected: ExpectedSizes) 
         values = values.squeeze(next(axis for axis in (3, 1, 2) if values.shape[axis] == 1))
     if values.ndim > 3:
         raise AssocoreError(
-            f"{path} has the shape {values.shape}; save one pattern a row, or grey images N x H x W"
+            f"{path} has the shape {values.shape}; save a pattern per row, or grey images N x H x W"
         )
     if values.ndim == 3:
         if _counts_last(array, values.shape, shape or expected.shape):
@@ -152,7 +152,5 @@ def _one_picture(file: Path, options: ReadOptions, expected: ExpectedSizes) -> S
     if len(found) > 1:
         guess = size_text(found.values.shape).replace(" ", "")
         remedy = f"; if it is one picture, give --shape {guess}" * (not options.shape)
-        raise AssocoreError(
-            f"{file} holds {len(found):,} patterns, in a folder of one a file{remedy}"
-        )
+        raise AssocoreError(f"{file} holds {len(found):,} patterns, not one per file{remedy}")
     return found

@@ -61,7 +61,7 @@ def text_samples(source: Text, options: ReadOptions, expected: ExpectedSizes) ->
 
 def _table(source: Text, options: ReadOptions, most_rows: int, counts: list[int]) -> Table:
     limit = f"{MAX_PATTERNS:,} patterns"
-    empty = "holds no patterns; write one a line, as 0/1 or -1/+1"
+    empty = "holds no patterns; write one per line, as 0/1 or -1/+1"
     table = Table(source, most_rows, limit, empty, options.comma, long_rows=bool(options.shape))
     # The row 0,1,2 may be two bits and their label.
     narrow = bool(options.label_column and len(table.cells(table.first)) < 4)

@@ -131,7 +131,9 @@ class ProductModel(BaseModel):
         self._set("exponent_codes", exponents)
         super().__post_init__()
         if len(exponents) != len(self.codes):
-            raise AssocoreError("exponent_codes and codes must both have a row a hidden unit")
+            raise AssocoreError(
+                "exponent_codes and codes must both have a row for each hidden unit"
+            )
         if isinstance(self.exponent_scale, bool) or math.frexp(self.exponent_scale)[0] != 0.5:
             raise AssocoreError("the exponents' scale must be a power of two")
         self._set("exponent_scale", float(self.exponent_scale))

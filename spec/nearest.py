@@ -52,7 +52,7 @@ class NearestModel(BaseModel):
             self._set("y", self.x)
         answers = self.y if self.key_y is None else self.key_y
         if answers is None or len(answers := as_states(answers, "key_y")) != self.slots:
-            raise AssocoreError("give key_y, the answer of each key; or one stored pair a key")
+            raise AssocoreError("give key_y, the answer of each key; or one stored pair per key")
         self._set("key_y", answers)
         super().__post_init__()
         used = np.ones(self.slots, np.bool_) if self.used is None else np.asarray(self.used)

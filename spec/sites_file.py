@@ -12,7 +12,7 @@ SITE_COLUMNS = ("kind", "store", "row", "column", "value")
 
 def read_sites(path: StrPath) -> list[Site]:
     """Sites from a table with the columns ``SITE_COLUMNS``, in that order or a header's."""
-    empty = f"lists no sites; write one a line: {','.join(SITE_COLUMNS)}"
+    empty = f"lists no sites; write one per line: {','.join(SITE_COLUMNS)}"
     words = {*FAULT_KINDS, *map(str, Store)}
     table = Table(read_text(path), MAX_SITES, f"{MAX_SITES:,} sites", empty, words=words)
     if len(table.names) > 3 and not _site_columns(table.names):

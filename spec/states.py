@@ -47,7 +47,7 @@ def check_table(shape: tuple[int, ...], name: str) -> None:
     """Refuse a shape that no table of patterns may have."""
     if len(shape) != 2:
         raise AssocoreError(
-            f"{name}: expected a table of numbers with one pattern a row, not the shape {shape}"
+            f"{name}: expected a table of numbers with one pattern per row, not the shape {shape}"
         )
     check_range(f"{name}: the number of rows", shape[0], 1, MAX_PATTERNS)
     check_neurons(shape[1])

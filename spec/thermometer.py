@@ -53,7 +53,7 @@ class Thermometer:
         """A row for each row of values, with the bits of one value side by side, lowest first."""
         table: NDArray[Any] = np.atleast_2d(values)
         if table.ndim != 2 or table.dtype.kind not in "biuf" or not np.isfinite(table).all():
-            raise AssocoreError("expected a table of finite numbers, with one pattern a row")
+            raise AssocoreError("expected a table of finite numbers, with one pattern per row")
         if (neurons := table.shape[1] * len(self.steps)) > MAX_NEURONS:
             raise AssocoreError(
                 f"{table.shape[1]:,} values of {len(self.steps):,} levels need {neurons:,} "

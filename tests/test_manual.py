@@ -58,6 +58,12 @@ def test_every_page_that_the_source_names_exists():
     assert {name for name in names if not (ROOT / name).exists()} == set()
 
 
+def test_every_option_has_help_that_ends_as_a_sentence():
+    commands = typer.main.get_command(app).commands.values()
+    shown = [option for command in commands for option in command.params if not option.hidden]
+    assert [option.name for option in shown if not (option.help or "").endswith(".")] == []
+
+
 def test_every_option_in_the_manual_exists():
     commands = typer.main.get_command(app).commands.values()
     known = {name for one in commands for p in one.params for name in (*p.opts, *p.secondary_opts)}

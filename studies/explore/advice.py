@@ -64,7 +64,7 @@ def _by_margin(search: DesignSearch) -> Iterator[str]:
     designs = [DesignPoint(MARGIN.format, *each) for each in product(protections, (False, True))]
     other = DesignSearch(replace(search.evaluator, workload=workload), search.space)
     for design in other.cheapest([designs]):
-        yield f"Use --rule margin, with which {design} meets the need."
+        yield f"Use --rule margin, with which {design} meets the requirement."
 
 
 def _hardware(search: DesignSearch, near: Candidate) -> Iterator[str]:

@@ -30,7 +30,7 @@ def families(found: Exploration) -> Figure:
         group = [each for each in akin if each.family is family]
         if best := best_by_width(group):
             _points(axes, group, _bits, marker, color=colour, ms=3, alpha=0.3)
-            label = f"{family}: {family.place}"
+            label = f"{family}: {family.exponent}"
             _points(axes, best, _bits, f"-{marker}", color=colour, mfc="none", lw=1.2, label=label)
             _bars(axes, best, _bits, colour)
     _mark(axes, found, _bits, akin)

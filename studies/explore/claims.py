@@ -30,7 +30,7 @@ def scope(ranges: Sequence[FormatRange], every: Sequence[Candidate], focus: Cand
         said += (_of_kind(each, every) for each in workloads)
     narrowed = {"formats": space.formats, "protections": space.protections}
     said += [
-        f"The {name} in range were only {', '.join(map(str, some))}."
+        f"The only {name} tried were {', '.join(map(str, some))}."
         for name, some in narrowed.items()
         if some
     ]
@@ -56,9 +56,9 @@ def families(candidates: Sequence[Candidate]) -> list[str]:
     groups = {family: group for family, group in groups.items() if group}
     if len(groups) < 2:
         return []
-    answer = "No design is shown to meet the need, so no place for exponent bits is the best."
+    answer = "No design is shown to meet the requirement, so no family of formats is the best."
     if best := next((each for each in candidates if each.verdict == RECOMMENDED), None):
-        answer = f"For the least memory, exponent bits go {best.family.place}"
+        answer = f"The least memory is taken by {best.family} formats"
         rivals = [it for it in candidates if it.memory_bits <= best.memory_bits]
         rivals = [each for each in rivals if each.family is not best.family]
         for those, remark in (
@@ -77,11 +77,11 @@ def _cheaper(cheaper: Sequence[Candidate], exhaustive: bool) -> str:
     if not unsure:
         missed = sum(each.verdict == MISSES for each in cheaper)
         tried = f": {missed:,} were tried and miss the target" if missed > 1 else ""
-        return f"No design {among} meets the need with less memory{tried}."
+        return f"No design {among} meets the requirement with less memory{tried}."
     names = "; ".join(str(each.design) for each in unsure[:_NAMED])
     names += f"; and {len(unsure) - _NAMED} more" if len(unsure) > _NAMED else ""
     return (
-        f"No design {among} is shown to meet the need with less memory, "
+        f"No design {among} is shown to meet the requirement with less memory, "
         f"but some are too near the target to say: {names}."
     )
 
@@ -90,24 +90,24 @@ def _of_kind(workload: Workload, every: Sequence[Candidate]) -> str:
     group = [each for each in every if each.config.kind == workload.kind]
     title = f"As a {workload.memory.title}, by {workload.rule_title}"
     if leader := next((each for each in group if each.leads), None):
-        return f"{title}: the need takes {leader.memory_bits:,} bits, with {leader.design}."
+        return f"{title}: {leader.design} meets the requirement with {leader.memory_bits:,} bits."
     return f"{title}: {_none_of(group)}"
 
 
 def _none_of(group: Sequence[Candidate]) -> str:
     best = max(group, key=lambda each: each.score.success)
     return (
-        f"none of the {len(group)} tried is shown to meet the need; "
+        f"none of the {len(group)} tried is shown to meet the requirement; "
         f"the best, {best.design}, has {best.score.success:.3f}."
     )
 
 
 def _of_family(family: FormatFamily, group: Sequence[Candidate]) -> str:
-    title = f"{family.place.capitalize()} ({family} formats)"
+    title = f"{family.capitalize()} formats ({family.exponent})"
     if leader := next((each for each in group if each.leads), None):
         near = sum(it.verdict == UNSURE and it.memory_bits < leader.memory_bits for it in group)
         return (
-            f"{title}: the need takes {leader.bits_per_weight:.2f} bits per weight, with "
-            f"{leader.design}" + (f"; {near} cheaper may meet it too." if near else ".")
+            f"{title}: {leader.design} meets the requirement with {leader.bits_per_weight:.2f} "
+            "bits per weight" + (f", and {near} cheaper may meet it too." if near else ".")
         )
     return f"{title}: {_none_of(group)}"

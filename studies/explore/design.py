@@ -22,8 +22,9 @@ class FormatFamily(StrEnum):
         return cls.BLOCK if fmt.shift_bits else cls.INTEGER if fmt.is_integer else cls.MINIFLOAT
 
     @property
-    def place(self) -> str:
-        return {"integer": "nowhere", "minifloat": "in each weight", "block": "in each tile"}[self]
+    def exponent(self) -> str:
+        owner = {"minifloat": "weight", "block": "tile"}.get(self)
+        return f"exponent per {owner}" if owner else "no exponent"
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ class Evaluator:
 
         def success(faults: Faults) -> Score:
             sample = Sample(design, Stream.CAMPAIGN, DEFAULT_MAPS, faults=faults)
-            return self.measure([sample], "Finding the tolerated flips")[0]
+            return self.measure([sample], "Finding the highest tolerable rate of flips")[0]
 
         if not (clean := success(NO_FAULTS).success):
             return None

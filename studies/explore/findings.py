@@ -77,7 +77,10 @@ class Exploration:
         return shlex.join(words)
 
     def __repr__(self) -> str:
-        focus, answer = self.focus, "recommends" if self.met else "none meets the need; closest"
+        focus, answer = (
+            self.focus,
+            "recommends" if self.met else "none meets the requirement; closest",
+        )
         return (
             f"<exploration of {len(self.candidates):,} designs: {answer} {focus.design}, "
             f"{focus.bits_per_weight:.3g} bits per weight, success {focus.score.success:.3f}>"

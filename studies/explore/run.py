@@ -87,7 +87,7 @@ def explore(
     need, sampled = replace(need, probe_errors=errors), not is_fixed(workload, errors, need.faults)
     if sampled and need.min_success > HIGHEST_SAMPLED_TARGET:
         raise AssocoreError(
-            "samples of probes, faults or libraries can show a success of at most "
+            "samples of probes, faults or patterns can show a success of at most "
             f"{HIGHEST_SAMPLED_TARGET}, not {need.min_success}; ask for less"
         )
     tools = _versions(need, synth)

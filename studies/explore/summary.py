@@ -36,16 +36,16 @@ def success(found: Exploration) -> str:
     if workload.test:
         text = f"on the test set of {len(workload.test.x):,}"
     elif score.exact:
-        text = f"counted over all {score.probes:,} training patterns"
+        text = f"on all {score.probes:,} training patterns"
     elif workload.is_random:
-        text = f"on {score.probes:,} probes of {score.draws:,} random libraries"
+        text = f"on {score.probes:,} probes of {score.draws:,} random pattern sets"
     else:
         noisy = "noisy " if wrong_bits(found.probe_errors, workload.n) else ""
         text = f"on {score.probes:,} {noisy}copies of the training patterns"
     if score.low == score.high:
         return text
     over = f" over {score.trainings} trainings" if score.others else ""
-    return f"{text}; {score.low:.3f} to {score.high:.3f}{over}"
+    return f"{text} (95% interval {score.low:.3f} to {score.high:.3f}{over})"
 
 
 def flips(found: Exploration) -> list[str]:
@@ -58,7 +58,7 @@ def flips(found: Exploration) -> list[str]:
     return [
         f"It keeps nine tenths of its success up to {rate(tolerance.rate)} flips per stored bit "
         f"({rate(tolerance.ci_low)} to {rate(tolerance.ci_high)}){safe}. "
-        f"For more: assocore {command}"
+        f"For details, run: assocore {command}"
     ]
 
 
@@ -124,12 +124,12 @@ def remarks(found: Exploration) -> list[str]:
     """What else to know about the recommendation, or the closest design."""
     focus, notes = found.focus, list(found.scope)
     if found.example:
-        notes.append(f"The model holds one library, and recalls {found.example}.")
+        notes.append(f"The model holds one pattern set, and recalls {found.example}.")
     others = [each for each in found.candidates if each.verdict == MEETS]
     lean = min(others, key=lambda each: each.hardware.luts, default=focus)
     if found.met and lean.hardware.luts < (1 - _WORTH_SAYING) * focus.hardware.luts:
         notes.append(
-            f"Of the designs tried, {name(found, lean)} meets the need with the fewest LUTs: "
+            f"Of those tried, {name(found, lean)} meets the requirement with the fewest LUTs: "
             f"{area(lean.hardware, lean.hardware.luts)}, "
             f"at {lean.bits_per_weight:.2f} bits per weight."
         )
@@ -151,7 +151,7 @@ def nearest_core(found: Exploration) -> str:
     return (
         f"A best-match core with a key for each pattern recalls {core.success:.3f} from "
         f"{core.memory_bits:,} bits, with {area(hardware, hardware.luts)} LUTs, "
-        f"{area(hardware, hardware.brams)} block RAMs and {microseconds(hardware)} us a recall"
+        f"{area(hardware, hardware.brams)} block RAMs and {microseconds(hardware)} us per recall"
         f"{f' ({hardware.problem})' * bool(hardware.problem)}. To build it:"
     )
 
@@ -164,7 +164,7 @@ def name(found: Exploration, candidate: Candidate) -> str:
 
 def cosimulation(found: Exploration) -> str:
     if (run := found.cosim) is None:
-        return "Not co-simulated."
+        return "It was not co-simulated."
     return (
         f"{'PASS' if run['passed'] else 'FAIL'} on {run['simulator']}: {run['probes']:,} probes, "
         f"{run['values_compared']:,} values compared, {run['mismatches']:,} mismatches."

@@ -220,7 +220,7 @@ class Workload:
     def tested(self, test: HeldOut | tuple[Any, Any]) -> Self:
         """With a test set: probes, and the label or the pattern that each should give."""
         if self.is_random:
-            raise AssocoreError("random libraries have no test set; give patterns to learn")
+            raise AssocoreError("random patterns have no test set; give patterns to learn")
         if not isinstance(test, HeldOut):
             if not isinstance(test, tuple) or len(test) != 2:
                 raise AssocoreError("give the test set as (x, y), where y has labels or patterns")

@@ -13,7 +13,7 @@ def test_from_files_to_a_cosimulated_model_and_the_command_that_comes_next(works
     options = ("--probe-errors", 0, "--min-success", 1, "--lanes", 4, "--on", "icarus")
     printed = assocore("explore", "x.txt", "y.txt", "-o", "my out", *SMALL, *options).stdout
     assert "Recommended: e1m1, --lanes 4" in printed
-    assert "exponent bits go nowhere" in printed
+    assert "least memory is taken by integer formats" in printed
     assert "PASS on icarus" in printed
     (nearest,) = (line for line in printed.splitlines() if "--kind nearest" in line)
     training, export = (shlex.split(part)[1:] for part in nearest.split("&&"))

@@ -58,7 +58,7 @@ def test_labels_that_are_only_learnt_by_heart_fail_on_the_split():
 )
 def test_every_kind_gets_a_split(kind):
     found = assocore("train", *clusters("a", 30, 1), *kind, "-o", "m.npz").stdout
-    assert "of 6 patterns that a second model was trained without" in found
+    assert "of 6 patterns that were kept from a second model" in found
     assert "of 2,048 noisy copies of the training patterns" in found
 
 
@@ -158,7 +158,7 @@ def test_the_report_counts_every_stored_bit():
     keys = *NEAREST, "--keys", 4, "--format", "ternary"
     assert run("train", *files, *keys)["stored_bits"] == 4 * (64 * 2 + 9 + 2)
     text = assocore("train", *files, *keys, "-o", "m.npz").stdout
-    assert "556 bits: 512 of keys, 36 of thresholds and flags, 8 of answers" in text
+    assert "556 bits: 512 for keys, 36 for thresholds and flags, 8 for answers" in text
     assert (
         "add --kind nearest" in assocore("train", *files, "--keys", 4, "-o", "n", status=2).stderr
     )
@@ -178,3 +178,17 @@ def test_an_import_without_patterns_is_tested_too():
     assert run("import", "w.npy", "--test", "x.npy", "y.npy")["held_out"]["success"] == 1
     run("import", "w.npy", "--test", "x.npy", "other.npy", status=1)
     assocore("import", "w.npy", "--min-success", 0.5, "-o", "m.npz", status=2)
+
+
+def test_a_label_for_a_blank_probe_is_warned_of_and_the_remedy_works(tmp_path):
+    def trained(rows, labels):
+        (tmp_path / "x.txt").write_text("\n".join(rows))
+        (tmp_path / "y.txt").write_text("\n".join(labels))
+        files = tmp_path / "x.txt", tmp_path / "y.txt", "-o", tmp_path / "m.npz"
+        return assocore("train", *files, "--kind", "nearest")
+
+    thin, thick = "1" * 4 + "0" * 60, "01" * 32
+    assert "A blank probe gets a label" in trained([thin, thick], ["I", "M"]).stderr
+    mended = trained([thin, thick, "0" * 64], ["I", "M", "space"])
+    assert 'A clean blank gets "space"' in mended.stdout
+    assert "A blank probe gets a label" not in mended.stderr

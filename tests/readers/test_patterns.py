@@ -183,7 +183,7 @@ def test_npy_tables(read, dtype):
         (npy(ROWS[0], ROWS[1]), "more data follows"),
         (npy(np.array([{}])), "Object arrays"),
         (npy(["101"]), "a table of numbers"),
-        (npy(np.ones((2, 2, 2, 3))), "one pattern a row"),
+        (npy(np.ones((2, 2, 2, 3))), "a pattern per row"),
         (npy(np.ones((0, 3))), "number of rows"),
         (npy(np.ones((1, 8193))), "number of neurons"),
         (npy([[1, np.nan]]), "row 1, column 2: nan"),

@@ -164,7 +164,7 @@ def test_settings_of_the_wrong_type_are_refused(model, value, path):
         ({"exponent_scale": 32}, "bits in a phase"),
         ({"cosine": [1, 0, -1]}, "power of two of steps"),
         ({"cosine": [4096, 0]}, "in magnitude"),
-        ({"codes": [[1, 2]]}, "a row a hidden unit"),
+        ({"codes": [[1, 2]]}, "a row for each hidden unit"),
         ({"codes": np.zeros((2, 8193), int)}, "number of neurons"),
     ],
 )

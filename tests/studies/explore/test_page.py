@@ -58,7 +58,7 @@ def test_the_page_stands_alone_and_shows_the_findings(browser, found, width, tmp
 
     answer, focus = page.inner_text("#answer"), found.focus
     assert found.met == (found.probe_errors == 0.1)
-    assert answer.startswith("Recommended" if found.met else "No design meets the need")
+    assert answer.startswith("Recommended" if found.met else "No design meets the requirement")
     assert str(focus.design) in page.inner_text("h1")
     assert f"~{focus.hardware.luts:,}\nestimated" in answer
     assert "Nearest-neighbour matching" in answer

@@ -147,8 +147,8 @@ def test_every_cheaper_format_is_tried_so_a_narrower_run_finds_none(run):
         narrowed = run(workload, Need(0.95, 0.2), formats(name), folder=name)
         assert not narrowed.met
         assert narrowed.focus.verdict == verdicts[name]
-        assert f"formats in range were only {name}." in " ".join(narrowed.scope)
-    assert found.families[0] == "For the least memory, exponent bits go in each tile."
+        assert f"only formats tried were {name}." in " ".join(narrowed.scope)
+    assert found.families[0] == "The least memory is taken by block formats."
     assert {each.family for each in found.candidates if each.leads} == set(FormatFamily)
 
 
