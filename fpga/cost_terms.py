@@ -33,14 +33,26 @@ def memories(config: CoreConfig) -> list[Memory]:
     A test compares these with the emitted Verilog.
     """
     found = [bank_memory(layout) for layout in config.stores.values()]
-    # In one step, the engine reads only the probe, and the host only the answer.
-    narrow, split = max(32, config.update_bits), not config.memory.recurrent
-    widths = {narrow, max(narrow, config.ins)}
-    for width in sorted(widths):
-        depth = 2 << (ceil_div(max(config.n, config.p), width) - 1).bit_length()
-        enables, readers = width // min(32, config.update_bits), 2 // len(widths)
-        found.append(Memory("states", depth, width, enables=enables, readers=readers, split=split))
-    return found + ENGINE_COSTS[config.kind].memories(config)
+    return found + _state_memories(config) + ENGINE_COSTS[config.kind].memories(config)
+
+
+def _state_memories(config: CoreConfig) -> list[Memory]:
+    """Those of ``hdl.states``."""
+
+    def ram(size: int, pages: int, written: int, read: int) -> Memory:
+        width = max(32, written, read)
+        depth = pages << (ceil_div(size, width) - 1).bit_length()
+        return Memory("states", depth, width, enables=width // min(32, written))
+
+    kind, buffers, updated = config.memory, config.buffers, config.update_bits
+    probes = ram(max(map(config.size, kind.starts)), buffers, 32, config.ins)
+    found = [probes] if config.mask else []
+    if not kind.recurrent:
+        return [*found, probes, ram(config.p, buffers, updated, 32)]
+    found += [ram(size, 1, updated, 32) for size in (config.n, config.p)] * buffers
+    if config.ins > 32:
+        found += [probes, ram(max(config.n, config.p), 2, updated, config.ins)]
+    return found
 
 
 def _store(layout: StoreLayout) -> Terms:

@@ -15,8 +15,7 @@ class BamEngine(RecurrentEngine):
         m = self._module()
         path = self._datapath(m)
         # The layer without a probe starts at all +1.
-        fresh = register(m, self.recall.half_steps == 1, "fresh")
-        ones = (1 << self.config.outs) - 1
+        fresh, ones = self._states.first, (1 << self.config.outs) - 1
         old = register(m, Mux(fresh, ones, self._states.previous.data), "old")
         (changes,) = self._decide(m, path, changes=old)
         self._control(m, path, changes, first_may_end=False)

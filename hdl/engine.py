@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, signed
+from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from assocore.hdl.addresses import skewed
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.faults import DeadNeurons, fault_settings
-from assocore.hdl.pipeline import AddressGenerator, register, wire
+from assocore.hdl.pipeline import AddressGenerator, delay, register, select, wire
 from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.states import StateRam, load_port, read_port
@@ -17,18 +17,25 @@ from assocore.hdl.store import TileStore, host_port
 from assocore.quant.tiles import TILE
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import GAIN_SHIFT, Store
+from assocore.spec.layout import log2
 
-# `start` and `done` are pulses. `from_y` holds in between, and the outcome until the next start.
-RECALL = wiring.Signature(
-    {
-        "start": Out(1),
-        "from_y": Out(1),
-        "max_half_steps": Out(16),
-        "done": In(1),
-        "converged": In(1),
-        "half_steps": In(16),
-    }
-)
+
+def recall_port(config: CoreConfig) -> wiring.Signature:
+    """``start`` and ``done`` are pulses, and ``buffer`` and ``from_y`` come with the first.
+
+    The outcome stands in the cycle after ``done``; in a recurrent engine, until the next start.
+    """
+    return wiring.Signature(
+        {
+            "start": Out(1),
+            "buffer": Out(log2(config.buffers)),
+            "from_y": Out(1),
+            "max_half_steps": Out(16),
+            "done": In(1),
+            "converged": In(1),
+            "half_steps": In(16 if config.memory.recurrent else 1),
+        }
+    )
 
 
 def trace_port(config: CoreConfig) -> wiring.Signature:
@@ -37,16 +44,18 @@ def trace_port(config: CoreConfig) -> wiring.Signature:
 
 
 def match_port(config: CoreConfig) -> wiring.Signature:
-    """The best key, or the row -1. It holds from ``done`` until the next start."""
-    score = signed(32 * (config.match_words - 1))
-    return wiring.Signature({"row": Out(signed(32)), "score": Out(score), "accepted": Out(1)})
+    """The best key, or the row -1, in the cycle after ``done``."""
+    row = signed(config.stores[Store.ANSWERS].columns.bit_length() + 1)
+    score = signed(config.sum_bits - config.gain_shift)
+    return wiring.Signature({"row": Out(row), "score": Out(score), "accepted": Out(1)})
 
 
 class Engine(wiring.Component):
-    """Recalls the probe that ``load`` wrote, and leaves the result for ``fetch``.
+    """Recalls the probe that ``load`` wrote, and leaves the result in its buffer for ``fetch``.
 
-    There is a host port for each store, named after it. With protection, ``errors`` has what the
-    latest recall met, and ``scrub`` reaches all the scrubbers.
+    Starts must be ``config.start_interval`` apart. There is a host port for each store, named
+    after it. With protection, ``errors`` is part of a recall's outcome, and ``scrub`` reaches all
+    the scrubbers.
     """
 
     recall: Any
@@ -60,16 +69,15 @@ class Engine(wiring.Component):
     def __init__(self, config: CoreConfig, own_ports: dict[str, Any] | None = None) -> None:
         self._config = config
         self._slots = config.site_slots
-        size = max(config.n, config.p)
-        self._states = StateRam(size, config.ins, config.update_bits, config.mask)
+        self._states = StateRam(config)
         self._stores = {
             store: TileStore(layout, self._slots, config.fault_kinds)
             for store, layout in config.stores.items()
         }
         ports = {
-            "recall": In(RECALL),
-            "load": In(load_port(size, config.mask)),
-            "fetch": In(read_port(size, 32)),
+            "recall": In(recall_port(config)),
+            "load": In(load_port(config)),
+            "fetch": In(read_port(config)),
             **{str(store): In(host_port(layout)) for store, layout in config.stores.items()},
         }
         if config.faults:
@@ -92,17 +100,48 @@ class Engine(wiring.Component):
             if self._slots:
                 wiring.connect(m, wiring.flipped(self.faults), store.faults)
         if self._config.protected:
-            self._connect_protection(m)
+            self._connect_scrubbers(m)
+        if self._config.memory.recurrent:
+            self._follow_one_recall(m)
         return m
 
-    def _connect_protection(self, m: Module) -> None:
-        met = self.errors.as_value()
+    def _connect_scrubbers(self, m: Module) -> None:
         for index, store in enumerate(self._stores.values()):
-            met |= store.errors.as_value()
             for name, member in self.scrub.signature.members.items():
                 ours, theirs = getattr(self.scrub, name), getattr(store.scrub, name)
                 m.d.comb += theirs.eq(ours) if member.flow == In else ours[index].eq(theirs)
-        m.d.sync += self.errors.eq(Mux(self.recall.start, 0, met))
+
+    def _follow_one_recall(self, m: Module) -> None:
+        """All that a recurrent engine does belongs to the recall that started last."""
+        states, recall = self._states, self.recall
+        with m.If(recall.start):
+            buffer = register(m, recall.buffer, "buffer")
+        m.d.comb += [p.buffer.eq(buffer) for p in (states.source, states.previous, states.update)]
+        m.d.comb += states.first.eq(register(m, recall.half_steps == 1, "first"))
+        if self._config.protected:
+            met = self.errors.as_value()
+            for store in self._stores.values():
+                met |= store.errors.as_value()
+            m.d.sync += self.errors.eq(Mux(recall.start, 0, met))
+
+    def _sort_errors(self, m: Module, reads: dict[Store, Any]) -> None:
+        """Where recalls overlap, give each its own errors. ``reads`` has each store's position."""
+        if not self._config.protected:
+            return
+        owners = {
+            store: delay(m, reads[name].buffer, store.error_latency, f"{name}_owner")
+            for name, store in self._stores.items()
+        }
+        sorted_errors = []
+        for buffer in range(self._config.buffers):
+            kept = Signal(ERRORS.size, name=f"errors{buffer}", reset_less=True)
+            met: Any = kept
+            for store, owner in owners.items():
+                met |= Mux(owner == buffer, store.errors.as_value(), 0)
+            sorted_errors.append(wire(m, met, f"met{buffer}"))
+            opens = self.recall.start & (self.recall.buffer == buffer)
+            m.d.sync += kept.eq(Mux(opens, 0, sorted_errors[-1]))
+        m.d.sync += self.errors.eq(select(sorted_errors, self._states.update.buffer))
 
     def _drive_address(self, m: Module, addresses: AddressGenerator, store: TileStore) -> None:
         m.d.comb += [
@@ -131,6 +170,8 @@ class Engine(wiring.Component):
         """The states that position ``at`` reads, a cycle later."""
         source = self._states.source
         m.d.comb += [source.en.eq(at.valid), source.layer.eq(layer), source.index.eq(at.read)]
+        if not self._config.memory.recurrent:
+            m.d.comb += source.buffer.eq(at.buffer)
         return source.data
 
     def _drive_inputs(

@@ -6,7 +6,7 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
 
-from assocore.hdl.pipeline import delay, register, split, widen, wire
+from assocore.hdl.pipeline import delay, register, select, split, widen, wire
 from assocore.hdl.recurrent import Datapath, RecurrentEngine
 from assocore.spec.faults import Store
 from assocore.spec.layout import log2
@@ -33,7 +33,11 @@ class HopfieldEngine(RecurrentEngine):
         m.d.sync += strayed.eq(Mux(path.addresses.start, differs, straying))
         self._control(m, path, changes, first_may_end=True, stop=~straying)
         # The answer is in whichever layer was written last.
-        m.d.comb += self._states.fetch.layer.eq(path.to_x)
+        update, fetch, written = self._states.update, self._states.fetch, []
+        for buffer in range(self.config.buffers):
+            with m.If(update.en & (update.buffer == buffer)):
+                written.append(register(m, update.layer, f"written{buffer}"))
+        m.d.comb += fetch.layer.eq(select(written, fetch.buffer))
         return m
 
     def _cross_diagonal(self, m: Module, path: Datapath) -> Signal:

@@ -38,6 +38,17 @@ def stages(m: Module, control: Any, cycles: int, name: str) -> list[Any]:
     return history
 
 
+def accumulate(m: Module, term: Any, opening: Any, start: Any, shape: Any, name: str) -> Signal:
+    """The sum up to each term, a cycle later. It restarts with the term after ``opening``.
+
+    A register of its own takes the ``start``, which keeps LUTs out of the adder's inputs.
+    """
+    running = Signal(shape, name=f"running{name}", reset_less=True)
+    added = wire(m, running + term, f"added{name}")
+    m.d.sync += running.eq(Mux(opening, start, added))
+    return register(m, added, f"total{name}", shape)
+
+
 def select(values: list[Any], index: Any) -> Any:
     """``values[index]`` as a tree of multiplexers. An index past the end gives one of them."""
     for bit in range((len(values) - 1).bit_length()):
@@ -81,20 +92,24 @@ class AddressGenerator(wiring.Component):
     """Counts ``read`` from 0 to ``last_read`` for each ``group`` from 0 to ``last_group``.
 
     The first position is valid the cycle after ``start``, and one follows every cycle. ``first``
-    and ``last`` mark the ends of a group and ``final`` the last group.
+    and ``last`` mark the ends of a group and ``final`` the last group. A start may come with the
+    last position. Each position has the ``buffer`` that came with its start, one of ``buffers``.
     """
 
     start: Signal
+    buffer: Signal
     last_group: Signal
     last_read: Signal
     at: Any
 
-    def __init__(self, groups: int, reads: int) -> None:
+    def __init__(self, groups: int, reads: int, buffers: int = 1) -> None:
         flags = dict.fromkeys(("valid", "first", "last", "final"), 1)
         position = {"group": index_bits(groups), "read": index_bits(reads)}
+        position["buffer"] = index_bits(buffers)
         super().__init__(
             {
                 "start": In(1),
+                "buffer": In(position["buffer"]),
                 "last_group": In(position["group"], init=groups - 1),
                 "last_read": In(position["read"], init=reads - 1),
                 "at": Out(data.StructLayout(flags | position)),
@@ -121,4 +136,6 @@ class AddressGenerator(wiring.Component):
             m.d.sync += [group.eq(Mux(final, 0, group + 1)), valid.eq(~final)]
         with m.If(self.start):
             m.d.sync += valid.eq(1)
+            buffer = register(m, self.buffer, "own_buffer")
+        m.d.comb += self.at.buffer.eq(buffer)
         return m

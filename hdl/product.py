@@ -8,7 +8,16 @@ from amaranth.lib import memory
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.engine import Engine
 from assocore.hdl.faults import DeadNeurons
-from assocore.hdl.pipeline import AddressGenerator, delay, in_range, register, split, stages, wire
+from assocore.hdl.pipeline import (
+    AddressGenerator,
+    accumulate,
+    delay,
+    in_range,
+    register,
+    split,
+    stages,
+    wire,
+)
 from assocore.spec.config import ProductConfig
 from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW, Store
 from assocore.spec.layout import ceil_div, log2
@@ -19,7 +28,8 @@ class ProductEngine(Engine):
 
     The first stage sums the phases of ``outs`` hidden units, ``ins`` inputs a cycle, and looks up
     their cosines. While it does the next group, the second adds those activations, times the output
-    weights, to ``ins`` outputs a cycle. ``at[t]`` below is the read that began t cycles ago.
+    weights, to ``ins`` outputs a cycle. The next probe follows without a gap. ``at[t]`` below is
+    the read that began t cycles ago.
     """
 
     def __init__(self, config: ProductConfig) -> None:
@@ -30,8 +40,8 @@ class ProductEngine(Engine):
         m, config = self._module(), self.config
         exponents, weights = self._stores[Store.EXPONENTS], self._stores[Store.WEIGHTS]
         phase_bits = config.phase_bits + config.gain_shift
-        m.submodules.phase_sweep = first = AddressGenerator(*config.groups)
-        m.submodules.output_sweep = second = AddressGenerator(*config.groups)
+        m.submodules.phase_sweep = first = AddressGenerator(*config.groups, config.buffers)
+        m.submodules.output_sweep = second = AddressGenerator(*config.groups, config.buffers)
         m.submodules.phase_dot = phase_dot = DotProducts(
             config.exponent_format,
             config.outs,
@@ -57,30 +67,31 @@ class ProductEngine(Engine):
         states = self._read_source(m, at[exponents.latency - 2], LAYER_ROW["x"])
         present = in_range(at[exponents.latency - 1].read, config.ins, config.n)
         m.d.comb += phase_dot.enable.eq(register(m, ~states & present, "minus"))
-        phases = self._phases(m, phase_dot, at[-3], phase_bits)
+        phases = self._phases(m, phase_dot, at[-4], phase_bits)
         self._activate(m, phases, at, output_dot)
 
         # The second stage's first window meets the first activations.
         due = at[-2 - weights.latency]
         m.d.comb += [
             first.start.eq(self.recall.start),
+            first.buffer.eq(self.recall.buffer),
             second.start.eq(due.last & (due.group == 0)),
+            second.buffer.eq(due.buffer),
         ]
+        self._sort_errors(m, {Store.EXPONENTS: first.at, Store.WEIGHTS: second.at})
         out_at = stages(m, second.at, weights.latency + output_dot.latency + 1, "output_at")
         totals = self._accumulate(m, output_dot, out_at)
         self._answer(m, totals, out_at[-1], phases, at[-1], output_dot)
         return m
 
     def _phases(self, m: Module, dot: DotProducts, at: Any, bits: int) -> list[Any]:
-        """Steps of the cosine table, a cycle after ``at``. Starting at half a step rounds them."""
+        """Steps of the cosine table, two cycles after ``at``. Starting at half a step rounds."""
         spare = bits - self.config.table_bits
         half_step = 1 << spare >> 1 if spare > 0 else 0
-        phases = []
-        for unit, partial in enumerate(dot.sums):
-            phase = Signal(bits, name=f"phase{unit}", reset_less=True)
-            m.d.sync += phase.eq(Mux(at.first, half_step, phase) + partial)
-            phases.append(phase.shift_right(spare))
-        return phases
+        return [
+            accumulate(m, partial, at.first, half_step, bits, f"_phase{unit}").shift_right(spare)
+            for unit, partial in enumerate(dot.sums)
+        ]
 
     def _activate(self, m: Module, phases: list[Any], at: list[Any], dot: DotProducts) -> None:
         """Look up the phases of ``at[-2]``, and hold the cosines while the group is in use."""
@@ -105,8 +116,16 @@ class ProductEngine(Engine):
             Signal(signed(bits), name=f"total{column}", reset_less=True)
             for column in range(self.config.ins)
         ]
-        if self.config.sums_in_registers:
-            earlier = [delay(m, total, reads - 1, total.name) for total in totals]
+        # What a sum meets waits in a register of its own, which is cleared for the first group.
+        running = [Signal.like(total, name=f"running{at}") for at, total in enumerate(totals)]
+        added = [
+            wire(m, before + partial, f"added{column}")
+            for column, (before, partial) in enumerate(zip(running, dot.sums, strict=True))
+        ]
+        if reads == 1:
+            earlier = added
+        elif self.config.sums_in_registers:
+            earlier = [delay(m, total, reads - 2, total.name) for total in totals]
         else:
             ram: Any = memory.Memory(shape=bits * len(totals), depth=reads, init=[])
             m.submodules.running = ram
@@ -116,12 +135,12 @@ class ProductEngine(Engine):
                 writer.addr.eq(at[-1].read),
                 writer.data.eq(Cat(totals)),
                 writer.en.eq(at[-1].valid),
-                reader.addr.eq(at[-3].read),
+                reader.addr.eq(at[-4].read),
             ]
             earlier = split(reader.data, bits)
-        opening = register(m, at[-3].group == 0, "opening")
-        for total, before, partial in zip(totals, earlier, dot.sums, strict=True):
-            m.d.sync += total.eq(Mux(opening, 0, before) + partial)
+        opening = register(m, at[-4].group == 0, "opening")
+        for total, new, waiting, before in zip(totals, added, running, earlier, strict=True):
+            m.d.sync += [total.eq(new), waiting.eq(Mux(opening, 0, before))]
         return totals
 
     def _answer(
@@ -140,14 +159,14 @@ class ProductEngine(Engine):
         )
         states = [~total[-1] for total in totals]
         m.d.sync += [update.en.eq(answering), update.index.eq(at.read), update.data.eq(Cat(states))]
-        m.d.sync += self.recall.done.eq(at.last & at.final)
-        m.d.comb += [
-            update.layer.eq(LAYER_ROW["y"]),
-            self.recall.converged.eq(1),
-            self.recall.half_steps.eq(1),
-        ]
+        m.d.sync += [update.buffer.eq(at.buffer), self.recall.done.eq(at.last & at.final)]
+        m.d.comb += [self.recall.converged.eq(1), self.recall.half_steps.eq(1)]
         if not config.trace:
             return
+        # The hidden units are shown late, so that the next probe's follow these outputs.
+        hidden = stages(m, hidden, dot.latency, "hidden_at")[-1]
+        steps = [delay(m, one, dot.latency + 1, f"step{unit}") for unit, one in enumerate(phases)]
+        cosines = [delay(m, one, dot.latency, f"cosine{at}") for at, one in enumerate(dot.factors)]
         units = wire(
             m, Mux(hidden.last, in_range(hidden.group, config.outs, config.hidden), 0), "units"
         )
@@ -162,8 +181,7 @@ class ProductEngine(Engine):
                 hidden.group.shift_left(log2(config.outs)),
             ),
         )
-        steps = [register(m, phase, f"table_step{unit}") for unit, phase in enumerate(phases)]
         self._drive_trace(m, "phases", steps, units)
-        self._drive_trace(m, "activations", dot.factors, units)
+        self._drive_trace(m, "activations", cosines, units)
         self._drive_trace(m, "sums", totals, outputs)
         self._drive_trace(m, "states", states, outputs)

@@ -69,7 +69,7 @@ class Registers(wiring.Component):
         tile_read = wire(m, reading & decoded[regs.DATA], "tile_read")
         readable, writable = (Cat(at[r] for r in present if how in r.access).any() for how in "rw")
         m.d.comb += [
-            streams.hold.eq(access.write | access.read),
+            streams.hold.eq(access.write | tile_read),
             loader.w_data.eq(access.w_data),
             loader.seek.eq(seeking),
             loader.write.eq(writing & at[regs.DATA]),
@@ -92,10 +92,7 @@ class Registers(wiring.Component):
         for register in present:
             if register.access == "rw" and register not in values:
                 values[register] = self._setting(m, register, writing & at[register], fields)
-        m.d.comb += [
-            streams.max_half_steps.eq(fields["max_half_steps"]),
-            streams.from_y.eq(fields["from_y"]),
-        ]
+        m.d.comb += [getattr(streams, f.name).eq(fields[f.name]) for f in regs.CONTROL.fields]
         if words := regs.min_score_registers(config):
             m.d.comb += self.min_score.eq(Cat(values[register] for register in words))
         answer: Any = 0

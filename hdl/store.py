@@ -99,6 +99,7 @@ class TileStore(wiring.Component):
         self.marks_lost = bool(layout.code.checks) and layout.bits == 1 and layout.store.holds_codes
         plain, faulty = address_latency(layout) + Bank.latency, _PLACE_LATENCY + TileFaults.latency
         self.latency = (faulty if fault_slots else plain) + layout.code.latency
+        self.error_latency = self.latency + _merging_cycles(layout)
         # The registers that come after the window's multiplexers, and not before them.
         self._after = int(not (layout.multiplexes_last or fault_slots))
         window = (layout.window_rows, layout.window_columns)

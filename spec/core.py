@@ -13,7 +13,7 @@ from assocore.quant.packing import word_count
 from assocore.quant.tiles import TILE
 from assocore.spec.faults import FAULT_KINDS, GAIN_BITS, GAIN_SHIFT, Store, fault_kinds_named
 from assocore.spec.kinds import KINDS, Kind
-from assocore.spec.layout import StoreLayout
+from assocore.spec.layout import StoreLayout, ceil_div
 from assocore.spec.limits import (
     DEFAULT_FAULT_SLOTS,
     DEFAULT_STREAM_WIDTH,
@@ -219,6 +219,26 @@ class CoreConfig(ABC):
     def beat_words(self) -> int:
         """The words that move together on a stream."""
         return max(self.stream_width // 32, 1)
+
+    def start_interval(self, half_steps: int = 1, start: str = "x") -> int:
+        """The fewest cycles from the start of such a recall to that of the next.
+
+        A one-pass core starts while earlier recalls are still in its pipeline. It leaves a cycle
+        free if it has scrubbers, or if two stages share its trace port.
+        """
+        if self.memory.recurrent:
+            return self.cycles(half_steps, start)
+        rests = self.protected or (self.trace and self.memory.hidden_units)
+        return max(self._longest_pass + rests, self.result_words)
+
+    @property
+    def buffers(self) -> int:
+        """The probes that it holds at once. A one-pass core has enough never to wait for one."""
+        if self.memory.recurrent:
+            return 2
+        words = self.probe_words("x")
+        trip = words + self.cycles(1) + self.result_words + 1
+        return 1 << (ceil_div(trip, max(self.start_interval(), words)) - 1).bit_length()
 
     @property
     def first_min_score(self) -> int | None:

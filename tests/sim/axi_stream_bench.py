@@ -109,13 +109,12 @@ async def timing_is_as_the_data_sheet_says(dut, top):
     offered, ready, answered = np.array(log, bool).T
     taken = np.flatnonzero(offered & ready).reshape(len(probes), -1)
     given = np.flatnonzero(answered).reshape(len(probes), -1)
-    for probe, into, out in zip(probes, taken, given, strict=True):
-        frame = await rig.receive()
-        assert frame == rig.expected(probe)
-        assert out[0] - into[-1] == frame[-2] + extra
-        assert {*np.diff(into), *np.diff(out)} == {1}
-        assert not ready[into[-1] + 1 : out[-1]].any()
-        assert ready[out[-1]]
+    frames = [await rig.receive() for _ in probes]
+    assert frames == [rig.expected(probe) for probe in probes]
+    assert given[0, 0] - taken[0, -1] == frames[0][-2] + extra
+    assert {*np.diff(taken).ravel(), *np.diff(given).ravel(), taken[1, 0] - taken[0, -1]} == {1}
+    intervals = [rig.config.start_interval(frame[-1] & 0xFFFF) for frame in frames[1:]]
+    assert np.diff(given[:, 0]).tolist() == intervals
     if rig.kind == "bam":
         examples = re.search(r"(\d+) for two half-steps.*\n(\d+) for three", rig.sheet).groups()
         assert list(map(int, examples)) == [rig.cycles(2), rig.cycles(3)]
