@@ -16,7 +16,7 @@ class Memory:
     """``copies`` equal memories. Each has ``enables`` write enables, or none if it is a ROM.
 
     A ``bank`` reads and writes at one address, and never both at once, and may ask for ``block``
-    RAM. If a memory is ``split``, each reader keeps to one half of the words.
+    RAM.
     """
 
     name: str
@@ -27,7 +27,6 @@ class Memory:
     readers: int = 1
     bank: bool = False
     block: bool = False
-    split: bool = False
 
 
 @dataclass(frozen=True)
@@ -149,9 +148,6 @@ def _best_width(memory: Memory, cell: Cell) -> tuple[float, Placement]:
         glue = placement.multiplexers + (stacked * memory.enables if stacked > 1 else 0)
         score = (cell.price - cell.by_width) * cells + glue / 2 + 2 * emulation
         score += cell.by_width * stacked * memory.width / width * replicas
-        if memory.split and replicas == memory.readers and stacked > 1:
-            # Cells that nothing reads are removed, but only once the choice is made.
-            placement = replace(placement, count=placement.count // 2, stacked=stacked // 2)
         # Yosys keeps the score to beat as an integer.
         if not options or score < int(options[-1][0]):
             options.append((score, placement))

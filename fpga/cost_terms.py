@@ -12,6 +12,7 @@ from assocore.spec.core import CoreConfig
 from assocore.spec.faults import Store
 from assocore.spec.layout import StoreLayout, ceil_div, log2
 from assocore.spec.nearest_config import NearestConfig
+from assocore.spec.protection import ERROR_FLAGS
 
 
 def terms(config: CoreConfig, placements: list[Placement]) -> Terms:
@@ -37,7 +38,7 @@ def memories(config: CoreConfig) -> list[Memory]:
 
 
 def _state_memories(config: CoreConfig) -> list[Memory]:
-    """Those of ``hdl.states``."""
+    """Those of ``hdl.states``, and where recalls overlap those of their starts and outcomes."""
 
     def ram(size: int, pages: int, written: int, read: int) -> Memory:
         width = max(32, written, read)
@@ -48,6 +49,11 @@ def _state_memories(config: CoreConfig) -> list[Memory]:
     probes = ram(max(map(config.size, kind.starts)), buffers, 32, config.ins)
     found = [probes] if config.mask else []
     if not kind.recurrent:
+        clock = config.cycles(1).bit_length() + 1
+        outcome = clock + 2 + len(ERROR_FLAGS) * config.protected
+        if kind.keys:
+            outcome += config.stores[Store.ANSWERS].columns.bit_length() + config.sum_bits + 2
+        found += [Memory("starts", buffers, clock), Memory("outcomes", buffers, outcome)]
         return [*found, probes, ram(config.p, buffers, updated, 32)]
     found += [ram(size, 1, updated, 32) for size in (config.n, config.p)] * buffers
     if config.ins > 32:
@@ -113,7 +119,7 @@ def _memory(placed: Placement) -> Terms:
         found["bypass bits"] = memory.width * memory.readers * placed.bypassed
     elif memory.enables:
         found["register RAM bits"] = placed.count
-        found["read bits"] = (placed.count // (1 + memory.split) - memory.width) * memory.readers
+        found["read bits"] = (placed.count - memory.width) * memory.readers
     else:
         found["ROM bits"] = placed.count * memory.readers
     return Counter({name: count * memory.copies for name, count in found.items()})

@@ -115,7 +115,7 @@ class NearestEngine(Engine):
         return positions
 
     def _judge(self, m: Module, at: Any, found: Signal, row: Signal, score: Signal) -> None:
-        """The match, as late as the answer's word ``at``. An answer beyond repair is not accepted."""
+        """The match, as late as the word ``at``. An answer beyond repair is not accepted."""
         answers = self._stores[Store.ANSWERS]
         accepted = delay(m, found & (score >= self.min_score), answers.latency, "accepted")
         if self.config.protected:

@@ -21,7 +21,7 @@ def cycles_per_probe(
     True
     """
     probe, result = config.probe_words(start), config.result_length(y_only)
-    word = max(32 // config.stream_width, 1)
+    word = config.stream_cycles(1)
     # A narrow stream's converters hide the probe's first word and three of the result's.
     trip = word * (probe + result - 4) + config.cycles(half_steps, start) + 5
     busiest = max(config.start_interval(half_steps, start), word * probe, word * result)

@@ -90,6 +90,8 @@ RATES = {
     "the hidden units": (PRODUCT, {}, 4),
     "a shared trace port": (PRODUCT, {"trace": True}, 5),
     "the scrubbers": (replace(PRODUCT, protection="parity"), {}, 5),
+    "a narrow stream": (PRODUCT, {"stream_width": 8}, 12),
+    "the buffers": (Case("binary", 33, 2, 64, mask=True), {"stream_width": 8}, 22),
     "the results": (replace(NEAREST, n=3, p=40, keys=3, labelled=False), {}, 6),
 }
 

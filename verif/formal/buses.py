@@ -11,6 +11,7 @@ from amaranth.lib import wiring
 
 from assocore.hdl import core as cores
 from assocore.spec.core import CoreConfig
+from assocore.spec.registers import CONTROL
 from verif.formal.prover import Bench, elaborated
 
 _MOST_CYCLES_AN_ACCESS = 15
@@ -32,8 +33,8 @@ class _Channel:
         self.holds = ~self.stalled | self.valid & (word == bench.past(word))
 
 
-def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Signal]:
-    """The core, its engine, and whether that is running."""
+def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Any]:
+    """The core, its engine, and whether that has a recall under way."""
     real = cores.ENGINES[config.kind](config)
     # Amaranth warns of a component that is never elaborated.
     elaborated(real)
@@ -43,45 +44,47 @@ def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Signal]:
     bench.free_ports(core, wiring.In)
     bench.free_ports(engine, wiring.Out)
     recall = engine.recall  # type: ignore[attr-defined]
-    running = bench.between(recall.start, recall.done)
+    running = balance(bench, recall.start, recall.done) != 0
     bench.assume(running | ~recall.done)
     return core, engine, running
 
 
-def _balance(bench: Bench, up: Any, down: Any) -> Signal:
+def balance(bench: Bench, up: Any, down: Any) -> Signal:
     """How often ``up`` has been true since reset, less how often ``down`` has."""
-    count = Signal(signed(3))
+    count = Signal(signed(6))
     bench.m.d.sync += count.eq(count + up - down)
     return count
 
 
 def streams(bench: Bench, config: CoreConfig) -> None:
-    """Nothing is assumed of either stream's other end."""
+    """Nothing is assumed of either stream's other end. ``framing`` covers batches and y alone."""
     core, engine, running = _place(bench, config)
+    bench.assume(core.s_axi.wdata[CONTROL.span("batch")[0] :] == 0)
     probes, results = (_Channel(bench, p, "t", "data", "last") for p in (core.s_axis, core.m_axis))
     ends = results.moves & core.m_axis.tlast
-    owed = _balance(bench, probes.moves & core.s_axis.tlast, ends)
+    owed = balance(bench, probes.moves & core.s_axis.tlast, ends)
     word = Signal(range(config.result_words))
     with bench.m.If(results.moves):
         bench.m.d.sync += word.eq(Mux(ends, 0, word + 1))
     is_last = word == config.result_words - 1
     moving = running | results.valid | engine.recall.start | core.s_axi.bvalid | core.s_axi.rvalid
     silent = bench.streak((owed != 0) & ~moving, _MOST_CYCLES_AN_ACCESS + 1)
+    accessing = core.s_axi.awvalid | core.s_axi.arvalid
+    closed = bench.streak((owed == 0) & ~probes.ready & ~accessing, _MOST_CYCLES_AN_ACCESS + 1)
     bench.claims |= {
         "a stalled result word holds": results.holds,
         "TLAST ends each result, and is nowhere else": ~results.valid
         | (core.m_axis.tlast == is_last),
         "no result comes without a probe": ~results.valid | (owed > 0),
-        "at most two probes are unanswered": (owed >= 0) & (owed <= 2),
-        "a core that owes nothing takes a probe": (owed != 0) | probes.ready,
+        "at most one probe more than the buffers is unanswered": (owed >= 0)
+        & (owed <= config.buffers + 1),
+        "a core that owes nothing takes a probe, once any access has ended": ~closed,
         "a core that owes a result never idles": ~silent,
-        "a running engine gets no start and no probe": ~running
-        | ~(engine.recall.start | engine.load.en),
         "TVALID is low after reset": ~bench.past(bench.reset) | ~results.valid,
     }
     bench.covers |= {
         "a recall's result ends after a stall": ends & results.stalled & core.m_axis.tdata[0],
-        "a second probe is in before the first result is out": owed == 2,
+        "a probe is taken during a recall": running & probes.moves,
     }
 
 
@@ -94,15 +97,15 @@ def registers(bench: Bench, config: CoreConfig) -> None:
     ask = _Channel(bench, core.s_axi, "ar", "addr")
     read = _Channel(bench, core.s_axi, "r", "data", "resp")
     bench.assume(address.holds & data.holds & ask.holds)
-    addresses, words = (_balance(bench, c.moves, written.moves) for c in (address, data))
-    reads = _balance(bench, ask.moves, read.moves)
+    addresses, words = (balance(bench, c.moves, written.moves) for c in (address, data))
+    reads = balance(bench, ask.moves, read.moves)
     answering = written.valid | read.valid
     asked = ask.valid | address.valid & data.valid | reads.any() | addresses.any()
     slow = bench.streak(asked & ~answering & ~running, _MOST_CYCLES_AN_ACCESS + 1)
     passed_reads = _passed_over(bench, ask.valid & ~ask.ready, address.moves)
     passed_writes = _passed_over(bench, address.valid & data.valid & ~data.ready, ask.moves)
     stores = Cat(getattr(engine, str(store)).write for store in config.stores)
-    settings = Cat(engine.recall.max_half_steps, engine.recall.from_y)
+    limit = engine.recall.max_half_steps
     bench.claims |= {
         "a stalled write response holds": written.holds,
         "a stalled read response holds": read.holds,
@@ -113,8 +116,7 @@ def registers(bench: Bench, config: CoreConfig) -> None:
         "reads and writes take turns": (passed_reads <= 1) & (passed_writes <= 1),
         "no response is valid after reset": ~bench.past(bench.reset) | ~answering,
         "no store is written during a recall": ~(running & stores.any()),
-        "the limit and the direction hold during a recall": ~running
-        | (settings == bench.past(settings)),
+        "the limit holds during a recall": ~running | (limit == bench.past(limit)),
     }
     bench.covers |= {
         "a read ends after a stall": read.moves & read.stalled,

@@ -7,20 +7,21 @@ from amaranth.lib import wiring
 
 from assocore.hdl.core import ENGINES
 from assocore.spec.core import CoreConfig
+from verif.formal.buses import balance
+from verif.formal.framing import too_soon
 from verif.formal.prover import Bench, elaborated
 
 
-def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Signal]:
+def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Any]:
     """The engine, its elaborated form, and whether it is running.
 
-    The one assumption is a claim of ``buses``: a running engine gets no start.
+    The one assumption is a claim of ``framing``: no start comes too soon after the last.
     """
     engine = ENGINES[config.kind](config)
     bench.m.submodules.engine = logic = elaborated(engine)
     bench.free_ports(engine, wiring.In)
-    running = bench.between(engine.recall.start, engine.recall.done)
-    bench.assume(~(running & engine.recall.start))
-    return engine, logic, running
+    bench.assume(~too_soon(bench, config, engine.recall))
+    return engine, logic, balance(bench, engine.recall.start, engine.recall.done) != 0
 
 
 def ending(bench: Bench, config: CoreConfig) -> None:

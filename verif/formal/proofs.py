@@ -13,6 +13,7 @@ from assocore.spec.protection import Code
 from verif.formal.arithmetic import decoders, dot_product
 from verif.formal.buses import registers, streams
 from verif.formal.engines import accumulator, ending
+from verif.formal.framing import order
 from verif.formal.protection import protection
 from verif.formal.prover import Bench, Verdict, prove
 from verif.planted import call_with, mutants
@@ -142,6 +143,13 @@ PROOFS = (
         partial(streams, config=_NEAREST),
         "pdr",
         "TREADY is ignored",
+    ),
+    *(
+        Proof(f"order of a {c.describe()}", partial(order, config=c), "pdr", mutant)
+        for c, mutant in (
+            (_FRAMED, "a refused probe overtakes a recall"),
+            (_NEAREST, "a probe comes in with every buffer in use"),
+        )
     ),
     Proof(
         "AXI4-Lite", partial(registers, config=_FRAMED), "pdr", "a write does not wait for a recall"

@@ -1,0 +1,89 @@
+"""The framing alone, with any streams, in any mode, around an engine of any speed."""
+
+from typing import Any
+
+from amaranth import Cat, Mux, Signal
+from amaranth.lib import wiring
+
+from assocore.hdl.framing import Framing
+from assocore.spec.core import CoreConfig
+from assocore.spec.registers import result_status
+from verif.formal.buses import balance
+from verif.formal.prover import Bench, elaborated
+
+
+def too_soon(bench: Bench, config: CoreConfig, recall: Any) -> Any:
+    """Whether the engine gets a start that it cannot take."""
+    if config.memory.recurrent:
+        return recall.start & bench.between(recall.start, recall.done)
+    wait = Signal(range(config.start_interval()))
+    bench.m.d.sync += wait.eq(Mux(recall.start, config.start_interval() - 1, wait - wait.any()))
+    return recall.start & wait.any()
+
+
+def order(bench: Bench, config: CoreConfig) -> None:
+    """Any one probe is followed from its last word, through its recall, to its result."""
+    m, framing = bench.m, Framing(config)
+    m.submodules.framing = elaborated(framing)
+    bench.free_ports(framing, wiring.In)
+    s_axis, m_axis, recall, mode = (
+        framing.s_axis,
+        framing.m_axis,
+        framing.recall,
+        framing.supervision,
+    )
+    # The mode may be any, but changes only in a reset. The framing follows it a cycle later.
+    settings, settled = Cat(mode.from_y, mode.batch, mode.y_only), bench.past(~bench.reset)
+    bench.assume(Mux(settled, settings == bench.past(settings), ~s_axis.tvalid))
+    running = balance(bench, recall.start, recall.done) != 0
+    bench.assume(running | ~recall.done)
+    was_done = bench.past(recall.done & ~bench.reset)
+    if config.memory.recurrent:
+        bench.assume(running | was_done | (recall.converged == bench.past(recall.converged)))
+
+    sizes = [config.probe_words(layer) for layer in config.memory.starts]
+    size, taken = Mux(mode.from_y, sizes[-1], sizes[0]), s_axis.tvalid & s_axis.tready
+    before = Signal(range(max(sizes) + 1))
+    ends = taken & (s_axis.tlast | mode.batch & (before == size - 1))
+    with m.If(taken):
+        m.d.sync += before.eq(Mux(ends, 0, before + (before != size)))
+    flags = Cat(before < size - 1, before == size)
+    good = ~flags.any() & ~mode.no_model
+
+    word = Signal(range(config.result_words))
+    at_status = word == Mux(mode.y_only, config.result_length(True), config.result_words) - 1
+    answers = m_axis.tvalid & m_axis.tready & at_status
+    with m.If(m_axis.tvalid & m_axis.tready):
+        m.d.sync += word.eq(Mux(at_status, 0, word + 1))
+
+    choose, chosen = Signal(), Signal()
+    bench.free(choose)
+    picks = choose & ends & ~chosen
+    its_flags, its_last, is_good, converged = Signal(2), Signal(), Signal(), Signal()
+    with m.If(picks):
+        m.d.sync += [chosen.eq(1), its_flags.eq(flags), its_last.eq(s_axis.tlast), is_good.eq(good)]
+
+    def its_turn(comes: Any, goes: Any) -> Any:
+        """When the chosen probe goes, from a queue that keeps its order."""
+        gone = Signal()
+        ahead = balance(bench, comes & ~chosen & ~picks, goes & ~gone)
+        turn = chosen & ~gone & (ahead == 0)
+        m.d.sync += gone.eq(gone | turn & goes)
+        return turn
+
+    with m.If(its_turn(ends & good, was_done) & was_done & is_good):
+        m.d.sync += converged.eq(recall.converged)
+    shown = its_turn(ends, answers) & m_axis.tvalid & at_status
+    status = {field.name: m_axis.tdata[at] for field, at in result_status(config).placed()}
+    told = Cat(status["early_last"], status["late_last"], status["converged"], m_axis.tlast)
+    bench.claims |= {
+        "no result comes without a probe": ~m_axis.tvalid | (balance(bench, ends, answers) > 0),
+        "each probe's result comes in its turn, with its own outcome and TLAST": ~shown
+        | (told == Cat(its_flags, converged, its_last)),
+        "TLAST is only on a status word": ~(m_axis.tvalid & m_axis.tlast & ~at_status),
+        "no start comes too soon": ~too_soon(bench, config, recall),
+    }
+    bench.covers |= {
+        "a batch's result has no TLAST": shown & converged & ~its_last,
+        "a refused probe is answered during a recall": shown & ~is_good & running,
+    }
