@@ -16,6 +16,7 @@ from assocore.quant import Format
 from assocore.quant.packing import Words, pack_bits, unpack_bits
 from assocore.spec import registers as regs
 from assocore.spec.base_model import Integers
+from assocore.spec.checksum import model_checksum
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.entries import with_entry, without_entry
@@ -29,6 +30,10 @@ from assocore.spec.states import States, from_flags
 from assocore.spec.stores import check_upsets, store_contents
 
 Result = TypeVar("Result")
+
+_NO_MODEL = "the core has no model, or a load is half done; load one"
+# More than the core takes to add a word to its checksum.
+SUM_CYCLES = 16
 
 
 class CoreError(AssocoreError):
@@ -90,7 +95,16 @@ class Driver:
                 f"{Format.name_of(build)} memory of kind {kind}; "
                 "run `assocore verilog` on this model"
             )
-        return cls(bus, model, config)
+        driver = cls(bus, model, config)
+        status = await driver._get(regs.STATUS)
+        # Release 0.1 has neither these flags nor CURSOR.sum, which off the tiles starts nothing.
+        new = status["no_model"] or status["mailbox"]
+        if not new:
+            await driver._set(regs.CURSOR, store=Store.NEURONS, sum=1)
+            new = (await driver._get(regs.CURSOR))["sum"]
+            await driver._set(regs.CURSOR)
+        driver.config = replace(config, mailbox=bool(status["mailbox"]), first_release=not new)
+        return driver
 
     async def load(self, model: Model | None = None) -> None:
         """Write the model into the stores; or another one that fits, which then replaces it."""
@@ -100,12 +114,32 @@ class Driver:
         self._upsets = {}
         if self.config.protected:
             await self._set(regs.CHECK_FLIPS)
+        await self._set(regs.CURSOR, unload=1)
+        await self.set_min_score()
         for store, contents in store_contents(self.model).items():
             await self._set(regs.CURSOR, store=store)
             await self.bus.write(regs.DATA.address, contents.words(store).ravel())
-        await self.set_min_score()
         if self.config.protected:
             await self.scrub()
+
+    async def checksum(self) -> int:
+        """Have the core sum what its stores hold, as ``spec.checksum.model_checksum`` does."""
+        if self.config.first_release:
+            raise AssocoreError("a core of release 0.1 has no checksum; use read_back")
+        await self._require_model()
+        await self._set(regs.CURSOR, sum=1)
+        for _ in range(SUM_CYCLES * self.config.model_words):
+            if (await self._get(regs.STATUS))["summed"]:
+                return (await self._get(regs.DATA))["value"]
+        raise CoreError("the core did not finish its checksum; stop the probes and try again", None)
+
+    async def check(self) -> None:
+        """Raise an error unless the stores hold ``model``, by their checksum."""
+        if (found := await self.checksum()) != (wanted := model_checksum(self.model)):
+            raise AssocoreError(
+                f"the core holds another model, or a damaged one: its checksum is 0x{found:08X}, "
+                f"not 0x{wanted:08X}"
+            )
 
     async def update(self, model: Model) -> None:
         """Replace the loaded model by another that fits, writing only the tiles that differ."""
@@ -134,6 +168,7 @@ class Driver:
         await self._put(*with_entry(self.model, x, answer, slot))
 
     async def remove(self, slot: int) -> None:
+        await self._require_model()
         await self.update(without_entry(self.model, slot))
 
     async def read_back(self, store: Store = Store.WEIGHTS) -> Integers:
@@ -210,6 +245,7 @@ class Driver:
 
     async def _put(self, model: NearestModel, slot: int) -> int:
         """The slot is empty while it changes, so that no recall meets half an entry."""
+        await self._require_model()
         await self.update(emptied := without_entry(self.model, slot))
         await self.update(replace(model, used=emptied.used))
         await self.update(model)
@@ -245,6 +281,13 @@ class Driver:
         for site in faults.sites:
             await self._set(regs.SITE_PLACE, store=site.store, row=site.row, column=site.column)
             await self._set(regs.SITE_ADD, kind=regs.SITE_KINDS.index(site.kind), value=site.value)
+
+    async def _require_model(self) -> None:
+        if (await self._get(regs.STATUS))["no_model"]:
+            raise CoreError(_NO_MODEL, None)
+
+    async def _get(self, register: regs.Register) -> dict[str, int]:
+        return register.decode(int((await self.bus.read(register.address, 1))[0]))
 
     async def _set(self, register: regs.Register, **fields: int) -> None:
         await self.bus.write(register.address, np.array([register.encode(**fields)], np.uint32))
@@ -316,6 +359,8 @@ def decode_results(
 
     if (refused := status("early_last") | status("late_last")).any():
         raise CoreError("the core took a probe to have the wrong length", int(refused.argmax()))
+    if (empty := status("no_model")).any():
+        raise CoreError(_NO_MODEL, int(empty.argmax()))
     states: dict[str, Any] = {"x": request.probes}
     first = 0
     if y_only and "x" in config.result_layers:

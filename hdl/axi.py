@@ -6,31 +6,33 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from assocore.spec.registers import ADDRESS_BITS
+from assocore.spec.registers import MAILBOX_ADDRESS_BITS
 
 _SLVERR = 2
 
-AXI_LITE = wiring.Signature(
-    {
-        "awaddr": Out(ADDRESS_BITS),
-        "awvalid": Out(1),
-        "awready": In(1),
-        "wdata": Out(32),
-        "wstrb": Out(4),
-        "wvalid": Out(1),
-        "wready": In(1),
-        "bresp": In(2),
-        "bvalid": In(1),
-        "bready": Out(1),
-        "araddr": Out(ADDRESS_BITS),
-        "arvalid": Out(1),
-        "arready": In(1),
-        "rdata": In(32),
-        "rresp": In(2),
-        "rvalid": In(1),
-        "rready": Out(1),
-    }
-)
+
+def axi_lite(address_bits: int) -> wiring.Signature:
+    return wiring.Signature(
+        {
+            "awaddr": Out(address_bits),
+            "awvalid": Out(1),
+            "awready": In(1),
+            "wdata": Out(32),
+            "wstrb": Out(4),
+            "wvalid": Out(1),
+            "wready": In(1),
+            "bresp": In(2),
+            "bvalid": In(1),
+            "bready": Out(1),
+            "araddr": Out(address_bits),
+            "arvalid": Out(1),
+            "arready": In(1),
+            "rdata": In(32),
+            "rresp": In(2),
+            "rvalid": In(1),
+            "rready": Out(1),
+        }
+    )
 
 
 def axi_stream(bits: int) -> wiring.Signature:
@@ -48,7 +50,7 @@ ACCESS = wiring.Signature(
     {
         "read": Out(1),
         "write": Out(1),
-        "word": Out(ADDRESS_BITS - 2),
+        "word": Out(MAILBOX_ADDRESS_BITS - 2),
         "w_data": Out(32),
         "done": In(1),
         "error": In(1),
@@ -66,8 +68,8 @@ class AxiLiteSlave(wiring.Component):
     axi: Any
     access: Any
 
-    def __init__(self) -> None:
-        super().__init__({"axi": In(AXI_LITE), "access": Out(ACCESS)})
+    def __init__(self, address_bits: int) -> None:
+        super().__init__({"axi": In(axi_lite(address_bits)), "access": Out(ACCESS)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -6,16 +6,18 @@ from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from assocore.hdl.axi import AXI_LITE, AxiLiteSlave, axi_stream
+from assocore.hdl.axi import AxiLiteSlave, axi_lite, axi_stream
 from assocore.hdl.bam import BamEngine
 from assocore.hdl.engine import trace_port
 from assocore.hdl.framing import Framing
 from assocore.hdl.hopfield import HopfieldEngine
+from assocore.hdl.mailbox import Mailbox
 from assocore.hdl.nearest import NearestEngine
 from assocore.hdl.product import ProductEngine
 from assocore.hdl.registers import Registers
 from assocore.hdl.widths import converter
 from assocore.spec.core import CoreConfig
+from assocore.spec.registers import address_bits
 
 ENGINES: dict[str, Any] = {
     "bam": BamEngine,
@@ -27,20 +29,26 @@ ENGINES: dict[str, Any] = {
 
 def core_signature(config: CoreConfig) -> wiring.Signature:
     stream = axi_stream(config.stream_width)
-    ports = {"s_axi": In(AXI_LITE), "s_axis": In(stream), "m_axis": Out(stream)}
+    ports = {
+        "s_axi": In(axi_lite(address_bits(config))),
+        "s_axis": In(stream),
+        "m_axis": Out(stream),
+    }
+    ports |= {"irq": Out(1)} if config.mailbox else {}
     return wiring.Signature(ports | ({"trace": Out(trace_port(config))} if config.trace else {}))
 
 
 class Core(wiring.Component):
     """Registers on ``s_axi``, probes on ``s_axis``, results on ``m_axis``.
 
-    ``trace`` exists if the configuration asks for it, and cannot be stalled. No output depends
-    combinationally on an input.
+    ``irq`` comes with a mailbox. ``trace`` exists if the configuration asks for it, and cannot be
+    stalled. No output depends combinationally on an input.
     """
 
     s_axi: Any
     s_axis: Any
     m_axis: Any
+    irq: Any
     trace: Any
 
     def __init__(self, config: CoreConfig) -> None:
@@ -51,15 +59,22 @@ class Core(wiring.Component):
         m = Module()
         config = self.config
         engine = ENGINES[config.kind](config)
-        m.submodules.bus = bus = AxiLiteSlave()
+        m.submodules.bus = bus = AxiLiteSlave(address_bits(config))
         m.submodules.registers = registers = Registers(config)
         m.submodules.framing = framing = Framing(config)
         m.submodules.engine = engine
         wiring.connect(m, wiring.flipped(self.s_axi), bus.axi)
-        probes, results = self._word_streams(m, framing)
+        access, (probes, results) = bus.access, self._word_streams(m, framing)
+        if config.mailbox:
+            m.submodules.mailbox = mailbox = Mailbox(config.buffers)
+            wiring.connect(m, access, mailbox.access)
+            wiring.connect(m, probes, mailbox.s_axis)
+            wiring.connect(m, results, mailbox.m_axis)
+            m.d.comb += [mailbox.summing.eq(registers.summing), self.irq.eq(mailbox.irq)]
+            access, probes, results = mailbox.registers, mailbox.probes, mailbox.results
         wiring.connect(m, probes, framing.s_axis)
         wiring.connect(m, results, framing.m_axis)
-        wiring.connect(m, bus.access, registers.access)
+        wiring.connect(m, access, registers.access)
         wiring.connect(m, registers.streams, framing.supervision)
         for name in ("recall", "load", "fetch"):
             wiring.connect(m, getattr(framing, name), getattr(engine, name))

@@ -1,5 +1,6 @@
 """Moves tiles between the CURSOR and DATA registers and the stores."""
 
+from itertools import pairwise
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
@@ -8,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from assocore.hdl.pipeline import index_bits, register, select, split, widen, wire
 from assocore.hdl.store import host_port, host_read_latency
+from assocore.spec.checksum import KEPT_BITS, ROTATIONS
 from assocore.spec.faults import Store
 from assocore.spec.layout import StoreLayout
 from assocore.spec.registers import CURSOR
@@ -20,8 +22,13 @@ class Loader(wiring.Component):
     a seek, and three after a write. ``read`` holds until ``read_done``. ``on_tile`` says that the
     cursor is on a tile. Protected stores get ``check_flips``. With ``shows_checks``, ``checks``
     keeps the check bits of the last read.
+
+    While ``cursor.sum`` is set, reads add up in ``r_data``, and the cursor goes on from store to
+    store. ``may_sum`` asks for the next read, and ``summed`` says that there is none.
     """
 
+    may_sum: Signal
+    summed: Signal
     seek: Signal
     write: Signal
     read: Signal
@@ -42,7 +49,7 @@ class Loader(wiring.Component):
                 "w_data": In(32),
                 "read_done": Out(1),
                 "r_data": Out(32),
-                "on_tile": Out(1),
+                **dict.fromkeys(("on_tile", "may_sum", "summed"), Out(1)),
                 "cursor": Out(data.StructLayout(CURSOR.widths)),
                 **{str(store): Out(host_port(layout)) for store, layout in stores.items()},
                 **({"check_flips": In(32)} if protected else {}),
@@ -103,7 +110,6 @@ class Loader(wiring.Component):
                     ),
                 ]
         m.d.sync += self.on_tile.eq(on_a_tile)
-        m.d.comb += self.r_data.eq(register(m, picked, "picked_word"))
 
         # The cursor moves a cycle late, once the store has taken its place.
         last_word, last_column, last_row = (
@@ -117,6 +123,23 @@ class Loader(wiring.Component):
                 m.d.sync += cursor.tile_column.eq(Mux(last_column, 0, cursor.tile_column + 1))
             with m.If(last_word & last_column):
                 m.d.sync += cursor.tile_row.eq(Mux(last_row, 0, cursor.tile_row + 1))
+        with m.If(moving & cursor.sum & last_word & last_column & last_row):
+            numbers = sorted(store.number for store in self._stores)
+            m.d.sync += self.summed.eq(cursor.store == numbers[-1])
+            for number, following in pairwise(numbers):
+                with m.If(cursor.store == number):
+                    m.d.sync += cursor.store.eq(following)
         with m.If(self.seek):
             m.d.sync += [cursor.eq(self.w_data), word.eq(0)]
+            m.d.sync += [cursor.unload.eq(0), self.summed.eq(0)]
+        settling = self.seek | register(m, self.seek, "sought") | moving
+        m.d.comb += self.may_sum.eq(cursor.sum & self.on_tile & ~self.summed & ~settling)
+
+        # A plain read is the sum of one word, so the two share a register.
+        total = self.r_data
+        near, far = (total.rotate_left(bits) for bits in ROTATIONS)
+        with m.If(waited == latency + 1):
+            m.d.sync += total.eq(near ^ far ^ total & KEPT_BITS ^ picked)
+        with m.If(self.seek | moving & ~cursor.sum):
+            m.d.sync += total.eq(0)
         return m

@@ -28,6 +28,9 @@ def pins(config: CoreConfig) -> list[Pin]:
     """The clock, the synchronous reset, then each bus."""
     found = [Pin("", "aclk", 1, True), Pin("", "aresetn", 1, True)]
     for bus, port in core_signature(config).members.items():
+        if port.is_port:
+            found.append(Pin("", bus, 1, False))
+            continue
         for signal, member in port.signature.members.items():
             found.append(Pin(bus, signal, Shape.cast(member.shape).width, member.flow == In))
     return found
@@ -47,6 +50,6 @@ class PinnedCore(Elaboratable):
         clock, reset, *ports = self.ports
         m.d.comb += [ClockSignal().eq(clock), ResetSignal().eq(~reset)]
         for pin, outer in zip(pins(self._config)[2:], ports, strict=True):
-            inner = getattr(getattr(core, pin.bus), pin.signal)
+            inner = getattr(getattr(core, pin.bus) if pin.bus else core, pin.signal)
             m.d.comb += inner.eq(outer) if pin.is_input else outer.eq(inner)
         return m

@@ -10,7 +10,7 @@ from assocore.hdl.axi import ACCESS
 from assocore.hdl.faults import fault_settings
 from assocore.hdl.framing import SUPERVISION
 from assocore.hdl.loader import Loader
-from assocore.hdl.pipeline import delay, stages, wire
+from assocore.hdl.pipeline import delay, index_bits, stages, wire
 from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.store import host_port
@@ -24,7 +24,9 @@ class Registers(wiring.Component):
     A write, or a read of DATA, waits for a running recall to end and holds off the next. So every
     recall sees one set of weights, faults and limits. An access that the map does not have, or one
     to DATA while the cursor is on no tile, is an error and does nothing. So is a site of a kind of
-    fault that is not built.
+    fault that is not built, and during a sum any access to DATA but a read of the finished sum.
+
+    While ``summing``, the core reads DATA by itself, in turn with recalls and the host's writes.
     """
 
     access: Any
@@ -33,10 +35,11 @@ class Registers(wiring.Component):
     scrub: Any
     errors: Any
     min_score: Signal
+    summing: Signal
 
     def __init__(self, config: CoreConfig) -> None:
         self._config = config
-        ports = {"access": In(ACCESS), "streams": Out(SUPERVISION)}
+        ports = {"access": In(ACCESS), "streams": Out(SUPERVISION), "summing": Out(1)}
         ports |= {str(store): Out(host_port(layout)) for store, layout in config.stores.items()}
         if config.faults:
             ports["faults"] = Out(fault_settings(config.fault_slots))
@@ -49,7 +52,7 @@ class Registers(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, access, streams = self._config, self.access, self.streams
-        present = regs.registers(config)
+        present = [r for r in regs.registers(config) if r not in regs.MAILBOX_REGISTERS]
         m.submodules.loader = loader = Loader(config.stores, regs.CHECKS in present)
         for store in map(str, config.stores):
             wiring.connect(m, wiring.flipped(getattr(self, store)), getattr(loader, store))
@@ -60,26 +63,35 @@ class Registers(wiring.Component):
             kind = access.w_data[: regs.SITE_ADD.widths["kind"]]
             omitted = Cat(kind == regs.SITE_KINDS.index(name) for name in config.omitted_faults)
             at[regs.SITE_ADD] = wire(m, at[regs.SITE_ADD] & ~omitted.any(), "at_built_site")
-        writing = wire(m, access.write & ~streams.busy, "writing")
+        in_sum, own_read = loader.cursor.sum, Signal()
+        m.d.sync += [
+            own_read.eq(Mux(own_read, ~loader.read_done, loader.may_sum & ~access.write)),
+            self.summing.eq(in_sum & loader.on_tile & ~loader.summed),
+        ]
+        writing = wire(m, access.write & ~streams.busy & ~own_read, "writing")
         # A read takes a cycle to decode its address, and a seek takes effect a cycle late. Both
         # keep the decoder out of the longest paths.
         decoded = {r: delay(m, here, 1, here.name) for r, here in at.items()}
         reading = stages(m, wire(m, access.read & ~access.done, "reading"), 1, "reading")[-1]
         seeking = stages(m, wire(m, writing & at[regs.CURSOR], "seeking"), 1, "seeking")[-1]
-        tile_read = wire(m, reading & decoded[regs.DATA], "tile_read")
+        tile_read = wire(m, reading & decoded[regs.DATA] & ~in_sum, "tile_read")
         readable, writable = (Cat(at[r] for r in present if how in r.access).any() for how in "rw")
+        kept_from_tile = at[regs.DATA] & in_sum & (access.write | ~loader.summed)
+        unloading = seeking & access.w_data[regs.CURSOR.span("unload")[0]]
         m.d.comb += [
-            streams.hold.eq(access.write | tile_read),
+            streams.no_model.eq(~self._loaded(m, unloading)),
+            streams.hold.eq(access.write | tile_read | own_read),
             loader.w_data.eq(access.w_data),
             loader.seek.eq(seeking),
-            loader.write.eq(writing & at[regs.DATA]),
-            loader.read.eq(tile_read & ~streams.busy),
-            access.done.eq(writing | reading & ~tile_read | loader.read_done),
-            access.error.eq(~Mux(access.read, readable, writable)),
+            loader.write.eq(writing & at[regs.DATA] & ~in_sum),
+            loader.read.eq((tile_read | own_read) & ~streams.busy),
+            access.done.eq(writing | reading & ~tile_read | loader.read_done & ~own_read),
+            access.error.eq(~Mux(access.read, readable, writable) | kept_from_tile),
         ]
 
         values: dict[regs.Register, Any] = dict(regs.constants(config))
-        values |= {regs.STATUS: streams.busy, regs.CURSOR: loader.cursor, regs.DATA: loader.r_data}
+        values[regs.STATUS] = Cat(streams.busy, streams.no_model, loader.summed, config.mailbox)
+        values |= {regs.CURSOR: loader.cursor, regs.DATA: loader.r_data}
         for counter in regs.COUNTERS:
             values[counter] = count = Signal(32, name=counter.name.lower())
             with m.If(getattr(streams, counter.name.lower())):
@@ -115,6 +127,22 @@ class Registers(wiring.Component):
             with m.If(writing & at[regs.SITE_CLEAR]):
                 m.d.sync += [slot.kind.eq(0) for slot in slots]
         return m
+
+    def _loaded(self, m: Module, unloading: Any) -> Any:
+        """Whether each store has had as many tiles as it has. Like the RAM, this has no reset."""
+        whole = []
+        for store, layout in self._config.stores.items():
+            # The count starts so that the last tile carries into its top bit.
+            bits = index_bits(layout.tiles)
+            empty = (1 << bits) - layout.tiles
+            init = empty | self._config.preloaded << bits
+            count = Signal(bits + 1, init=init, reset_less=True, name=f"tiles_of_{store}")
+            with m.If(unloading):
+                m.d.sync += count.eq(empty)
+            with m.Elif(getattr(self, str(store)).write & ~count[-1]):
+                m.d.sync += count.eq(count + 1)
+            whole.append(count[-1])
+        return Cat(whole).all()
 
     def _error_counts(self, m: Module) -> dict[regs.Register, Signal]:
         # A pass is whole once every store has ended one.

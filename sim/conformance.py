@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from assocore.fpga.conformance.checks import CHECKS, THE_MODEL, Check, checks_for
 from assocore.fpga.conformance.host import Host
@@ -48,7 +49,7 @@ class ConformanceRun(Run):
         for address, value in [(at, await self.bus.read(at, 1)) for at in identity][::-1]:
             self.bus.get(address, value)
         await self._attach()
-        unchecked = await self._learn_first_min_score()
+        unchecked = await self._learn_first_min_score() + await self._learn_preload()
         host = _ComparingHost(self.bus, self.driver, job.effort, job.preloaded, not job.preloaded)
         host.run, self.outcome.unchecked = self, host.unchecked
         host.unchecked += unchecked
@@ -78,6 +79,15 @@ class ConformanceRun(Run):
         if regs.min_score_words(config, found) in usual:
             return []
         return [f"the reset value of MIN_SCORE, {found:,}, which is not this model's"]
+
+    async def _learn_preload(self) -> list[str]:
+        """Such a core also says that it has a model, even if the test is to load one."""
+        config, status = self.driver.config, int((await self.bus.read(regs.STATUS.address, 1))[0])
+        preloaded = not regs.STATUS.decode(status)["no_model"]
+        self.driver.config = replace(config, preloaded=preloaded)
+        if preloaded and not (self.job.preloaded or config.first_release):
+            return ["a core that powers up empty, since this one says that it has a model"]
+        return []
 
     async def _check(self, check: Check, host: Host) -> None:
         compared, sent = self.bus.compared, host.sent

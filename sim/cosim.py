@@ -111,6 +111,10 @@ class Report:
             left.append(f"other weights, resets and the rest of the data sheet{why}")
         if design and self.target.back_end.name == "verilator":
             left.append("unknown values (X or Z), which only Icarus has")
+        if self.config.mailbox and not self.job.effort:
+            left.append("irq, without --conformance")
+        elif self.config.mailbox and design and not design.config.mailbox:
+            left.append("irq, which is no port of the top module")
         if design and design.open_inputs:
             left.append(f"the effect of {', '.join(design.open_inputs)}, which nothing drives")
         return left

@@ -12,6 +12,7 @@ from assocore.fpga.render import render
 from assocore.fpga.verilog import core_verilog
 from assocore.sim.transcript import MARK
 from assocore.spec.core import CoreConfig
+from assocore.spec.registers import ADDRESS_BITS, MAILBOX_ADDRESS_BITS
 
 HARNESS = "assocore_harness"
 
@@ -28,6 +29,7 @@ class Design:
 
     A user's design also has the ``origins`` of those copies, more ``connections`` to signals or
     constants, ``open_inputs`` that nothing drives, and the ``folders`` of its data files.
+    With ``wide_addresses`` the host could reach a mailbox, even if there is no ``irq``.
     """
 
     top: str
@@ -39,6 +41,7 @@ class Design:
     connections: Mapping[str, str | Tie] = field(default_factory=dict)
     open_inputs: tuple[str, ...] = ()
     folders: tuple[Path, ...] = ()
+    wide_addresses: bool = False
 
     @classmethod
     def generated(cls, config: CoreConfig) -> Self:
@@ -48,10 +51,12 @@ class Design:
     def files(self) -> dict[str, bytes]:
         """Everything that a build reads, the harness first."""
         tied = {port: name for name, (port, _) in self._ties.items()}
+        wide = self.wide_addresses or self.config.mailbox
         context = {
             "harness": HARNESS,
             "top": self.top,
             "config": self.config,
+            "address_bits": MAILBOX_ADDRESS_BITS if wide else ADDRESS_BITS,
             "connections": {**connections(self.config), **self.connections, **tied},
             "ties": {name: tie.width for name, (_, tie) in self._ties.items()},
             "trace": [f"trace_{f.name}" for f in self.config.trace_fields if self.trace],

@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 
 from assocore.fpga.conformance.corners import Scenario
 from assocore.fpga.driver import Bus, CoreError, Driver
+from assocore.fpga.mailbox_bus import MailboxBus
 from assocore.sim.scoreboard import Mismatch, Scoreboard, Tally
 from assocore.sim.trace import Beats, beat_counts, decode_trace
 from assocore.spec.base_model import Integers
@@ -16,6 +17,8 @@ from assocore.spec.recalls import Recalls, Request
 
 # Probes go through in batches of about this many states a half-step, which bounds the logs.
 _BATCH_STATES = 1 << 17
+# Polling is slow in a simulator, so only this many probes also go through a mailbox.
+_MAILBOX_PROBES = 4
 
 
 @runtime_checkable
@@ -123,7 +126,17 @@ class Run:
         if not self.job.preloaded:
             await self.driver.load()
         await self.recall(first.request, self.job.waves_from)
+        if self.job.compare and self.driver.config.mailbox and not self.tally.mismatches:
+            await self._through_the_mailbox(first.request)
         return True
+
+    async def _through_the_mailbox(self, request: Request) -> None:
+        self._begin("the mailbox")
+        driver, request = self.driver, replace(request, probes=request.probes[:_MAILBOX_PROBES])
+        board = Scoreboard(driver.model, driver.config if self._timed else None)
+        board.tally, driver.bus = self.tally, MailboxBus(self.bus)
+        board.check(request, await driver.run(request))
+        driver.bus = self.bus
 
     def _compare(self, board: Scoreboard, request: Request, recalls: Recalls) -> None:
         board.check(request, recalls)

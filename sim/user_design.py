@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from assocore.base.cache import digest
@@ -11,9 +12,10 @@ from assocore.fpga.conformance.script import connections
 from assocore.fpga.names import check_identifier
 from assocore.sim.data_files import quoted_names
 from assocore.sim.design import HARNESS, Design
-from assocore.sim.ports import Modules, checked_ports, extra_connections
+from assocore.sim.ports import Modules, Port, checked_ports, extra_connections
 from assocore.sim.rtl import Project, Rtl
 from assocore.spec.core import CoreConfig
+from assocore.spec.registers import ADDRESS_BITS
 
 _INCLUDE = re.compile(rb'`include\s*"([^"]+)"')
 _INCLUDE_BY_MACRO = re.compile(rb"`include\s*`")
@@ -35,6 +37,8 @@ def user_design(rtl: Rtl, config: CoreConfig, simulator: str) -> Design:
     if HARNESS in modules.names:
         raise AssocoreError(f"the module name {HARNESS} is taken by the bench; rename yours")
     config, ports = checked_ports(modules, rtl.top, config)
+    wide = ports["s_axi_awaddr"].width > ADDRESS_BITS
+    config = replace(config, mailbox=wide and ports.get("irq") == Port(1, is_input=False))
     extra = extra_connections(ports, connections(config), rtl.ties)
     connected = {*connections(config), *extra}
     return Design(
@@ -47,6 +51,7 @@ def user_design(rtl: Rtl, config: CoreConfig, simulator: str) -> Design:
         extra,
         tuple(name for name, port in ports.items() if port.is_input and name not in connected),
         tuple(project.folders),
+        wide,
     )
 
 

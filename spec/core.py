@@ -71,6 +71,8 @@ class CoreConfig(ABC):
     those of ``fault_kinds`` are built, which changes no port and no cycle count.
     With ``mask``, each word of a probe is followed by one that marks its unknown bits.
     ``stream_width`` is that of TDATA. ``mailbox`` lets a host recall through the registers.
+    A ``preloaded`` core powers up with a model. ``first_release`` describes a core of release 0.1
+    that a driver has found; none is built.
     """
 
     kind: ClassVar[str]
@@ -87,6 +89,8 @@ class CoreConfig(ABC):
     mask: bool = False
     stream_width: int = DEFAULT_STREAM_WIDTH
     mailbox: bool = False
+    preloaded: bool = False
+    first_release: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "format", Format.of(self.format))
@@ -241,13 +245,18 @@ class CoreConfig(ABC):
         return 1 << (ceil_div(trip, max(self.start_interval(), words)) - 1).bit_length()
 
     @property
+    def model_words(self) -> int:
+        """The words that DATA takes for all the stores."""
+        return sum(store.tiles * store.tile_words for store in self.stores.values())
+
+    @property
     def first_min_score(self) -> int | None:
         """The rejection threshold after a reset, if the core has one."""
         return None
 
     def starting_with(self, min_score: int | None) -> Self:
-        """The core with that as its ``first_min_score``, if it has one."""
-        return self
+        """The preloaded core, with that as its ``first_min_score`` if it has one."""
+        return replace(self, preloaded=True)
 
     @property
     def gain_bound(self) -> int:

@@ -87,7 +87,7 @@ class NearestConfig(CoreConfig):
         return self.min_score
 
     def starting_with(self, min_score: int | None) -> Self:
-        return replace(self, min_score=min_score)
+        return replace(self, preloaded=True, min_score=min_score)
 
     @property
     def hidden_trace(self) -> tuple[int, tuple[str, ...]]:

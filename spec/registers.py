@@ -10,7 +10,7 @@ from assocore.spec.layout import log2
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.protection import PROTECTIONS
 
-ADDRESS_BITS = 7
+ADDRESS_BITS, MAILBOX_ADDRESS_BITS = 7, 8
 # "ASC" and the version of this map.
 MAGIC = 0x41534301
 CORE_KINDS = tuple(sorted(KINDS, key=lambda name: KINDS[name].number))
@@ -117,7 +117,15 @@ CONTROL = _register(
     Field("batch", 1, "probes follow one another under one TLAST, and so do their results"),
     Field("y_only", 1, "a result leaves out layer x; a BAM only"),
 )
-STATUS = _register(0x14, "STATUS", "r", Field("busy", 1, "a probe awaits its recall, or is in it"))
+STATUS = _register(
+    0x14,
+    "STATUS",
+    "r",
+    Field("busy", 1, "a probe awaits its recall, or is in it"),
+    Field("no_model", 1, "no model has been loaded, or a load is half done; a reset keeps this"),
+    Field("summed", 1, "the checksum that CURSOR.sum asked for is ready in DATA"),
+    Field("mailbox", 1, "the core has a mailbox"),
+)
 RECALLS = _plain(0x18, "RECALLS", "r", "recalls finished since reset")
 UNCONVERGED = _plain(0x1C, "UNCONVERGED", "r", "recalls that ended without converging")
 BAD_FRAMES = _plain(0x20, "BAD_FRAMES", "r", "probes whose TLAST came early or late")
@@ -128,6 +136,8 @@ CURSOR = _register(
     Field("tile_column", 12, "the tile that DATA reaches; a write selects its first word"),
     Field("tile_row", 12, "follows the last column, and wraps to 0 after the last row"),
     _STORE,
+    Field("sum", 1, "the core sums the stores from here on, and DATA gives that checksum"),
+    Field("unload", 1, "a load begins, so the core has no model until it ends; reads as 0"),
 )
 DATA = _plain(0x28, "DATA", "rw", "the next word of the tile; its last word stores the whole tile")
 
@@ -187,6 +197,24 @@ BUILT_FAULTS = _register(
 )
 CHECKS = _plain(0x6C, "CHECKS", "r", "the check bits, as stored, of the tile that DATA last read")
 
+MAILBOX = _register(
+    0x80,
+    "MAILBOX",
+    "r",
+    Field("room", 1, "a word of a probe can be written"),
+    Field("result", 1, "a word of a result can be read"),
+    Field("last", 1, "that word ends its frame"),
+    Field("in_use", 1, "a probe has been begun here, and its result has not all been read"),
+    Field("refused", 1, "a word of either was refused since the last write to CLAIM"),
+)
+CLAIM = _plain(0x84, "CLAIM", "rw", "1 asks for the core, and 0 leaves it to the streams", 1)
+IRQ_ENABLE = _plain(0x88, "IRQ_ENABLE", "rw", "`irq` follows MAILBOX.result", 1)
+PROBE = _plain(0x90, "PROBE", "w", "a word of a probe, other than its last")
+PROBE_LAST = _plain(0x94, "PROBE_LAST", "w", "its last word, which starts the recall")
+# A wide bus may read its neighbours along with a register, so this one has none.
+RESULT_DATA = _plain(0xA0, "RESULT_DATA", "r", "the next word of the result; a read takes it")
+MAILBOX_REGISTERS = (MAILBOX, CLAIM, IRQ_ENABLE, PROBE, PROBE_LAST, RESULT_DATA)
+
 # Each holds the field of `Levels` that has its name.
 LEVEL_REGISTERS = (SITE_KEY, DRAW_KEY, STUCK1, STUCK0, FLIP, OPEN, WIDE, DEAD)
 FAULT_REGISTERS = (*LEVEL_REGISTERS, NOISE, SITE_PLACE, SITE_ADD, SITE_CLEAR)
@@ -215,6 +243,7 @@ RESULT_STATUS = Word(
     ),
 )
 _ACCEPTED = Field("accepted", 1, "a key was found, and its score is at least MIN_SCORE")
+_NO_MODEL = Field("no_model", 1, "the core had no whole model, and the probe was not recalled")
 _ERROR_FIELDS = (
     Field("corrected", 1, "the recall read a word whose error was corrected"),
     Field("detected", 1, "it read a word whose error was not corrected, and took zeros"),
@@ -227,7 +256,11 @@ def result_status(config: CoreConfig) -> Word:
         fields.append(_ACCEPTED)
     if config.protected:
         fields += _ERROR_FIELDS
-    return Word(RESULT_STATUS.name, tuple(fields))
+    return Word(RESULT_STATUS.name, (*fields, _NO_MODEL))
+
+
+def address_bits(config: CoreConfig) -> int:
+    return MAILBOX_ADDRESS_BITS if config.mailbox else ADDRESS_BITS
 
 
 def min_score_registers(config: CoreConfig) -> tuple[Register, ...]:
@@ -258,11 +291,14 @@ def registers(config: CoreConfig) -> tuple[Register, ...]:
         present += PROTECTION_REGISTERS
     if config.protected and config.memory.keys:
         present.append(CHECKS)
+    if config.mailbox:
+        present += MAILBOX_REGISTERS
     return tuple(sorted(present, key=lambda register: register.address))
 
 
 def reset_values(config: CoreConfig) -> dict[Register, int]:
     values = {register: register.encode() for register in registers(config)}
+    values[STATUS] = STATUS.encode(no_model=not config.preloaded, mailbox=config.mailbox)
     return values | constants(config) | min_score_words(config, config.first_min_score)
 
 

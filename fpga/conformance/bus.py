@@ -39,7 +39,7 @@ async def register_values(host: Host) -> None:
             host.expect(register, value)
     for register, value in regs.constants(host.config).items():
         host.expect(register, value)
-    for low_bits, value in enumerate(host.junk(3).tolist(), 1):
+    for low_bits, value in enumerate((host.junk(3) % 2**17).tolist(), 1):
         host.script.put(regs.CONTROL.address + low_bits, value)
         host.script.get(regs.CONTROL.address + 4 - low_bits, value & regs.CONTROL.mask)
 
@@ -59,9 +59,9 @@ async def handshakes(pace: Pace, host: Host) -> None:
     host.pace(pace)
     for _ in range(host.times(1000, 3, 24)):
         for register in (regs.CONTROL, regs.CURSOR):
-            script.put(register.address, value := int(host.junk(1)[0]))
+            script.put(register.address, value := host.junk_place())
             host.expect(register, value)
-        control, cursor, refused = host.junk(3).tolist()
+        (control, refused), cursor = host.junk(2).tolist(), host.junk_place()
         with script.overlapping():
             script.put(regs.CONTROL.address, [refused, control])
             script.put(regs.ID.address, refused, error=True)
@@ -79,7 +79,7 @@ async def long_stalls(host: Host) -> None:
     """Each channel of the bus in turn stands still, with more requests behind it."""
     script = host.script
     for channel in ("aw", "w", "b", "r"):
-        value = int(host.junk(1)[0])
+        value = host.junk_place()
         with script.overlapping():
             script.pace(holding(channel))
             script.put(regs.CURSOR.address, value)
@@ -134,4 +134,5 @@ def _places_off_the_tiles(host: Host) -> list[int]:
 def _refused(host: Host, access: str) -> list[int]:
     """The offsets at which no register allows that access."""
     listed = {r.address for r in regs.registers(host.config) if access in r.access}
-    return [offset for offset in range(0, 1 << regs.ADDRESS_BITS, 4) if offset not in listed]
+    size = 1 << regs.address_bits(host.config)
+    return [offset for offset in range(0, size, 4) if offset not in listed]

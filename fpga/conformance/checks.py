@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from assocore.fpga.conformance import arithmetic, bus, races, stores, streams
+from assocore.fpga.conformance import arithmetic, bus, mailbox, model, races, stores, streams
 from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.script import RANDOM
 from assocore.fpga.conformance.unknown_bits import unknown_bits
@@ -38,6 +38,14 @@ class Check:
             host.reset()
 
 
+def _knows_its_model(config: CoreConfig) -> bool:
+    return not config.first_release
+
+
+def _has_mailbox(config: CoreConfig) -> bool:
+    return config.mailbox
+
+
 CHECKS = (
     Check("register values", bus.register_values),
     Check("reset values", bus.reset_values),
@@ -45,6 +53,7 @@ CHECKS = (
     Check("long stalls", bus.long_stalls),
     Check("partial strobes", bus.partial_strobes),
     Check("error responses", bus.error_responses),
+    Check("an empty core", model.empty_core, _knows_its_model),
     Check("reading the stores back", stores.stored_model),
     Check("the cursor", stores.cursor),
     Check(THE_MODEL, None),
@@ -61,6 +70,11 @@ CHECKS = (
     Check("accesses during recalls", races.accesses_during_recalls),
     Check("resets in recalls", races.resets_in_recalls),
     Check("resets in transfers", races.resets_in_transfers),
+    Check("an unfinished load", model.unfinished_load, _knows_its_model, writes=True),
+    Check("the checksum", model.model_checksum, _knows_its_model),
+    Check("the mailbox", mailbox.recalls, _has_mailbox),
+    Check("the mailbox and the streams", mailbox.beside_the_streams, _has_mailbox),
+    Check("the mailbox in sums and resets", mailbox.interruptions, _has_mailbox),
     Check("error flags", stores.error_flags, lambda config: config.protected, writes=True),
     Check("scrubbing", stores.scrubbing, lambda config: config.protected, writes=True),
     Check("fault logic", stores.fault_logic, lambda config: config.faults),

@@ -26,6 +26,7 @@ from assocore.spec.stores import store_contents
 ACCESS_CYCLES, _FRAME_CYCLES = 10, 10
 # Enough for a word to pass any register stages, and for a counter to follow its result.
 STAGE_CYCLES, _SETTLING_CYCLES = 100, 16
+_PLACE_BITS = ALL_BITS ^ regs.CURSOR.encode(sum=1, unload=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,8 @@ class Host:
         self.script, self.driver, self.effort = script, driver, effort
         self.config, self.trained = driver.config, driver.model
         self.loaded, self.writable = preloaded, writable
+        # What STATUS says, which a core of release 0.1 always does.
+        self.has_model = preloaded or self.config.preloaded or self.config.first_release
         self.rng = np.random.default_rng(0)
         self.counts: Counter[regs.Register] = Counter()
         self.longest_recall = 0
@@ -87,6 +90,10 @@ class Host:
     def junk(self, *shape: int) -> Words:
         return self.rng.integers(2**32, size=shape, dtype=np.uint32)
 
+    def junk_place(self) -> int:
+        """A value for CURSOR that starts nothing."""
+        return int(self.junk(1)[0]) & _PLACE_BITS
+
     def pace(self, pace: Pace) -> None:
         self.script.drain()
         self.script.pace(pace)
@@ -104,6 +111,11 @@ class Host:
         self.script.put(register.address, register.encode(**fields))
 
     def expect(self, register: regs.Register, value: int) -> None:
+        """For STATUS, ``value`` is what it has beside what it says of the build and the model."""
+        if register == regs.STATUS:
+            value |= regs.STATUS.encode(no_model=not self.has_model, mailbox=self.config.mailbox)
+        if register == regs.CONTROL and self.config.first_release:
+            value &= ~regs.CONTROL.encode(max_half_steps=0, batch=1, y_only=1)
         self.script.get(register.address, value & register.mask)
 
     def scramble(self, pattern: int | None = None) -> dict[regs.Register, int]:
@@ -111,6 +123,8 @@ class Host:
         held = {}
         for register in self.settings:
             value = int(self.junk(1)[0]) if pattern is None else pattern
+            if register == regs.CURSOR:
+                value &= _PLACE_BITS
             if register == regs.SCRUB and not self.loaded:
                 # A scrubber must not start on RAM that is undefined.
                 value &= ALL_BITS ^ regs.SCRUB.encode(start=1)
@@ -120,8 +134,8 @@ class Host:
 
     def expect_reset_values(self) -> None:
         for register, value in regs.reset_values(self.config).items():
-            if "r" in register.access and register != regs.DATA:
-                self.expect(register, value)
+            if "r" in register.access and register not in (regs.DATA, regs.RESULT_DATA):
+                self.expect(register, 0 if register == regs.STATUS else value)
 
     def expect_counts(self) -> None:
         """When all is done, the core is idle and has counted what was sent since the reset."""
@@ -147,7 +161,7 @@ class Host:
         """The first load is at the check's own pace, and the others are as quick as can be."""
         if not self.loaded:
             await self.driver.load(model)
-            self.loaded = True
+            self.loaded = self.has_model = True
         elif model is not self.model:
             pace = self._pace
             self.pace(replace(BACK_TO_BACK, junk=False))
@@ -216,6 +230,9 @@ class Host:
 
     def send(self, frames: Frames) -> None:
         self.script.send(frames.probes, frames.results)
+        self.count(frames)
+
+    def count(self, frames: Frames) -> None:
         self.sent += len(frames.probes)
         self.counts.update({counter: int(added.sum()) for counter, added in frames.counts.items()})
 

@@ -16,6 +16,8 @@ from assocore.spec.core import CoreConfig
 ALL_BITS = 2**32 - 1
 ALWAYS, OFTEN, SELDOM, NEVER = 15, 11, 1, 0
 _SPARE_CYCLES = 10_000
+# For `irq` to pass any register stages, and then to be watched.
+_IRQ_CYCLES = 8
 _LINES_AT_ONCE = 1 << 18
 
 
@@ -34,9 +36,9 @@ class Operation(enum.IntEnum):
     EXPECT = 4  # a word of a result; flag 1: with TLAST; 2: the cycle count; 4: the status word
     OWE = 5  # this many frames are to be logged, and not compared; flag 1: the words of each
     MASK = 6  # the bits that reads compare from here on
-    POLL = 7  # read until the value is reached; the flags are a `Polling`
+    POLL = 7  # read until any of these bits is set; the flags are a `Polling`
     DRAIN = 8  # wait for the registers (flag 1) and for the streams (flag 2)
-    WAIT = 9
+    WAIT = 9  # flag 2: meanwhile `irq` must be as flag 1
     RESET = 10  # for this many cycles, abandoning all that is queued
     PACE = 11
     PATIENCE = 12  # in units of 256 cycles
@@ -128,9 +130,14 @@ class Script:
     def log_reads(self, address: int, count: int) -> None:
         self._read(Operation.READ, address, np.zeros(count), 0, 2)
 
-    def poll(self, address: int, least: int, idle: Polling, zeros: int = 0) -> None:
-        """Read until the value is at least ``least``. The bits of ``zeros`` must read as 0."""
-        self._read(Operation.POLL, address, least, zeros, idle)
+    def poll(self, address: int, bits: int, idle: Polling, zeros: int = 0) -> None:
+        """Read until any of ``bits`` is set. The bits of ``zeros`` must read as 0."""
+        self._read(Operation.POLL, address, bits, zeros, idle)
+
+    def expect_irq(self, high: bool) -> None:
+        self.drain(streams=False)
+        self.wait(_IRQ_CYCLES)
+        self.add(Operation.WAIT, _IRQ_CYCLES, 2 | high)
 
     def send(
         self,

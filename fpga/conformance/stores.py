@@ -6,7 +6,7 @@ import numpy as np
 
 from assocore.fpga.conformance.fault_sets import fault_sets, of_kinds, upset_sets
 from assocore.fpga.conformance.host import ACCESS_CYCLES, Host
-from assocore.fpga.conformance.script import Polling
+from assocore.fpga.conformance.script import ALL_BITS, Polling
 from assocore.fpga.tile_writes import cursor_at, tile_writes
 from assocore.spec import registers as regs
 from assocore.spec.base_model import Integers
@@ -101,7 +101,7 @@ async def scrubbing(host: Host) -> None:
             for counter in regs.SCRUB_COUNTERS:
                 host.expect(counter, 0)
             await host.driver.scrub()
-            script.poll(regs.PASSES.address, 1, Polling.GO_ON)
+            script.poll(regs.PASSES.address, ALL_BITS, Polling.GO_ON)
             await host.driver.scrub(False)
             repairable = errors == 1 and layout.code.kind == "secded"
             host.expect(regs.REPAIRED, repairable)
@@ -109,7 +109,7 @@ async def scrubbing(host: Host) -> None:
                 host.expect(regs.DAMAGED, 0)
                 host.expect_tile(store, first // layout.code.word_bits)
             else:
-                script.poll(regs.DAMAGED.address, 1, Polling.GO_ON)
+                script.poll(regs.DAMAGED.address, ALL_BITS, Polling.GO_ON)
             await host.driver.upset({})
 
 

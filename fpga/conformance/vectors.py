@@ -20,7 +20,7 @@ def golden_vectors(model: Model, config: CoreConfig, preloaded: bool, seed: int)
 
 
 def rewrites_stores(config: CoreConfig) -> bool:
-    return sum(s.tiles * s.tile_words for s in config.stores.values()) <= _MOST_REWRITTEN_WORDS
+    return config.model_words <= _MOST_REWRITTEN_WORDS
 
 
 async def _vectors(model: Model, config: CoreConfig, preloaded: bool, seed: int) -> str:
@@ -55,4 +55,4 @@ class _ImageHost(Host):
         for store in self.config.stores:
             self.seek(store, 0)
             self.script.add(Operation.IMAGE, store)
-        self.loaded = True
+        self.loaded = self.has_model = True

@@ -1,13 +1,14 @@
 """Entries added, replaced and removed in a running core, by the C driver and by Python's."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from benches import drive, get
 from bundles import export, nearest, run
 
-from assocore.fpga.driver import Driver, complete
+from assocore.base.errors import AssocoreError
+from assocore.fpga.driver import Driver
 from assocore.fpga.tile_writes import upset_writes
 from assocore.golden.probes import random_states
 from assocore.golden.recall import recall
@@ -17,7 +18,6 @@ from assocore.spec.config import core_config
 from assocore.spec.entries import with_entry, without_entry
 from assocore.spec.faults import Faults, Store
 from assocore.spec.states import state_string
-from assocore.spec.stores import store_contents
 
 HERE = Path(__file__).parent
 BAD_ENTRY, FULL, DAMAGED_TILE = -6, -7, -8
@@ -170,47 +170,54 @@ def test_under_parity_an_error_stays_with_another_key_and_goes_with_the_old_one(
     session.check(compile_for(model))
 
 
-class Stores:
-    """A bus with the stores of a core behind it. It notes them after each tile that is written."""
+class Watcher:
+    """A bus that notes each tile that is written, and what the core then answers to ``probe``."""
 
-    def __init__(self, model):
-        self.layouts = {s.number: layout for s, layout in core_config(model).stores.items()}
-        self.words, self.history = images(model), []
+    def __init__(self, driver, probe):
+        self.bus, self.config, self.probe = driver.bus, driver.config, probe
+        self.other = Driver(driver.bus, driver.model, driver.config)
+        self.read, self.exchange, self.history = self.bus.read, self.bus.exchange, []
 
     async def write(self, address, values):
-        if address == regs.CURSOR.address:
-            place = regs.CURSOR.decode(int(values[0]))
-            self.layout = self.layouts[place["store"]]
-            self.tile = place["tile_row"] * self.layout.tiles_across + place["tile_column"]
-        for words in (
-            values.reshape(-1, self.layout.tile_words) if address == regs.DATA.address else ()
-        ):
-            self.words[self.layout.store][self.tile] = words
-            self.history.append((self.layout.store, self.tile, self.used()))
-            self.tile += 1
-
-    def used(self):
-        flags = self.layouts[Store.THRESHOLDS]
-        return flags.join(flags.unpack(self.words[Store.THRESHOLDS]))[0] & 1
+        if address != regs.DATA.address:
+            await self.bus.write(address, values)
+            return
+        place = await get(self.other, regs.CURSOR)
+        (layout,) = (s for s in self.config.stores.values() if s.store.number == place["store"])
+        first = place["tile_row"] * layout.tiles_across + place["tile_column"]
+        for tile, words in enumerate(values.reshape(-1, layout.tile_words), first):
+            await self.bus.write(address, words)
+            found = await self.other.recall(self.probe)
+            self.history.append((layout.store, tile, int(found.match[0])))
 
 
-def images(model):
-    return {store: contents.words(store) for store, contents in store_contents(model).items()}
-
-
-def test_the_python_driver_writes_one_entry_while_its_slot_is_empty():
+def test_the_python_driver_changes_entries_of_a_running_core():
     model = nearest("e2m1s2", 13, 35, 12, thresholds=True)
-    driver = Driver(bus := Stores(model), model, core_config(model))
     x, y = -model.x[5], -model.y[5]
-    complete(driver.replace(5, x, y))
-    # The tiles of slots 4 to 7.
-    assert {tile for store, tile, _ in bus.history if store == Store.WEIGHTS} == {4, 5, 6, 7}
-    assert {tile for store, tile, _ in bus.history if store == Store.ANSWERS} == {1, 4}
-    assert [used[5] for *_, used in bus.history] == [0] * (len(bus.history) - 1) + [1]
-    assert complete(driver.add(model.x[5], model.y[5])) == 9
-    complete(driver.remove(0))
-    assert bus.used().tolist() == [0] + [1] * 9 + [0] * 2
-    assert all((bus.words[store] == words).all() for store, words in images(driver.model).items())
-    kept = np.r_[1:5, 6:9]
-    assert (driver.model.units()[kept] == model.units()[kept]).all()
-    assert (recall(replace(driver.model, min_score=None), x).y == y).all()
+
+    async def bench(driver):
+        for call in (driver.add(x, y), driver.replace(5, x, y), driver.remove(5)):
+            with pytest.raises(AssocoreError, match="no model"):
+                await call
+        await driver.load()
+        driver.bus = watcher = Watcher(driver, x)
+        await driver.replace(5, x, y)
+        driver.bus, history = watcher.bus, watcher.history
+        # The tiles of slots 4 to 7. No recall meets the entry until it is whole.
+        assert {tile for store, tile, _ in history if store == Store.WEIGHTS} == {4, 5, 6, 7}
+        assert {tile for store, tile, _ in history if store == Store.ANSWERS} == {1, 4}
+        assert [match == 5 for *_, match in history] == [False] * (len(history) - 1) + [True]
+        assert await driver.add(model.x[5], model.y[5]) == 9
+        await driver.remove(0)
+        await driver.check()
+        probes = [x, *model.x]
+        found, golden = await driver.recall(probes), recall(driver.model, probes)
+        assert found.match[[0, 6]].tolist() == [5, 9]
+        assert 0 not in found.match
+        assert (found.y[0] == y).all()
+        for name in ("match", "score", "accepted", "y"):
+            assert getattr(found, name).tolist() == getattr(golden, name).tolist()
+        kept = np.r_[1:5, 6:9]
+        assert (driver.model.units()[kept] == model.units()[kept]).all()
+
+    drive(model, core_config(model, 16), bench)

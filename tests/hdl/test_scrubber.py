@@ -67,8 +67,9 @@ class Rig:
         await self.ctx.tick().repeat(passes * tiles * 16)
 
 
-def simulate(model, lanes, bench, *, load=True, watch=None, **options):
-    core = Core(core_config(model, lanes, **options))
+def simulate(model, lanes, bench, *, load=True, preloaded=False, watch=None, **options):
+    config = core_config(model, lanes, **options)
+    core = Core(config.starting_with(None) if preloaded else config)
     design = Fragment.get(core, None)
 
     async def attached(ctx):
@@ -233,7 +234,7 @@ def test_a_repair_never_undoes_a_write_of_the_host():
     simulate(bam(4, 4, "e1m0").protected("secded"), 16, bench)
 
 
-def test_undefined_ram_is_left_alone_until_it_is_loaded():
+def test_ram_is_left_alone_until_it_is_loaded_or_recalled_from():
     async def bench(rig):
         rig.upset(Store.WEIGHTS, 0, 1)
         await rig.idle()
@@ -242,7 +243,7 @@ def test_undefined_ram_is_left_alone_until_it_is_loaded():
         await rig.idle()
         assert await rig.counts("repaired") == [1]
 
-    simulate(secded(), 16, bench, load=False)
+    simulate(secded(), 16, bench, load=False, preloaded=True)
 
 
 def test_the_driver_names_the_protection_that_the_core_has():

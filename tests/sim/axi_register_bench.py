@@ -11,6 +11,7 @@ from cocotbext.axi import AxiResp
 
 from assocore.base.errors import AssocoreError
 from assocore.spec.faults import Faults
+from assocore.spec.registers import CURSOR
 
 
 @on_cores()
@@ -56,7 +57,8 @@ async def registers_reset_and_hold_their_listed_bits(dut, top):
         for name, value in zip(settings, values, strict=True):
             await rig.write(name, value)
         for name, value in zip(settings, values, strict=True):
-            assert await rig.read(name) == value & rig.registers[name]["mask"], name
+            kept = rig.registers[name]["mask"] ^ CURSOR.encode(unload=name == "CURSOR")
+            assert await rig.read(name) == value & kept, name
     await rig.reset()
     await rig.assert_reset_values()
 

@@ -1,0 +1,106 @@
+"""Checks that a core knows its model: whether it has one, and its checksum."""
+
+import numpy as np
+
+from assocore.fpga.conformance.host import ACCESS_CYCLES, Frames, Host
+from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, Polling
+from assocore.fpga.driver import SUM_CYCLES
+from assocore.fpga.tile_writes import cursor_at
+from assocore.spec import registers as regs
+from assocore.spec.checksum import checksum, summed_words
+from assocore.spec.faults import Store
+
+# A sum of this many words outlasts a few accesses, on a slow bus too.
+LONG_SUM = 48
+
+
+async def empty_core(host: Host) -> None:
+    """Until a model is loaded every probe is refused, and a bad frame keeps its own flag."""
+    if not host.has_model:
+        _refuses_probes(host)
+
+
+async def unfinished_load(host: Host) -> None:
+    """The model is in with the last word of whichever store comes last, and not a word sooner."""
+    script, stores = host.script, list(host.config.stores)
+    host.pace(BACK_TO_BACK)
+    turns = host.times(host.config.model_words * ACCESS_CYCLES // 4, 1, len(stores))
+    for turn in range(turns):
+        host.write(regs.CURSOR, unload=1)
+        host.has_model = False
+        host.expect(regs.CURSOR, 0)
+        for store in stores[turn:] + stores[:turn]:
+            words = host.tile_words(store, np.arange(host.config.stores[store].tiles)).ravel()
+            host.seek(store, 0)
+            script.put(regs.DATA.address, words[:-1])
+            _refuses_probes(host)
+            script.put(regs.DATA.address, words[-1:])
+            script.drain()
+            script.wait(ACCESS_CYCLES)
+            host.reset()
+        host.has_model = True
+        await host.recall(host.request(1))
+        host.expect_counts()
+
+
+def _refuses_probes(host: Host) -> None:
+    config, words = host.config, host.config.probe_words("x")
+    results = np.zeros((2, config.result_words), np.uint32)
+    results[:, -1] = regs.result_status(config).encode(no_model=1)
+    host.send(Frames(host.junk(2, words), results, {}))
+    host.send(host.bad_frames(words + 1))
+    host.expect_counts()
+
+
+async def model_checksum(host: Host) -> None:
+    """Sums that run alone, beside recalls and writes, and that a seek or a reset cuts short."""
+    script, data = host.script, regs.DATA.address
+    await host.driver.prepare(request := host.request(3))
+    cursor, count, total = summed_stretch(host)
+    if left := host.config.model_words - count:
+        host.unchecked.append(f"the checksum of the first {left:,} words of the stores")
+    for crowded in (False, True):
+        script.put(regs.CURSOR.address, cursor)
+        script.put(data, host.junk(1), error=True)
+        if count >= LONG_SUM:
+            script.get(data, 0, error=True)
+        with script.overlapping():
+            if crowded:
+                host.send(host.frames(request))
+                script.put(regs.CONTROL.address, [regs.CONTROL.encode(max_half_steps=1)] * 16)
+        await_sum(host)
+        host.expect(regs.STATUS, regs.STATUS.encode(summed=1))
+        script.put(data, host.junk(1), error=True)
+        script.get(data, [total, total])
+    for delay in range(SUM_CYCLES):
+        script.put(regs.CURSOR.address, cursor)
+        script.drain()
+        script.wait(delay)
+        host.expect_tile(Store.WEIGHTS, 0)
+    host.write(regs.CURSOR, store=Store.NEURONS, sum=1)
+    host.expect_counts()
+    host.expect(regs.CURSOR, regs.CURSOR.encode(store=Store.NEURONS, sum=1))
+    script.put(regs.CURSOR.address, cursor)
+    script.drain()
+    host.reset()
+    script.get(data, host.tile_words(Store.WEIGHTS, [0]))
+    host.expect_counts()
+
+
+def summed_stretch(host: Host) -> tuple[int, int, int]:
+    """The CURSOR of the longest sum that the effort allows, its words, and its checksum."""
+    words = summed_words(host.model)
+    most, count = host.times(SUM_CYCLES // 2, 2 * LONG_SUM, len(words)), 0
+    for layout in sorted(host.config.stores.values(), key=lambda each: -each.store.number):
+        if (tiles := min((most - count) // layout.tile_words, layout.tiles)) > 0:
+            cursor = cursor_at(layout, layout.tiles - tiles) | regs.CURSOR.encode(sum=1)
+            count += tiles * layout.tile_words
+        if tiles < layout.tiles:
+            break
+    host.script.be_patient(count * SUM_CYCLES)
+    return cursor, count, checksum(words[-count:])
+
+
+def await_sum(host: Host) -> None:
+    summed = regs.STATUS.encode(summed=1)
+    host.script.poll(regs.STATUS.address, summed, Polling.GO_ON, ALL_BITS ^ regs.STATUS.mask)
