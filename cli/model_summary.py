@@ -141,7 +141,7 @@ class ModelSummary:
             lines.append(_pdc(figures))
         if not figures or model.labels is not None:
             share = _share(report.recall, copies)
-            lines.append(f"{what} with {report.wrong_bits:,} wrong bits: {share}")
+            lines.append(f"{what} with {_wrong_bits(report.wrong_bits)}: {share}")
         if report.recall_with_faults:
             lines.append(f"The same under the faults: {_share(report.recall_with_faults, copies)}")
         if model.min_score is not None:
@@ -202,6 +202,10 @@ def _share(rate: Rate, what: str) -> str:
     return f"{rate.success:.3f} of {rate.probes:,} {what} ({interval})"
 
 
+def _wrong_bits(count: int) -> str:
+    return f"{count:,} wrong bit{'s' * (count != 1)}"
+
+
 def _listed(texts: list[str], separator: str) -> str:
     more = [f"and {len(texts) - _SHOWN:,} more"] if texts[_SHOWN:] else []
     return separator.join(texts[:_SHOWN] + more)
@@ -211,7 +215,7 @@ def _pdc(figures: dict[str, Any]) -> str:
     counted = "all" if figures["exhaustive"] else "a fresh sample of"
     text = (
         f"Exact recall (Pdc) is {figures['pdc']:.4f} over {counted} {figures['probes']:,} probes "
-        f"with {figures['errors']} wrong bits"
+        f"with {_wrong_bits(figures['errors'])}"
     )
     if figures["reached"]:
         return text

@@ -26,3 +26,12 @@ def bits(*states):
 
 def textbook():
     return train_hebb(bits("101010", "111000"), bits("1100", "1010"), Format(2, 1), scale=1)
+
+
+def recorded_part(new, old):
+    """What ``new`` has of the keys in ``old``: later releases may report more."""
+    if isinstance(old, dict):
+        return {key: recorded_part(new[key], part) for key, part in old.items()}
+    if isinstance(old, list):
+        return [recorded_part(*pair) for pair in zip(new, old, strict=True)]
+    return new

@@ -3,24 +3,17 @@
 import csv
 import json
 import shutil
+import tarfile
 
 import numpy as np
 import pytest
-from support import ROOT, assocore
+from support import ROOT, assocore, recorded_part
 
 from assocore.spec.model_file import load_model, save_model
 
 DATA = ROOT / "tests" / "data"
+RELEASES = ["0.1"]
 SWEEP = "sweep --n 32 --pairs 3,5 --format e2m1 --fault noise=0.2 --probe-errors 0.1 --sets 20"
-
-
-def recorded_part(new, old):
-    """What ``new`` has of the keys in ``old``: later releases may report more."""
-    if isinstance(old, dict):
-        return {key: recorded_part(new[key], part) for key, part in old.items()}
-    if isinstance(old, list):
-        return [recorded_part(*pair) for pair in zip(new, old, strict=True)]
-    return new
 
 
 def entries(path):
@@ -53,3 +46,31 @@ def test_a_finished_sweep_opens_and_runs_nothing_again(tmp_path):
     # The theory may improve; the counts may not change.
     counted = [{key: row[key] for key in ("pairs", "trials", "success")} for row in old]
     assert recorded_part(new, counted) == counted
+
+
+def unpacked(release, folder):
+    with tarfile.open(DATA / f"bundle-{release}.tar.xz") as archive:
+        for member in archive:
+            if member.isfile():
+                (folder / member.name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / member.name).write_bytes(archive.extractfile(member).read())
+    return folder
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_kept_bundle_is_written_again_with_its_options_and_without_force(release, tmp_path):
+    folder = unpacked(release, tmp_path / "rtl")
+    model = shutil.copy(folder / "kept.npz", tmp_path)
+    before = json.loads((folder / "kept.json").read_text())["options"]
+    assert "Kept your changes" not in assocore("verilog", model, "-o", folder).stdout
+    after = json.loads((folder / "kept.json").read_text())["options"]
+    assert recorded_part(after, before) == before
+    assocore("verilog", model, "-o", folder, "--check")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_core_of_a_kept_bundle_still_conforms(release, tmp_path):
+    rtl = ["--rtl", "kept.v", "--top", "kept", "--on", "icarus"]
+    done = assocore("cosim", "kept.npz", *rtl, cwd=unpacked(release, tmp_path))
+    assert "Conformance" in done.stdout
