@@ -262,6 +262,7 @@ def _print(found: "Exploration") -> None:
         f"{say.area(hardware, hardware.brams)} block RAMs and "
         f"{say.microseconds(hardware)} us per recall at {say.clock(found)}"
     )
+    print(f"  Back to back, it takes {say.probes_per_second(hardware)} probes per second")
     lines = say.remarks(found) + [say.cosimulation(found)] * found.met
     for line in lines + (found.cosim["failure"] if found.cosim else []):
         print(f"  {printable(line)}")

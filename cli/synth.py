@@ -46,6 +46,7 @@ def synth(
     from assocore.base.outputs import BITSTREAM, check_output
     from assocore.fpga.flow import DoesNotFit
     from assocore.fpga.synth import RESOURCES, synth
+    from assocore.golden.probes import DEFAULT_PROBE_ERRORS
     from assocore.spec.model_file import load_model
 
     if output and not board:
@@ -74,12 +75,19 @@ def synth(
         print_json(figures | facts)
     else:
         print(f"{config.describe()}, {config.lanes} lanes, on {built.target}")
-        values = [value if value is not None else "not routed" for value in figures.values()]
+        values = [*(figures[name] for name in RESOURCES), built.fmax_mhz or "not routed"]
         print_table((*RESOURCES.values(), "Fmax in MHz"), [values])
         if clock := built.clock_mhz or built.fmax_mhz:
             kind, cycles = config.memory, config.cycles(3)
             what = f"Three {kind.step}s take" if kind.recurrent else "A recall takes"
             print(f"{what} {cycles:,} cycles: {cycles / clock:,.2f} us at {clock:g} MHz")
+            stored = model.patterns("x") is not None
+            probes = f"with {DEFAULT_PROBE_ERRORS:.1%} errors" if stored else "of random states"
+            print(
+                f"The core sustains {built.probes_per_second:,.0f} probes per second"
+                + f", {probes}" * kind.recurrent
+                + ("; the UART takes fewer" if board else "")
+            )
         for note in notes:
             print(note)
     if board and not built.bitstream:

@@ -12,10 +12,13 @@ from assocore.fpga import flow
 from assocore.fpga.devices import DEFAULT_DEVICE, Device, device_named
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.verilog import core_verilog, with_lut_levels_apart, without_ram_contents
+from assocore.golden.probes import default_probes
+from assocore.golden.recall import recall
 from assocore.spec.build import Build
 from assocore.spec.core import CoreConfig
 from assocore.spec.limits import DEFAULT_STREAM_WIDTH
 from assocore.spec.model import Model
+from assocore.spec.throughput import probes_per_second
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 RESOURCES = {"luts": "LUTs", "ffs": "flip-flops", "brams": "block RAMs", "dsps": "DSPs"}
 # nextpnr needs a clock to aim at. It reports what it reached, whether or not that is as much.
 _AIM_MHZ = {"ecp5": 200, "ice40": 50}
+_TIMED_PROBES = 300
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +35,7 @@ class Synthesis:
 
     ``netlist`` is the synthesised design as Verilog. A board's design has a ``clock_mhz``, and a
     ``bitstream`` if it meets that clock. ``available`` is what the router says the device has.
+    ``probes_per_second`` is sustained over the streams, for the probes of ``typical_half_steps``.
     """
 
     config: CoreConfig
@@ -45,6 +50,7 @@ class Synthesis:
     clock_mhz: int | None = None
     bitstream: bytes | None = None
     available: dict[str, int] = field(default_factory=dict)
+    probes_per_second: float | None = None
 
     def __repr__(self) -> str:
         area = ", ".join(f"{getattr(self, name):,} {title}" for name, title in RESOURCES.items())
@@ -53,7 +59,7 @@ class Synthesis:
 
     @property
     def figures(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in (*RESOURCES, "fmax_mhz")}
+        return {name: getattr(self, name) for name in (*RESOURCES, "fmax_mhz", "probes_per_second")}
 
     def rows(self) -> list[dict[str, Any]]:
         """One row, so that those of several cores make a table."""
@@ -131,7 +137,18 @@ def synth(
     luts, ffs, brams, dsps = _resources(cells, device).values()
     figures = (luts, ffs, brams, dsps, fmax, versions, netlist / "netlist.v")
     clock = chosen.clock_mhz if chosen else None
-    return Synthesis(config, device.name, *figures, clock, bitstream, _resources(room, device))
+    rate = None
+    if mhz := clock or fmax:
+        rate = round(probes_per_second(config, mhz, typical_half_steps(model)), 1)
+    available = _resources(room, device)
+    return Synthesis(config, device.name, *figures, clock, bitstream, available, rate)
+
+
+def typical_half_steps(model: Model) -> list[int]:
+    """Those of noisy copies of the stored patterns, or of random states if the model has none."""
+    if not model.memory.recurrent:
+        return [1]
+    return list(recall(model, default_probes(model, "x", _TIMED_PROBES)).half_steps)
 
 
 def _resources(cells: dict[str, int], device: Device) -> dict[str, int]:

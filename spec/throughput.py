@@ -1,7 +1,7 @@
 """The sustained rate of a core whose streams never wait."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
 from assocore.spec.core import CoreConfig
@@ -28,13 +28,20 @@ def cycles_per_probe(
     return max(Fraction(busiest), Fraction(trip, config.buffers))
 
 
-def probes_per_second(
-    config: CoreConfig, mhz: float, half_steps: Iterable[int] = (1,), start: str = "x"
+def mean_cycles_per_probe(
+    config: CoreConfig, half_steps: Iterable[int] | Mapping[int, int], start: str = "x"
 ) -> float:
-    """The rate at that clock, for recalls that take these half-steps in turn.
+    """For recalls that take these half-steps, which may be counted already.
 
     For a mix of lengths it is exact if the engine is the slowest part in each of them.
     """
-    counts = Counter(map(int, half_steps))
-    cycles = sum(count * cycles_per_probe(config, steps, start) for steps, count in counts.items())
-    return float(1e6 * mhz * counts.total() / cycles)
+    counts = Counter(half_steps)
+    cycles = sum(n * cycles_per_probe(config, int(steps), start) for steps, n in counts.items())
+    return float(cycles / counts.total())
+
+
+def probes_per_second(
+    config: CoreConfig, mhz: float, half_steps: Iterable[int] = (1,), start: str = "x"
+) -> float:
+    """The rate at that clock, for recalls that take these half-steps."""
+    return 1e6 * mhz / mean_cycles_per_probe(config, half_steps, start)

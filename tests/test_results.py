@@ -79,6 +79,7 @@ def test_a_synthesis_prints_and_draws_its_figures():
     area = "1,234 LUTs, 56 flip-flops, 7 block RAMs, 0 DSPs"
     assert repr(built) == f"<ecp5-25f, 16 lanes: {area}, 77.5 MHz>"
     figures = {"luts": 1234, "ffs": 56, "brams": 7, "dsps": 0, "fmax_mhz": 77.5}
+    figures["probes_per_second"] = None
     assert built.rows() == [{"core": "6 x 4 e2m1 BAM", "lanes": 16, "target": "ecp5-25f"} | figures]
     (axes,) = replace(built, available={"brams": 56}).plot().axes
     assert [bar.get_height() for bar in axes.patches] == [1234, 56, 7, 0]

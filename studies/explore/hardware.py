@@ -14,6 +14,7 @@ from assocore.spec.core import CoreConfig
 from assocore.spec.layout import log2
 from assocore.spec.limits import MAX_LANES
 from assocore.spec.model import Model
+from assocore.spec.throughput import mean_cycles_per_probe
 from assocore.studies.explore.need import Need
 
 # How many recalls took each number of half-steps.
@@ -32,6 +33,7 @@ class Limit(Enum):
 class Hardware:
     """A core at one number of lanes. ``cycles`` is the mean of a recall, and ``slowest`` the most.
 
+    Where probes come back to back, a result follows every ``interval`` cycles on average.
     The area's ``source`` is "estimate" or, if it is the tools', "routed" or "synthesised".
     ``limit`` keeps it from meeting the need, and ``lacking`` is what the device is short of.
     """
@@ -41,6 +43,7 @@ class Hardware:
     brams: int
     cycles: float
     slowest: int
+    interval: float
     clock_mhz: float
     source: str = "estimate"
     fmax_mhz: float | None = None
@@ -55,18 +58,26 @@ class Hardware:
     def recall_us(self) -> float:
         return self.cycles / self.clock_mhz
 
+    @property
+    def probes_per_second(self) -> float:
+        return 1e6 * self.clock_mhz / self.interval
+
     def columns(self) -> dict[str, Any]:
         """Its cells in results.csv."""
         area = {"lanes": self.lanes, "luts": self.luts, "brams": self.brams}
         cycles = {"cycles": round(self.cycles, 1), "slowest_cycles": self.slowest}
         time = {name: getattr(self, name) for name in ("clock_mhz", "fmax_mhz", "recall_us")}
+        time["probes_per_second"] = round(self.probes_per_second, 1)
         return {**area, "area_source": self.source, **cycles, **time}
 
 
 def lane_options(config: CoreConfig, steps: Steps, need: Need) -> list[Hardware]:
-    """From one lane to as many as can be kept busy."""
+    """From one lane to as many as can be kept busy, and the most of all if they are faster."""
     most = min(max(TILE << (max(config.n, config.p) - 1).bit_length(), config.lanes), MAX_LANES)
-    return [with_lanes(config, 1 << power, steps, need) for power in range(log2(most) + 1)]
+    options = [with_lanes(config, 1 << power, steps, need) for power in range(log2(most) + 1)]
+    # Only the widest core sums more neurons at once.
+    widest = with_lanes(config, MAX_LANES, steps, need)
+    return [*options, widest] if widest.cycles < options[-1].cycles else options
 
 
 def choose_lanes(config: CoreConfig, steps: Steps, need: Need, lanes: int | None) -> Hardware:
@@ -95,7 +106,8 @@ def with_lanes(config: CoreConfig, lanes: int, steps: Steps, need: Need) -> Hard
     area = cost.estimate(config, need.device)
     mean = sum(config.cycles(taken) * count for taken, count in steps.items()) / steps.total()
     clock = need.clock_mhz or cost.usual_clock_mhz(need.device)
-    found = Hardware(lanes, area.luts, area.brams, mean, config.cycles(max(steps)), clock)
+    slowest, interval = config.cycles(max(steps)), mean_cycles_per_probe(config, steps)
+    found = Hardware(lanes, area.luts, area.brams, mean, slowest, interval, clock)
     if need.target and area.short_of:
         return replace(found, limit=Limit.ROOM, lacking=" and ".join(area.short_of))
     return _timed(found, need)

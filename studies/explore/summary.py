@@ -79,6 +79,11 @@ def microseconds(hardware: Hardware) -> str:
     return f"{time:,.0f}" if time >= 100 else f"{time:.3g}"
 
 
+def probes_per_second(hardware: Hardware) -> str:
+    rate = float(f"{hardware.probes_per_second:.3g}")
+    return f"{rate:,.0f}" if rate >= 100 else f"{rate:g}"
+
+
 def clock(found: Exploration) -> str:
     hardware = found.focus.hardware
     if found.need.clock_mhz:

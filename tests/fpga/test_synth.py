@@ -17,9 +17,10 @@ from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.synth import synth
 from assocore.fpga.verilog import core_verilog
 from assocore.golden.hebb import train_hebb
-from assocore.golden.probes import random_states
+from assocore.golden.probes import default_probes, random_states
 from assocore.golden.product.train import train_product
 from assocore.quant import Format
+from assocore.sim.recall import recall
 from assocore.sim.simulators import find_simulator
 from assocore.spec.config import BamConfig
 from assocore.spec.model_file import save_model
@@ -53,6 +54,9 @@ def test_figures_come_from_routing_and_then_from_the_cache(tmp_path):
     assert 500 < figures["luts"] < 3000
     assert 500 < figures["ffs"] < 3000
     assert 50 < figures["fmax_mhz"] < 400
+    probes = default_probes(model := hebb(64, 64), "x", 300)
+    cycles = recall(model, probes, on="verilator", lanes=16).cycles.mean()
+    assert figures["probes_per_second"] == pytest.approx(1e6 * figures["fmax_mhz"] / cycles)
     again = run(tmp_path, hebb(64, 64), "--lanes", 16, "--json")
     assert (again.stdout, again.stderr) == (first.stdout, "")
     assert "Three half-steps" in run(tmp_path, hebb(64, 64), "--lanes", 16).stdout

@@ -161,6 +161,27 @@ def test_batches_and_bad_frames_keep_their_order_through_stalls(case):
     simulate(case, bench)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_write_comes_after_every_probe_that_has_been_taken(count):
+    async def bench(ctx, core, driver):
+        config, s_axis = core.config, core.s_axis
+        request = Request(random_states(count, config.n, 0), "x", 2)
+        await driver.prepare(request)
+        ctx.set(s_axis.tlast, 1)
+        ctx.set(s_axis.tvalid, 1)
+        for (word,) in encode_probes(config, request.probes).tolist():
+            ctx.set(s_axis.tdata, word)
+            await ctx.tick().until(s_axis.tready)
+        ctx.set(s_axis.tvalid, 0)
+        # No result is taken meanwhile.
+        await driver.prepare(replace(request, max_half_steps=1))
+        assert (await driver.bus.read(regs.RECALLS.address, 1)).tolist() == [count]
+        words, *_ = await stream(ctx, core, [], count * config.result_words)
+        assert_golden(driver, config, request, words.reshape(count, -1))
+
+    simulate(Case("binary", 5, 3, 16), bench)
+
+
 @pytest.mark.parametrize("case", [PRODUCT, replace(NEAREST, n=8, keys=10)], ids=str)
 def test_each_of_overlapping_recalls_has_its_own_errors(case):
     """Errors in the first and the last word that a recall reads lie nearest to its neighbours."""

@@ -1,5 +1,6 @@
 """Is the recommendation the cheapest, and does it hold on probes that `explore` never drew?"""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from assocore.golden.measure import Measurer
 from assocore.golden.probes import random_states, with_errors
 from assocore.golden.train import train
 from assocore.quant import Format
-from assocore.spec.config import core_config
+from assocore.spec.config import BamConfig, core_config
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.model_file import load_model
 from assocore.spec.stores import stored_bits
@@ -25,6 +26,7 @@ from assocore.studies.explore import conclusion, hardware, page, recipe
 from assocore.studies.explore.baseline import nearest_neighbour
 from assocore.studies.explore.design import FormatFamily
 from assocore.studies.explore.evaluator import Evaluator, Stream
+from assocore.studies.explore.hardware import lane_options
 from assocore.studies.explore.need import Need, Space
 from assocore.studies.explore.run import explore
 from assocore.studies.explore.workload import Workload
@@ -207,6 +209,13 @@ def test_lanes_are_the_fewest_luts_that_meet_the_time(run):
     assert all(each.recall_us > 10 for each in found.lanes if each.luts < chosen.luts)
     assert chosen.luts == cost.estimate(core_config(found.model, chosen.lanes), "ecp5-25f").luts
     assert found.next_command.endswith(f"--lanes {chosen.lanes} --clock-mhz 50")
+    assert chosen.columns()["probes_per_second"] == pytest.approx(50e6 / chosen.cycles, abs=0.1)
+
+
+@pytest.mark.parametrize(("size", "most"), [(8, 32), (512, 4096)])
+def test_the_most_lanes_are_offered_where_they_help(size, most):
+    core = BamConfig(n=size, p=size, format="binary")
+    assert lane_options(core, Counter({3: 1}), Need(0.9, 0.05))[-1].lanes == most
 
 
 @pytest.mark.parametrize(
