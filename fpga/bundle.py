@@ -9,9 +9,9 @@ from assocore.fpga.conformance.script import connections
 from assocore.fpga.conformance.vectors import golden_vectors, rewrites_stores
 from assocore.fpga.devices import ECP5
 from assocore.fpga.flow import synthesis_script
-from assocore.fpga.names import DEFAULT_TOP, check_top
+from assocore.fpga.names import DEFAULT_TOP, bank_image, check_top
 from assocore.fpga.render import render
-from assocore.fpga.verilog import bank_image, core_verilog, with_preload
+from assocore.fpga.verilog import core_verilog
 from assocore.hdl.pins import pins
 from assocore.quant.packing import hex_image, pack_bits
 from assocore.spec import registers as regs
@@ -77,10 +77,9 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
     tiles = context["tiles"]
     images = {f"{top}_vectors.mem": golden_vectors(model, config, options.preload, options.seed)}
     images |= {f"{top}_{store}.mem": hex_image(w.reshape(-1, 1), 32) for store, w in tiles.items()}
-    verilog, templates = core_verilog(config, top), _EXACT | _STARTERS
+    verilog, templates = core_verilog(config, top, preload=options.preload), _EXACT | _STARTERS
     banks = {}
     if options.preload:
-        verilog = with_preload(verilog, config, top)
         templates |= {"streams.v": "{}_streams.v"}
         banks = {
             bank_image(top, store, bank): hex_image(words, layout.bank_bits)

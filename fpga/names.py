@@ -3,6 +3,7 @@
 import re
 
 from assocore.base.errors import AssocoreError
+from assocore.spec.faults import Store
 
 DEFAULT_TOP = "assocore_core"
 _LONGEST_TOP = 64
@@ -45,6 +46,10 @@ def check_top(name: str) -> None:
     for reason, pattern in _TAKEN.items():
         if re.fullmatch(pattern, name):
             raise AssocoreError(f"{name!r} cannot name a core: {reason}")
+
+
+def bank_image(top: str, store: Store, bank: int) -> str:
+    return f"{top}_{store}_bank{bank}.mem"
 
 
 def _is_reserved(name: str) -> bool:

@@ -37,6 +37,17 @@ class BankRam(wiring.Component):
         self._layout = layout
         super().__init__(_ram_ports(layout) | {"r_data": Out(layout.bank_bits)})
 
+    @property
+    def parameters(self) -> dict[str, int | str]:
+        """Those of the module that stands for this one in exported Verilog."""
+        return {
+            "WIDTH": len(self.w_data),
+            "PARTS": len(self.write),
+            "DEPTH": self._layout.depth,
+            "ADDRESS_BITS": len(self.address),
+            "STYLE": "block" if self._layout.asks_for_block_ram else "auto",
+        }
+
     def elaborate(self, platform: Any) -> Module:
         m, layout = Module(), self._layout
         attrs = {"ram_style": "block"} if layout.asks_for_block_ram else {}

@@ -31,10 +31,10 @@ _FAILURES = {1: "the core stopped answering", 2: "a register access got an error
 class DirectBus:
     """A ``Bus``. If the core was opened with ``flops``, its registers can be upset as well."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", verilog: str) -> None:
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdin is not None
         assert process.stdout is not None
-        self._process, self._verilog = process, verilog
+        self._process = process
         self._commands, self._answers = process.stdin.fileno(), process.stdout.fileno()
         self._queue, self._seconds = bytearray(), time_limit()
         os.set_blocking(self._commands, False)
@@ -57,7 +57,7 @@ class DirectBus:
     def flops(self) -> list[Flop]:
         """Every register and RAM of the core."""
         self._send(_LIST)
-        return find_flops(self._verilog, self._answer().astype(np.uint8).tobytes().decode())
+        return find_flops(self._answer().astype(np.uint8).tobytes().decode())
 
     def save(self) -> None:
         """Remember all that ``flops`` hold."""
@@ -124,7 +124,7 @@ def open_direct(
             except OSError as error:
                 raise ToolError(f"cannot run {command[0]}: {error.strerror}") from error
             stack.callback(stack.enter_context(process).kill)
-        yield DirectBus(process, verilog)
+        yield DirectBus(process)
 
 
 def run_direct(simulator: Simulator, config: CoreConfig, job: Job) -> Outcome:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from assocore.fpga.names import DEFAULT_TOP
 
 # The Verilog has no `always @*`, so each `reg` is a flip-flop or a RAM.
-_REG = re.compile(r"(?m)^  reg (?:signed )?(?:\[(\d+):0\] )?(\w+)(?: \[(\d+):0\])?")
-_MODULE = re.compile(r"(?ms)^module (\w+)\(.*?^endmodule")
+_REG = re.compile(r"(?m)^  (?:output )?reg +(?:\[\S+\] )?\w+(?: \[\S+\])?")
 
 
 @dataclass(frozen=True)
@@ -37,17 +36,12 @@ def exposed(verilog: str) -> str:
     return _REG.sub(r"\g<0> /* verilator public_flat_rw */", verilog)
 
 
-def find_flops(verilog: str, listing: str) -> list[Flop]:
-    """From the simulator's list, which has a line of scope, name and word size for each."""
-    shapes = {
-        (module[1], name): (int(top or 0) + 1, int(last or 0) + 1)
-        for module in _MODULE.finditer(verilog)
-        for top, name, last in _REG.findall(module[0])
-    }
+def find_flops(listing: str) -> list[Flop]:
+    """From the simulator's list: a line of scope, name, width, depth and word size for each."""
     flops = []
     for index, line in enumerate(listing.splitlines()):
-        scope, name, word_bytes = line.split()
+        scope, name, *numbers = line.split()
+        width, depth, word_bytes = map(int, numbers)
         path = tuple(scope.partition(f"{DEFAULT_TOP}.core")[2].split(".")[1:])
-        width, depth = shapes[f"{DEFAULT_TOP}__{'_'.join(path) or 'core'}", name]
-        flops.append(Flop(path, name, width, depth, index, int(word_bytes)))
+        flops.append(Flop(path, name, width, depth, index, word_bytes))
     return sorted(flops, key=lambda flop: (flop.path, flop.name))

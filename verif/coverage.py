@@ -108,7 +108,7 @@ def read_points(path: Path) -> Points:
         line = sources[file][int(point["l"]) - 1].strip()
         if point["t"] == "toggle":
             name, bit = re.match(r"(\w+)([^:]*)", point["o"]).groups()  # type: ignore[union-attr]
-            own = "register bits" if line.startswith("reg") else "other named bits"
+            own = "register bits" if "reg" in line.split() else "other named bits"
             kinds = ["port bits" if module == file.stem and "put " in line else own]
             place = f"{module}.{name}\t{bit}"
         else:

@@ -94,7 +94,11 @@ int main(int count, char** arguments) {
     if (scope->varsp())
       for (auto& [name, variable] : *scope->varsp()) {
         variables.push_back(&variable);
-        names += std::string(path) + " " + name + " " + std::to_string(variable.entSize()) + "\n";
+        size_t bits = variable.entBits(), bytes = variable.entSize();
+        names += std::string(path) + " " + name;
+        for (size_t number : {bits, variable.totalSize() / bytes, bytes})
+          names += " " + std::to_string(number);
+        names += "\n";
       }
   core->s_axi_awvalid = core->s_axi_wvalid = core->s_axi_arvalid = core->s_axis_tvalid = 0;
   core->s_axi_wstrb = 15, core->s_axi_bready = core->s_axi_rready = core->m_axis_tready = 1;

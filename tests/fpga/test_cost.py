@@ -2,11 +2,11 @@
 
 import importlib
 import json
-import re
 from collections import Counter
 
 import numpy as np
 import pytest
+from elaborated import variables
 from support import ROOT
 
 from assocore.base.errors import AssocoreError
@@ -55,9 +55,9 @@ def test_the_committed_runs_are_of_the_hardware_as_it_is(bench, kind):
     now = runs.synthesised(config, run["target"])
     assert now["brams"] == run["brams"]
     assert int(now["luts"]) == pytest.approx(int(run["luts"]), rel=0.05)
-    declared = re.findall(r"reg \[(\d+):0\] \S+ +\[(\d+):0\];", core_verilog(config))
-    listed = [(m.width - 1, m.depth - 1) for m in memories(config) for _ in range(m.copies)]
-    assert Counter((int(width), int(depth)) for width, depth in declared) == Counter(listed)
+    declared = [(width, depth) for *_, width, depth in variables(core_verilog(config)) if depth > 1]
+    listed = [(m.width, m.depth) for m in memories(config) for _ in range(m.copies)]
+    assert Counter(declared) == Counter(listed)
 
 
 @pytest.mark.parametrize("target", ["ecp5-85f", "ice40-up5k", "xc7"])

@@ -5,19 +5,21 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
-from amaranth import ClockDomain, Module
+from amaranth import ClockDomain, ClockSignal, Instance, Module
 from amaranth.back import rtlil
+from support import textbook
 
 from assocore.base.tools import run_tool
 from assocore.fpga import flow
 from assocore.fpga.devices import ECP5
 from assocore.fpga.manifest import write_bundle
-from assocore.fpga.verilog import without_ram_contents
+from assocore.fpga.verilog import core_verilog, without_ram_contents
 from assocore.golden.hebb import train_hebb
 from assocore.golden.probes import random_states
 from assocore.hdl.bank import BankRam
 from assocore.quant import Format
 from assocore.sim.simulators import find_simulator
+from assocore.spec.config import core_config
 from assocore.spec.faults import Store
 from assocore.spec.layout import StoreLayout
 
@@ -107,6 +109,12 @@ endmodule
 """
 
 
+def as_exported(ram):
+    parameters = {f"p_{name}": value for name, value in ram.parameters.items()}
+    inputs = {f"i_{name}": getattr(ram, name) for name in ("write", "address", "w_data")}
+    return Instance("mem__ram", **parameters, **inputs, i_clk=ClockSignal(), o_r_data=ram.r_data)
+
+
 @pytest.mark.parametrize(
     ("shape", "blocks"),
     [
@@ -115,15 +123,19 @@ endmodule
         pytest.param((128, 64, 1, 8, 8), 2, id="four tiles in a word"),
     ],
 )
-def test_a_ram_of_any_shape_keeps_its_timing(tmp_path, shape, blocks):
+@pytest.mark.parametrize("exported", [True, False], ids=["in a bundle", "on a board"])
+def test_a_ram_of_any_shape_keeps_its_timing(tmp_path, shape, blocks, exported):
     layout = StoreLayout(Store.WEIGHTS, *shape)
     ram, design = BankRam(layout), Module()
     design.domains.sync = domain = ClockDomain(reset_less=True)
-    design.submodules.ram, domain.clk.name = ram, "aclk"
+    design.submodules.ram, domain.clk.name = as_exported(ram) if exported else ram, "aclk"
     ports = [domain.clk, ram.write, ram.address, ram.w_data, ram.r_data]
+    (tmp_path / "mem.v").write_text(core_verilog(core_config(textbook()), "mem"))
     (tmp_path / "ram.il").write_text(without_ram_contents(rtlil.convert(design, ports=ports)))
     (tmp_path / "mem_ecp5.ys").write_text(flow.synthesis_script(ECP5))
-    netlist = synthesise(tmp_path, "read_rtlil ram.il; hierarchy -top top")
+    netlist = synthesise(
+        tmp_path, "read_verilog -defer mem.v; read_rtlil ram.il; hierarchy -top top"
+    )
     assert (netlist.count("DP16KD"), netlist.count('"OUTREG"')) == (blocks, 2 * blocks)
     sizes = {"width": layout.tile_bits, "tiles": layout.word_tiles, "depth": layout.depth}
     (tmp_path / "tb.v").write_text(RAM_BENCH.format(**sizes))

@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 import pytest
+from elaborated import variables
 from support import textbook
 
 from assocore.base.tools import ToolError
@@ -64,7 +65,9 @@ def test_a_refused_write_is_reported_by_the_next_answer(driver):
 
 
 def test_every_register_of_the_verilog_is_listed(driver):
-    assert len(driver.bus.flops()) == core_verilog(CONFIG).count("\n  reg ")
+    declared = {(path[2:], name, *shape) for path, name, *shape in variables(core_verilog(CONFIG))}
+    listed = {(flop.path, flop.name, flop.width, flop.depth) for flop in driver.bus.flops()}
+    assert listed == declared
 
 
 def test_an_upset_inverts_one_bit_at_its_cycle(driver):

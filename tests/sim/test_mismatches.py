@@ -103,7 +103,7 @@ def test_cosim_names_a_wrong_state_and_its_replay_shows_it_again(on, plant, fail
 
 def test_a_wrong_low_bit_of_one_sum_is_found_though_every_state_is_right(plant, failing):
     # Only the second probe's first sum is 16.
-    plant("trace_sums", "({0}) ^ (trace_layer == 0 && ({0}) % 32 == 16)")
+    plant("trace__sums", "({0}) ^ (trace__layer == 0 && ({0}) % 32 == 16)")
     Path("probes.txt").write_text("111111\n101010\n")
     arguments = ["model.npz", "probes.txt", "--on", "icarus", "--max-half-steps", "1", "--json"]
     report = json.loads(failing("cosim", *arguments))
@@ -136,7 +136,7 @@ def test_regress_fails_and_its_replay_runs_in_a_shell(plant, failing):
 
 
 def test_a_replay_has_the_same_faults_and_direction(plant, failing):
-    plant("trace_sums")
+    plant("trace__sums")
     faults = Faults(noise=0.3, open=0.2, sites=(Site("noise", Store.WEIGHTS, 1, 0, -37),), seed=9)
     report = cosim(textbook(), on="icarus", start="y", count=1, faults=faults)
     assert report.failure()[0] in failing(*shlex.split(report.replay.command)[1:])
@@ -144,7 +144,7 @@ def test_a_replay_has_the_same_faults_and_direction(plant, failing):
 
 def test_a_replay_has_the_same_upsets(plant, failing):
     # The first sum is 16 unless an upset changes it.
-    plant("trace_sums", "({0}) ^ (trace_layer == 0 && ({0}) % 32 != 16)")
+    plant("trace__sums", "({0}) ^ (trace__layer == 0 && ({0}) % 32 != 16)")
     options = {"on": "icarus", "max_half_steps": 1}
     assert cosim(textbook(), bits("101010"), **options).passed
     report = cosim(
@@ -179,7 +179,7 @@ def test_a_board_is_replayed_with_its_own_lanes_and_fault_logic(monkeypatch):
 
 
 def test_unknown_bits_are_a_mismatch_of_the_probe_that_has_them(plant):
-    plant("trace_sums", "({0}) % 32 == 16 ? 1'bx : ({0})")
+    plant("trace__sums", "({0}) % 32 == 16 ? 1'bx : ({0})")
     probes = bits("111111", "111111", "101010", "111111")
     report = cosim(textbook(), probes, on="icarus", max_half_steps=1, failures=None)
     assert not report.passed
