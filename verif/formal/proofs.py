@@ -16,6 +16,7 @@ from verif.formal.engines import accumulator, ending
 from verif.formal.framing import order
 from verif.formal.protection import protection
 from verif.formal.prover import Bench, Verdict, prove
+from verif.formal.widths import converters
 from verif.planted import call_with, mutants
 
 
@@ -150,6 +151,18 @@ PROOFS = (
             (_FRAMED, "a refused probe overtakes a recall"),
             (_NEAREST, "a probe comes in with every buffer in use"),
         )
+    ),
+    Proof(
+        "downsizers",
+        partial(converters, pairs=((32, 8), (32, 16), (64, 32), (128, 32))),
+        "pdr",
+        "a wide beat's null words are sent",
+    ),
+    Proof(
+        "upsizers",
+        partial(converters, pairs=((8, 32), (16, 32), (32, 64), (32, 128))),
+        "pdr",
+        "a beat is overwritten while it waits",
     ),
     Proof(
         "AXI4-Lite", partial(registers, config=_FRAMED), "pdr", "a write does not wait for a recall"
