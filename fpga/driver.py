@@ -2,6 +2,7 @@
 
 from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from assocore.base.errors import AssocoreError
 from assocore.fpga.match_words import decode_match
 from assocore.fpga.tile_writes import changed_writes, upset_writes
-from assocore.golden.score import scored
+from assocore.golden.score import score_needs_x, scored
 from assocore.golden.success import labels_of
 from assocore.quant import Format
 from assocore.quant.packing import Words, pack_bits, unpack_bits
@@ -45,7 +46,10 @@ class CoreError(AssocoreError):
 
 
 class Bus(Protocol):
-    """A way to a core's registers and streams. Calls take effect in order, but may be queued."""
+    """A way to a core's registers and streams. Calls take effect in order, but may be queued.
+
+    If it has ``packet_words``, it pays for each transfer, and a batch may have that many words.
+    """
 
     async def write(self, address: int, values: Words) -> None:
         """Write each value in turn to one register."""
@@ -214,34 +218,70 @@ class Driver:
         max_half_steps: int = DEFAULT_HALF_STEPS,
         faults: Faults = NO_FAULTS,
         mask: ArrayLike | None = None,
+        batch: int | None = None,
+        y_only: bool = False,
     ) -> Recalls:
-        """Recall each row of ``probes``, as ``assocore.golden.recall.recall`` does."""
+        """Recall each row of ``probes``, as ``assocore.golden.recall.recall`` does.
+
+        A transfer carries up to ``batch`` probes under one TLAST, or with True all of them. By
+        default it carries one, unless the bus has packets to fill. With ``y_only`` the core leaves
+        out layer x, which is then returned as unknown.
+        """
         request = Request.checked(self.model, probes, start, max_half_steps, faults, mask)
-        return await self.run(request)
+        return await self.run(request, batch, y_only)
 
     def labels(self, recalls: Recalls) -> list[str | None]:
         """For each recall that was accepted, the label whose code is near its y; else None."""
         return labels_of(self.model, recalls)
 
-    async def prepare(self, request: Request) -> None:
-        """Set the faults, the rejection threshold, the direction and the step limit."""
+    async def prepare(self, request: Request, batch: bool = False, y_only: bool = False) -> None:
+        """Set the faults, the rejection threshold and CONTROL."""
+        if (batch or y_only) and self.config.first_release:
+            raise AssocoreError("a core of release 0.1 has neither batches nor results of y alone")
         if not (self.config.mask or request.probes.all()):
             raise AssocoreError("this core takes no unknown bits; build it with --with-mask")
         await self._set_faults(request.faults)
         await self.upset(request.faults.upsets)
         await self.set_min_score()
+        limit, from_y = request.max_half_steps, request.start == "y"
         await self._set(
-            regs.CONTROL, max_half_steps=request.max_half_steps, from_y=request.start == "y"
+            regs.CONTROL, max_half_steps=limit, from_y=from_y, batch=batch, y_only=y_only
         )
 
-    async def run(self, request: Request) -> Recalls:
-        await self.prepare(request)
-        config = self.config
-        longest = config.cycles(request.max_half_steps, request.start)
-        frames = await self.bus.exchange(
-            encode_probes(config, request.probes), config.result_words, longest
-        )
-        return scored(self.model, request, decode_results(self.model, config, request, frames))
+    async def run(
+        self, request: Request, batch: int | None = None, y_only: bool = False
+    ) -> Recalls:
+        model, config, start = self.model, self.config, request.start
+        unscored = y_only and "x" in config.result_layers and score_needs_x(model, start)
+        if unscored and model.min_score_from(start) is not None:
+            raise AssocoreError("this model rejects such probes by layer x; leave out y_only")
+        probes, words = encode_probes(config, request.probes), config.result_length(y_only)
+        size = self._batch_size(batch, len(probes), max(probes.shape[1], words))
+        await self.prepare(request, bool(batch) or size > 1, y_only)
+        longest, frames = config.cycles(request.max_half_steps, start), []
+        for part in filter(len, np.split(probes, [len(probes) // size * size])):
+            count = min(size, len(part))
+            transfers = part.reshape(len(part) // count, -1)
+            try:
+                results = await self.bus.exchange(transfers, count * words, count * longest)
+            except CoreError as error:
+                # The bus counts transfers.
+                if error.probe is not None:
+                    error.probe = error.probe * count + sum(map(len, frames))
+                raise
+            frames.append(results.reshape(-1, words))
+        recalls = decode_results(model, config, request, np.concatenate(frames), y_only)
+        return recalls if unscored else scored(model, request, recalls)
+
+    def _batch_size(self, batch: int | None, probes: int, words: int) -> int:
+        """The probes in a transfer. Each takes so many words in one direction or the other."""
+        packet = getattr(self.bus, "packet_words", None)
+        if batch is None:
+            batch = bool(packet) and not self.config.first_release
+        if not isinstance(batch, Integral) or batch < 0:
+            raise AssocoreError(f"batch must be True, False or a number of probes, not {batch!r}")
+        size = probes if batch is True else min(batch, probes)
+        return max(min(size, packet // words) if packet else size, 1)
 
     async def _put(self, model: NearestModel, slot: int) -> int:
         """The slot is empty while it changes, so that no recall meets half an entry."""
@@ -344,7 +384,7 @@ def decode_probes(config: CoreConfig, start: str, frames: Words) -> States:
 def refusal(config: CoreConfig, start: str, whole: ArrayLike) -> int:
     """The status word that refuses a probe, or 0. ``whole`` says which words have all bytes."""
     words, due = np.asarray(whole, np.bool_), config.probe_words(start)
-    short = len(words) < due or not words[:due].all()
+    short = len(words) <= due and words.sum() < due
     return regs.RESULT_STATUS.encode(early_last=short, late_last=len(words) > due)
 
 

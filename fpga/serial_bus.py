@@ -40,6 +40,8 @@ def open_serial(port: str, *, timeout: float = 0.5, attempts: int = 6) -> Iterat
 class SerialBus:
     """A ``Bus`` on which lost and damaged bytes cost only time; ``repeats`` counts how often."""
 
+    packet_words = link.MOST_ACCESSES
+
     def __init__(self, line: serial.Serial, timeout: float, attempts: int) -> None:
         self._line, self._timeout, self._attempts = line, timeout, attempts
         self._sequence, self._unread, self.repeats = 0, b"", 0

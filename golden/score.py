@@ -24,6 +24,12 @@ def scored(model: Model, request: Request, recalls: Recalls) -> Recalls:
     return replace(recalls, score=score, accepted=accepted)
 
 
+def score_needs_x(model: Model, start: str) -> bool:
+    """Whether a BAM's result is scored by its final layer x."""
+    table = answer_table(model, start)
+    return (table.layer if table else start) == "x"
+
+
 def _host_scores(model: Model, request: Request, recalls: Recalls) -> Integers:
     """The probe's overlap with the stored pattern that gives its result, or the best of several.
 

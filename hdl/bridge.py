@@ -54,7 +54,10 @@ class SerialCore(wiring.Component):
             axi.rready.eq(1),
             probes.tdata.eq(request.word),
             probes.tlast.eq(last_word),
+            # The first results of a batch come while its probes are still going in.
             results.tready.eq(1),
+            answer.push.eq(results.tvalid),
+            answer.word.eq(results.tdata),
         ]
         for valid, ready in (("awvalid", "awready"), ("wvalid", "wready"), ("arvalid", "arready")):
             with m.If(getattr(axi, ready)):
@@ -103,7 +106,6 @@ class SerialCore(wiring.Component):
                 with m.Elif(probes.tready):
                     m.next = "NEXT"
             with m.State("RESULT"):
-                m.d.comb += [answer.push.eq(results.tvalid), answer.word.eq(results.tdata)]
                 with m.If(results.tvalid & results.tlast):
                     m.next = "NEXT"
             with m.State("SEND"):

@@ -101,4 +101,6 @@ class Core(wiring.Component):
         m.submodules.result_width = outward = converter(32, width)
         wiring.connect(m, probes, inward.i)
         wiring.connect(m, outward.o, results)
+        # A word that the converter is not asked for may be the mailbox's.
+        m.d.comb += framing.incomplete.eq(inward.incomplete & inward.o.tready)
         return inward.o, outward.i

@@ -19,7 +19,7 @@ REQUEST = Word(
     (
         Field("sequence", 8, "counts from 1 to 255 and round; 0 starts a conversation"),
         Field(
-            "operation", 8, "write each word, read `count` times, or recall the words as a probe"
+            "operation", 8, "write each word, read `count` times, or send the words as one transfer"
         ),
         Field("address", 8, "the register"),
         Field("count", 8, "how many reads"),

@@ -10,7 +10,16 @@ from functools import partial
 
 import numpy as np
 
-from assocore.fpga.conformance import arithmetic, bus, mailbox, model, races, stores, streams
+from assocore.fpga.conformance import (
+    arithmetic,
+    bus,
+    mailbox,
+    model,
+    races,
+    stores,
+    streams,
+    transfers,
+)
 from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.script import RANDOM
 from assocore.fpga.conformance.unknown_bits import unknown_bits
@@ -38,7 +47,7 @@ class Check:
             host.reset()
 
 
-def _knows_its_model(config: CoreConfig) -> bool:
+def _after_first_release(config: CoreConfig) -> bool:
     return not config.first_release
 
 
@@ -53,7 +62,7 @@ CHECKS = (
     Check("long stalls", bus.long_stalls),
     Check("partial strobes", bus.partial_strobes),
     Check("error responses", bus.error_responses),
-    Check("an empty core", model.empty_core, _knows_its_model),
+    Check("an empty core", model.empty_core, _after_first_release),
     Check("reading the stores back", stores.stored_model),
     Check("the cursor", stores.cursor),
     Check(THE_MODEL, None),
@@ -64,14 +73,18 @@ CHECKS = (
     Check("stalled streams", streams.stalled_streams),
     Check("early and late TLAST", streams.misplaced_last),
     Check("the direction", streams.direction),
+    Check("batches and y alone", transfers.batches, _after_first_release),
+    Check("interrupted batches", transfers.interrupted_batches, _after_first_release),
+    Check("missing bytes", transfers.missing_bytes, lambda config: config.stream_width != 32),
+    Check("odd TKEEP", transfers.odd_tkeep, lambda config: config.stream_width > 32),
     Check("the step limit", streams.step_limit),
     Check("the counters", streams.counters),
     Check("STATUS.busy", races.busy),
     Check("accesses during recalls", races.accesses_during_recalls),
     Check("resets in recalls", races.resets_in_recalls),
     Check("resets in transfers", races.resets_in_transfers),
-    Check("an unfinished load", model.unfinished_load, _knows_its_model, writes=True),
-    Check("the checksum", model.model_checksum, _knows_its_model),
+    Check("an unfinished load", model.unfinished_load, _after_first_release, writes=True),
+    Check("the checksum", model.model_checksum, _after_first_release),
     Check("the mailbox", mailbox.recalls, _has_mailbox),
     Check("the mailbox and the streams", mailbox.beside_the_streams, _has_mailbox),
     Check("the mailbox in sums and resets", mailbox.interruptions, _has_mailbox),

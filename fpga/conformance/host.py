@@ -228,8 +228,8 @@ class Host:
         results[:, -1] = regs.RESULT_STATUS.encode(early_last=excess < 0, late_last=excess > 0)
         return Frames(self.junk(count, words), results, {regs.BAD_FRAMES: np.ones(count, np.int64)})
 
-    def send(self, frames: Frames) -> None:
-        self.script.send(frames.probes, frames.results)
+    def send(self, frames: Frames, **how: Any) -> None:
+        self.script.send(frames.probes, frames.results, **how)
         self.count(frames)
 
     def count(self, frames: Frames) -> None:

@@ -122,8 +122,8 @@ async def resets_in_recalls(host: Host) -> None:
 async def resets_in_transfers(host: Host) -> None:
     """Reset with half a tile, half a frame or half a write taken, or with an answer on offer."""
     script, tile = host.script, host.tile_words(Store.WEIGHTS, [0])[0]
-    words = host.config.probe_words("x")
-    late, short = host.bad_frames(words + 2), host.bad_frames(words - 1 or 2)
+    words, beat = host.config.probe_words("x"), host.config.beat_words
+    late, short = host.bad_frames(words + 1 + beat), host.bad_frames(words - 1 or 2)
     cases = [(channel, STAGE_CYCLES) for channel in ("aw", "w", "b", "r", "results")]
     cases += [(channel, delay) for delay in range(1, host.times(1000, 4, 16)) for channel in "br"]
     for turn, (channel, delay) in enumerate(cases):
@@ -133,7 +133,7 @@ async def resets_in_transfers(host: Host) -> None:
         host.pace(holding(channel))
         with script.overlapping():
             host.send(late)
-            script.send(late.probes[:, : -1 if turn % 2 else 1], late.results, last=False)
+            script.send(late.probes[:, : -1 if turn % 2 else beat], late.results, last=False)
             if channel == "r":
                 script.get(regs.DATA.address, 0, mask=0)
             else:

@@ -74,7 +74,7 @@ async def direction(host: Host) -> None:
             with script.overlapping():
                 script.send(frames.probes[:, :cut], frames.results, last=False)
                 script.wait(STAGE_CYCLES + 4 * host.config.stream_cycles(cut))
-                host.write(regs.CONTROL, from_y=not from_y, max_half_steps=1)
+                host.write(regs.CONTROL, from_y=not from_y, max_half_steps=1, batch=1, y_only=1)
                 script.drain(streams=False)
                 host.send(
                     replace(frames, probes=frames.probes[:, cut:], results=frames.results[:, :0])
