@@ -194,7 +194,7 @@ CASES = (
     Case("e3m4", 32, 16, 16),
     Case("e2m1", 21, 38, 64, thresholds=True, protection="secded", conformance=True),
     Case("e2m1", 7, 7, 8, faults=True, thresholds=True, kind="hopfield"),
-    Case("e3m2", 37, 37, 64, kind="hopfield"),
+    Case("e3m2", 37, 37, 64, kind="hopfield", stream_width=16),
     Case(
         "e2m0", 11, 11, 32, thresholds=True, kind="hopfield", protection="parity", conformance=True
     ),
@@ -214,9 +214,9 @@ CASES = (
     Case("e2m1", 13, 6, 32, kind="product", hidden=6, protection="secded", conformance=True),
     Case("e2m3", 19, 41, 8, kind="product", hidden=3, exponent_format="e4m1", table_bits=7),
     Case("e1m4", 70, 35, 256, kind="product", hidden=9, exponent_format="e3m3"),
-    Case("e2m1", 35, 16, 32, mask=True, conformance=True),
+    Case("e2m1", 35, 16, 32, mask=True, stream_width=8, conformance=True),
     Case("binary", 8, 8, 4, faults=True, kind="hopfield", mask=True),
-    Case("binary", 21, 38, 32, protection="parity", conformance=True),
+    Case("binary", 21, 38, 32, protection="parity", stream_width=512, conformance=True),
     Case("binary", 7, 7, 4, faults=True, kind="hopfield", protection="secded"),
     Case("binary", 9, 11, 32, kind="product", hidden=6),
     Case("e1m1s3", 21, 18, 64, conformance=True),
@@ -230,7 +230,17 @@ CASES = (
     Case("binary", 7, 1, 4, faults=True, kind="nearest", keys=5, protection="parity"),
     Case("e1m0", 6, 3, 16, faults=True, thresholds=True, kind="nearest", labelled=True),
     Case("e1m1s3", 37, 70, 64, thresholds=True, kind="nearest", keys=9, mask=True),
-    Case("e5m2", 4, 3, 1, kind="nearest", keys=1, protection="parity", conformance=True),
+    Case(
+        "e5m2",
+        4,
+        3,
+        1,
+        kind="nearest",
+        keys=1,
+        protection="parity",
+        stream_width=128,
+        conformance=True,
+    ),
 )
 
 
