@@ -9,6 +9,7 @@ from assocore.fpga.conformance.script import connections
 from assocore.fpga.conformance.vectors import golden_vectors, rewrites_stores
 from assocore.fpga.devices import ECP5
 from assocore.fpga.flow import synthesis_script
+from assocore.fpga.model_image import model_image
 from assocore.fpga.names import DEFAULT_TOP, bank_image, check_top
 from assocore.fpga.render import render
 from assocore.fpga.verilog import core_verilog
@@ -100,7 +101,8 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
     for template, name in templates.items():
         texts[name.format(top)] = render(template.format(kind=config.kind), context)
     return {name: text.encode() for name, text in texts.items()} | {
-        f"{top}.npz": model_bytes(model)
+        f"{top}.npz": model_bytes(model),
+        f"{top}_model.bin": model_image(model),
     }
 
 

@@ -33,9 +33,13 @@ def c_words(words: Any) -> str:
     return _lines([f"0x{word:08X}u," for word in words.ravel().tolist()], 7)
 
 
-def c_score(least: int | None) -> str:
+def host_score(least: int | None) -> int:
     """A threshold of the host's scores, all of which lie far inside 32 bits. None rejects none."""
-    return "INT32_MIN" if least is None else str(min(max(least, -(1 << 30)), 1 << 30))
+    return -(1 << 31) if least is None else min(max(least, -(1 << 30)), 1 << 30)
+
+
+def c_score(least: int | None) -> str:
+    return "INT32_MIN" if least is None else str(host_score(least))
 
 
 def _lines(items: list[str], count: int) -> str:

@@ -17,7 +17,7 @@ from assocore.quant import Format
 from assocore.quant.packing import Words, pack_bits, unpack_bits
 from assocore.spec import registers as regs
 from assocore.spec.base_model import Integers
-from assocore.spec.checksum import model_checksum
+from assocore.spec.checksum import model_checksum, polls
 from assocore.spec.config import core_config
 from assocore.spec.core import CoreConfig
 from assocore.spec.entries import with_entry, without_entry
@@ -33,8 +33,6 @@ from assocore.spec.stores import check_upsets, store_contents
 Result = TypeVar("Result")
 
 _NO_MODEL = "the core has no model, or a load is half done; load one"
-# More than the core takes to add a word to its checksum.
-SUM_CYCLES = 16
 
 
 class CoreError(AssocoreError):
@@ -132,9 +130,11 @@ class Driver:
             raise AssocoreError("a core of release 0.1 has no checksum; use read_back")
         await self._require_model()
         await self._set(regs.CURSOR, sum=1)
-        for _ in range(SUM_CYCLES * self.config.model_words):
+        for _ in range(polls(self.config)):
             if (await self._get(regs.STATUS))["summed"]:
-                return (await self._get(regs.DATA))["value"]
+                total = (await self._get(regs.DATA))["value"]
+                await self._set(regs.CURSOR)
+                return total
         raise CoreError("the core did not finish its checksum; stop the probes and try again", None)
 
     async def check(self) -> None:

@@ -52,7 +52,8 @@ def installed_versions() -> dict[str, str]:
 
 def file_digest(name: str, content: bytes) -> str:
     # A checkout on Windows changes the line ends, and that is no edit.
-    return digest([content if name.endswith(".npz") else content.replace(b"\r\n", b"\n")])
+    binary = name.endswith((".npz", ".bin"))
+    return digest([content if binary else content.replace(b"\r\n", b"\n")])
 
 
 def bundle_tops(folder: Path) -> list[str]:

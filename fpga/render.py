@@ -6,10 +6,13 @@ from typing import Any
 
 import jinja2
 
+from assocore.fpga import model_image
 from assocore.fpga.c_source import LONGEST_STRING, c_characters, c_score, c_string, c_words, utf8
 from assocore.fpga.conformance.script import Operation
+from assocore.spec import checksum
 from assocore.spec import registers as regs
 from assocore.spec.answer_table import FEWEST_MARKS
+from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_HALF_STEPS
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -33,7 +36,11 @@ def _environment(folder: Path) -> jinja2.Environment:
     environment.globals |= {
         "longest_c_string": LONGEST_STRING,
         "fewest_marks": FEWEST_MARKS,
+        "usual_half_steps": DEFAULT_HALF_STEPS,
+        "most_half_steps": MAX_HALF_STEPS,
         "regs": regs,
+        "checksum": checksum,
+        "file_format": model_image,
         "Operation": Operation,
     }
     return environment

@@ -8,11 +8,21 @@ change to one word shows, as does an exchange of any two, or two wrong bits with
 import numpy as np
 
 from assocore.quant.packing import Words
+from assocore.spec.core import CoreConfig
+from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.stores import store_contents
 
 ROTATIONS, KEPT_BITS = (5, 14), 0xCFDDFDBF
 TWO_BIT_WORDS = 14_000_000
+# More than the core takes to add a word.
+SUM_CYCLES = 16
+
+
+def polls(config: CoreConfig) -> int:
+    """How often a host reads STATUS before it gives a sum up. Recalls may be in the way."""
+    recalls = (config.buffers + 1) * config.cycles(DEFAULT_HALF_STEPS)
+    return min(SUM_CYCLES * config.model_words + recalls, 2**32 - 1)
 
 
 def checksum(words: Words) -> int:

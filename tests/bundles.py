@@ -3,8 +3,10 @@
 import os
 import re
 import subprocess
+import tempfile
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -94,6 +96,30 @@ def run(*command, cwd, fails=False, **variables):
     )
     assert bool(done.returncode) == fails, done.stdout[-8000:]
     return done.stdout
+
+
+@cache
+def _runtime():
+    """Verilator's run-time library, built once; and the command that compiles with it."""
+    folder = tempfile.TemporaryDirectory()
+    include = Path(run("verilator", "--getenv", "VERILATOR_ROOT", cwd=".").strip(), "include")
+    command = ["c++", "-std=c++17", "-I.", f"-I{include}", f"-I{include / 'vltstd'}"]
+    source = Path(folder.name, "runtime.cc")
+    source.write_text('#include "verilated.cpp"\n#include "verilated_threads.cpp"')
+    run(*command, "-c", source, cwd=folder.name)
+    return folder, [*command, source.with_suffix(".o"), "-pthread"]
+
+
+def verilated(folder, firmware, *macros):
+    """Build the program ``drive`` from C firmware and the folder's ``mem.v``."""
+    strict = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-Wconversion"]
+    run("cc", *strict, "-I.", "-c", firmware, "-o", "firmware.o", cwd=folder)
+    run("verilator", "--cc", "-Wno-lint", "--prefix", "Vcore", "mem.v", cwd=folder)
+    units = [*(folder / "obj_dir").glob("*.cpp"), Path(__file__).parent / "fpga/drive.cpp"]
+    (folder / "all.cc").write_text("".join(f'#include "{unit}"\n' for unit in units))
+    options = ["-Iobj_dir", '-DMODEL_HEADER="mem_model.h"', *macros, "-o", "drive"]
+    run(*_runtime()[1], *options, "all.cc", "firmware.o", cwd=folder)
+    return folder
 
 
 def icarus(*arguments, cwd, fails=False):

@@ -4,10 +4,9 @@ import numpy as np
 
 from assocore.fpga.conformance.host import ACCESS_CYCLES, Frames, Host
 from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, Polling
-from assocore.fpga.driver import SUM_CYCLES
 from assocore.fpga.tile_writes import cursor_at
 from assocore.spec import registers as regs
-from assocore.spec.checksum import checksum, summed_words
+from assocore.spec.checksum import SUM_CYCLES, checksum, summed_words
 from assocore.spec.faults import Store
 
 # A sum of this many words outlasts a few accesses, on a slow bus too.

@@ -36,7 +36,9 @@ def test_recorded_options_hold_until_they_are_given_again(verilog, workspace):
     core = (workspace / "rtl/mem.v").read_bytes()
     printed = verilog("other.npz -o rtl")
     assert "Kept the recorded options: lanes 16, protection secded" in printed
-    assert "Updated mem_vectors.mem, mem_weights.mem, mem_model.h, mem.npz" in printed
+    assert (
+        "Updated mem_vectors.mem, mem_weights.mem, mem_model.h, mem.npz, mem_model.bin" in printed
+    )
     assert (workspace / "rtl/mem.v").read_bytes() == core
     assert not list(workspace.glob("rtl/assocore_core*"))
     assert write_bundle(RETRAINED, "rtl").options == BundleOptions(

@@ -48,6 +48,15 @@ void bus_write(void *context, uint32_t offset, uint32_t value) {
     handshake(core, core.s_axi_bready, core.s_axi_bvalid, core.s_axi_rdata);
 }
 
+#ifdef HAS_IRQ
+// The interrupt line, a cycle later.
+int core_irq(void *context) {
+    Vcore &core = *static_cast<Vcore *>(context);
+    tick(core);
+    return core.irq;
+}
+#endif
+
 int bus_exchange(void *context, const uint32_t *probe, size_t probe_words, uint32_t *result,
                  size_t result_words) {
     Vcore &core = *static_cast<Vcore *>(context);

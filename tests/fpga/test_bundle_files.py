@@ -29,7 +29,13 @@ def test_retraining_changes_the_weights_and_keeps_an_edited_core(folder, tmp_pat
     before = contents(folder)
     survey = write_bundle(RETRAINED, folder, OPTIONS)
     assert survey.edited == ["mem.v"]
-    assert set(survey.stale) == {"mem.npz", "mem_model.h", "mem_vectors.mem", "mem_weights.mem"}
+    assert set(survey.stale) == {
+        "mem.npz",
+        "mem_model.bin",
+        "mem_model.h",
+        "mem_vectors.mem",
+        "mem_weights.mem",
+    }
     fresh = contents(export(RETRAINED, tmp_path / "fresh", lanes=4))
     assert contents(folder) == fresh | {"mem.v": before["mem.v"]}
 
@@ -73,7 +79,7 @@ def test_files_of_earlier_options_go_unless_they_are_edited_or_foreign(tmp_path)
 
 def test_a_checkout_with_crlf_is_no_edit(folder):
     for name, content in contents(folder).items():
-        if name != "mem.npz":
+        if not name.endswith((".npz", ".bin")):
             (folder / name).write_bytes(content.replace(b"\n", b"\r\n"))
     assert check_bundle(MODEL, folder).matches
     write_bundle(MODEL, folder, BundleOptions("mem", lanes=1))

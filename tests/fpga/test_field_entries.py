@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from benches import drive, get
-from bundles import export, nearest, run
+from bundles import export, nearest, run, verilated
 
 from assocore.base.errors import AssocoreError
 from assocore.fpga.driver import Driver
@@ -20,28 +20,17 @@ from assocore.spec.faults import Faults, Store
 from assocore.spec.states import state_string
 
 HERE = Path(__file__).parent
-BAD_ENTRY, FULL, DAMAGED_TILE = -6, -7, -8
+BAD_ENTRY, FULL, DAMAGED_TILE, NO_MODEL = -6, -7, -8, -9
 
 
-@pytest.fixture(scope="module")
-def compile_for(tmp_path_factory):
-    """From a model to the folder of a program, with one run-time library for all."""
-    shared = tmp_path_factory.mktemp("runtime")
-    include = Path(run("verilator", "--getenv", "VERILATOR_ROOT", cwd=shared).strip(), "include")
-    cxx = ["c++", "-std=c++17", "-I.", f"-I{include}", f"-I{include / 'vltstd'}"]
-    (shared / "runtime.cc").write_text('#include "verilated.cpp"\n#include "verilated_threads.cpp"')
-    run(*cxx, "-c", "runtime.cc", cwd=shared)
+@pytest.fixture
+def compile_for(tmp_path):
+    """From a model to the folder of a program."""
 
     def build(model):
-        folder = export(model, tmp_path_factory.mktemp("core"), lanes=4)
-        strict = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-Wconversion"]
-        run("cc", *strict, "-I.", "-c", HERE / "entries.c", cwd=folder)
-        run("verilator", "--cc", "-Wall", "--prefix", "Vcore", "mem.vlt", "mem.v", cwd=folder)
-        units = [*(folder / "obj_dir").glob("*.cpp"), HERE / "drive.cpp"]
-        (folder / "all.cc").write_text("".join(f'#include "{unit}"\n' for unit in units))
-        objects = ["all.cc", "entries.o", shared / "runtime.o", "-pthread"]
-        run(*cxx, "-Iobj_dir", '-DMODEL_HEADER="mem_model.h"', *objects, "-o", "drive", cwd=folder)
-        return folder
+        export(model, tmp_path, lanes=4)
+        run("verilator", "--lint-only", "-Wall", "mem.vlt", "mem.v", cwd=tmp_path)
+        return verilated(tmp_path, HERE / "entries.c")
 
     return build
 
@@ -57,6 +46,8 @@ class Session:
         self.flag_words = stores[Store.THRESHOLDS].tile_words
         keys, answers = stores[Store.WEIGHTS], stores[Store.ANSWERS]
         self.entry_words = keys.tiles_across * keys.tile_words + answers.rows * answers.tile_words
+        for change in ("add", "replace", "remove"):
+            self.command(change, status=NO_MODEL)
         self.command("load", writes=sum(s.tiles * s.tile_words for s in stores.values()))
 
     def command(self, name, first=0, bits="", answer=0, status=0, writes=0):
