@@ -21,6 +21,8 @@ def restyled(verilog: str) -> str:
     """
     # Wires that only rename a register repeat its initial value as an attribute.
     verilog = re.sub(r"(?m)^ *\(\* init = .*\n", "", verilog)
+    # A RAM of one word has an address of no bits, which nothing reads.
+    verilog = re.sub(r"(?m)^  wire \[-1:0\] \w+;\n", "", verilog)
     verilog = re.sub(r"(?<=\d'h)0+(?=[\da-f])", "", verilog)
     verilog = re.sub(r"(?m)^(    \.[A-Z_]+\()32'd", r"\1", verilog)
     return _MODULE.sub(lambda module: _restyled(*module.groups()), verilog)

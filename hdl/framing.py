@@ -213,7 +213,8 @@ def _by_buffer(m: Module, name: str, write: Any, buffer: Signal, value: Any, wan
     """Keep a value for each buffer, and return that of the ``wanted`` one."""
     ram: Any = memory.Memory(shape=len(value), depth=1 << len(buffer), init=[])
     m.submodules[name] = ram
-    writer, reader = ram.write_port(), ram.read_port(domain="comb")
+    writer = ram.write_port()
+    reader = ram.read_port(domain="comb")
     m.d.comb += [
         writer.en.eq(write),
         writer.addr.eq(buffer),

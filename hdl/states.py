@@ -151,7 +151,8 @@ def _ram(m: Module, name: str, size: int, writes: list[_Use], reads: list[_Use])
         return Mux(use.en, first, place(others)) if others else first
 
     grain = min(32, *(len(use.port.data) for use in writes))
-    writer, data = ram.write_port(granularity=grain), writes[0].data
+    writer = ram.write_port(granularity=grain)
+    data = writes[0].data
     enables = reduce(or_, (_enables(use, width, grain) for use in writes))
     # A wide RAM is spread over the chip, so its writes start from registers.
     late = int(width > max(32, len(data)))
@@ -161,7 +162,8 @@ def _ram(m: Module, name: str, size: int, writes: list[_Use], reads: list[_Use])
         writer.en.eq(delay(m, enables, late, f"{name}_enables")),
     ]
 
-    reader, asked = ram.read_port(), wire(m, place(reads), f"{name}_place")
+    reader = ram.read_port()
+    asked = wire(m, place(reads), f"{name}_place")
     m.d.comb += [reader.addr.eq(asked[log2(width) :]), reader.en.eq(Cat(u.en for u in reads).any())]
     with m.If(reader.en):
         offset = register(m, asked[: log2(width)], f"{name}_offset")

@@ -36,7 +36,7 @@ def test_every_module_is_different_and_every_port_has_a_name_of_its_own(kind, ev
         options = EVERYTHING | {"mask": model.memory.unknown_bits}
         config = core_config(model.protected("secded"), 32, **options)
     verilog = core_verilog(config, "mem", preload=everything)
-    assert not re.search(r"\bport__\d|\\|\bU__\d", verilog)
+    assert not re.search(r"\bport__\d|\\|\bU__\d|\[-1:0\]", verilog)
     found = modules(verilog)
     assert len(set(found.values())) == len(found) > 8
     assert not re.search(r"(?m)^ +(input|output) .*;$", re.sub("//.*", "", verilog))
