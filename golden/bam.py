@@ -20,18 +20,19 @@ class Bam(Recurrent):
         steps = []
         running, source = np.arange(count), probes
         for half_step in range(1, max_half_steps + 1):
-            old = states[target][running]
+            # A slice is faster than the numbers of all rows.
+            rows = running if len(running) < count else slice(None)
+            old = states[target][rows]
             new, sums = self._step(source, old, target, trace)
-            states[target][running] = new
-            half_steps[running] = half_step
+            changed = (new != old).any(axis=1) if half_step > 1 else None
+            states[target][rows], half_steps[rows] = new, half_step
             if sums is not None:
                 steps.append(HalfStep(target, running, sums, new))
-            if half_step > 1:
-                changed = (new != old).any(axis=1)
-                converged[running[~changed]] = True
-                running, new = running[changed], new[changed]
-                if not len(running):
+            if changed is not None and (going := np.count_nonzero(changed)) < len(running):
+                converged[rows] = ~changed
+                if not going:
                     break
+                running, new = running[changed], new[changed]
             source, target = new, other_layer(target)
         # An unknown neuron that was never computed reads as +1.
         states[start] |= 1

@@ -1,12 +1,17 @@
-"""The random fault map: uniform draws that depend on the seed and the site alone."""
+"""The random fault map: uniform draws that depend on the seed and the site alone.
+
+Numbers are held as bit planes: the first axis counts their bits, the lowest first, and the last has
+a bit for each tile, eight to a byte. A rotation is then a slice, and a comparison one pass a bit.
+"""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from assocore.spec.draws import (
+    GRID,
     LEVEL_BITS,
     OWN_BITS,
     RING_BITS,
@@ -19,70 +24,94 @@ from assocore.spec.draws import (
 )
 from assocore.spec.faults import Store
 
-Halves = tuple[NDArray[np.uint16], NDArray[np.uint16]]
-Draws = NDArray[np.uint32]
+Planes = NDArray[np.uint8]
+
+# Tiles go through in blocks of this many bytes, so that the temporaries stay in the cache.
+_BLOCK_BYTES = 1 << 10
 
 
-class TileDraws:
-    """Some draws of the tiles in some rows of a store's tiles.
+def draws_below(
+    levels: Levels, store: Store, grid: tuple[int, int], numbers: range, bounds: Sequence[int]
+) -> tuple[Planes, Planes]:
+    """For each of ``bounds`` and each of these draws, the tiles whose draw is below the bound.
 
-    ``draws`` has a row for each of ``numbers`` and a column a tile; they are compared with levels.
-    ``words`` has the hashed words that they come from.
+    ``grid`` counts the tiles down and across. Beside that comes the lowest bit of each word.
     """
+    rows = range(numbers.start // GRID, -(-numbers.stop // GRID))
+    tiles = _mix(_places(range(grid[0]), grid[1]), _planes((levels.site_key,)), TILE_ROUNDS)
+    keys = _word_constants(store, GRID + rows.stop) ^ _planes((levels.draw_key,))
+    below = np.empty((len(bounds), len(rows), GRID, tiles.shape[-1]), np.uint8)
+    lowest = np.empty((GRID, tiles.shape[-1]), np.uint8)
+    for first in range(0, tiles.shape[-1], _BLOCK_BYTES):
+        block = np.s_[..., first : first + _BLOCK_BYTES]
+        words = _mix(tiles[block], keys, WORD_ROUNDS)
+        own = words.reshape(-1, words.shape[-1]).take(_ring_planes(rows), axis=0)
+        own ^= words[-OWN_BITS:, None, :GRID]
+        for found, bound in zip(below, bounds, strict=True):
+            found[block] = _below([*tiles[block][-SHARED_BITS:], *own], bound)
+        lowest[block] = words[0, :GRID]
+    below = below.reshape(len(bounds), -1, tiles.shape[-1])
+    return below[:, numbers.start % GRID :][:, : len(numbers)], lowest
 
-    def __init__(
-        self, levels: Levels, store: Store, rows: range, columns: int, numbers: Sequence[int]
-    ) -> None:
-        first, second, turn = _recipes(tuple(numbers))
-        tiles = _tiles(levels, rows, columns)
-        self.words = _words(levels, store, tiles, int(second.max()) + 1)
-        ring = (self.words & np.uint32(((1 << RING_BITS) - 1) << (32 - RING_BITS)))[second]
-        self.draws: Draws = ring << turn[:, None]
-        ring >>= RING_BITS - turn[:, None]
-        self.draws |= ring
-        self.draws ^= self.words[first]
-        self.draws >>= np.uint32(32 - OWN_BITS)
-        self.draws <<= np.uint32(SHARED_BITS)
-        self.draws |= tiles[0].astype(np.uint32) >> np.uint32(16 - SHARED_BITS)
 
-
-def neuron_draws(levels: Levels, row: int, count: int) -> Draws:
+def dead_neurons(levels: Levels, row: int, count: int) -> NDArray[np.bool_]:
     """A neuron is a tile of its own, with one draw."""
-    words = _words(levels, Store.NEURONS, _tiles(levels, range(row, row + 1), count), 1)
-    return words.ravel() >> np.uint32(32 - LEVEL_BITS)
+    tiles = _mix(_places(range(row, row + 1), count), _planes((levels.site_key,)), TILE_ROUNDS)
+    key = _planes((levels.draw_key ^ word_constant(Store.NEURONS, 0),))
+    draws = _mix(tiles, key, WORD_ROUNDS)[-LEVEL_BITS:]
+    return np.unpackbits(_below(list(draws), levels.dead), count=count).view(np.bool_)
 
 
-@cache
-def _recipes(numbers: tuple[int, ...]) -> Draws:
-    return np.array([draw_recipe(number) for number in numbers], np.uint32).T
+def _below(planes: Sequence[Planes], bound: int) -> Planes:
+    """The highest bit in which a number differs from the bound decides.
+
+    The lowest planes may be ones that many numbers share.
+    """
+    if bound >> len(planes):
+        return np.full_like(planes[-1], 0xFF)
+    at_least = np.full_like(planes[0], 0xFF)
+    for bit, plane in enumerate(planes):
+        combine = np.bitwise_and if bound >> bit & 1 else np.bitwise_or
+        at_least = combine(at_least, plane, at_least if at_least.shape == plane.shape else None)
+    return ~at_least
 
 
-@cache
-def _word_constants(store: Store, count: int) -> NDArray[np.int64]:
-    return np.array([[word_constant(store, word)] for word in range(count)])
-
-
-def _tiles(levels: Levels, rows: range, columns: int) -> Halves:
-    row = np.array(rows, np.uint16).repeat(columns)
-    column = np.tile(np.arange(columns, dtype=np.uint16), len(rows))
-    return _mix((row, column), np.array([levels.site_key]), TILE_ROUNDS)
-
-
-def _words(levels: Levels, store: Store, tiles: Halves, count: int) -> Draws:
-    high, low = _mix(tiles, levels.draw_key ^ _word_constants(store, count), WORD_ROUNDS)
-    return high.astype(np.uint32) << np.uint32(16) | low
-
-
-def _mix(halves: Halves, keys: NDArray[np.int64], rounds: int) -> Halves:
-    high, low = halves[0] ^ (keys >> 16).astype(np.uint16), halves[1] ^ keys.astype(np.uint16)
+def _mix(words: Planes, keys: Planes, rounds: int) -> Planes:
+    """Each word under each key. A round adds (high <<< 1 & high <<< 8) ^ high <<< 2 to low."""
+    mixed = words ^ keys
+    low, high, both = mixed[:16], mixed[16:], np.empty_like(mixed[:16])
     for _ in range(rounds):
-        low ^= _rotate(high, 1) & _rotate(high, 8)
-        low ^= _rotate(high, 2)
+        np.bitwise_and(high[15], high[8], both[0])
+        np.bitwise_and(high[:7], high[9:], both[1:8])
+        np.bitwise_and(high[7:15], high[:8], both[8:])
+        both[:2] ^= high[14:]
+        both[2:] ^= high[:14]
+        low ^= both
         high, low = low, high
-    return high, low
+    return np.concatenate([low, high]) if rounds % 2 else mixed
 
 
-def _rotate(half: NDArray[np.uint16], by: int) -> NDArray[np.uint16]:
-    rotated = half << np.uint16(by)
-    rotated |= half >> np.uint16(16 - by)
-    return rotated
+def _planes(words: tuple[int, ...]) -> Planes:
+    """Of 32-bit words that all tiles share."""
+    return -(np.array(words)[:, None] >> np.arange(32)[:, None, None] & 1).astype(np.uint8)
+
+
+@lru_cache(maxsize=8)
+def _places(rows: range, columns: int) -> Planes:
+    """Each tile's row and column as one word."""
+    words = np.add.outer(np.array(rows, np.uint32) << 16, np.arange(columns, dtype=np.uint32))
+    return np.array([[np.packbits(words & 1 << bit > 0)] for bit in range(32)])
+
+
+@cache
+def _word_constants(store: Store, count: int) -> Planes:
+    return _planes(tuple(word_constant(store, word) for word in range(count)))
+
+
+@cache
+def _ring_planes(rows: range) -> NDArray[np.intp]:
+    """For each own bit of these rows of draws, the plane that its rotated word gives it."""
+    recipes = np.array([[draw_recipe(row * GRID + at) for at in range(GRID)] for row in rows])
+    bits = np.arange(RING_BITS - OWN_BITS, RING_BITS)[:, None, None]
+    rotated = (bits - recipes[..., 2]) % RING_BITS + 32 - RING_BITS
+    return np.asarray(rotated * (GRID + rows.stop) + recipes[..., 1], np.intp)

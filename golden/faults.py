@@ -1,5 +1,6 @@
 """Stored values as they read: upsets; flip, stuck0, stuck1; protection; decoding; open; noise."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -8,19 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.golden.fault_map import TileDraws, neuron_draws
+from assocore.golden.fault_map import Planes, dead_neurons, draws_below
 from assocore.golden.protection import Flags, decode
 from assocore.quant import Format
-from assocore.spec.draws import bit_draw
-from assocore.spec.faults import BIT_KINDS, UNIT_GAIN, Faults, Site, Store
-from assocore.spec.layout import Tiling
+from assocore.quant.tiles import TILE
+from assocore.spec.draws import Levels, bit_draw
+from assocore.spec.faults import BIT_KINDS, GAIN_BITS, UNIT_GAIN, Faults, Site, Store
+from assocore.spec.layout import Tiling, ceil_div
 from assocore.spec.model import Model
-from assocore.spec.protection import Bits, Code
+from assocore.spec.protection import Code
 from assocore.spec.recalls import Recalls
 from assocore.spec.stores import Contents
 
-# Tiles go through in blocks, so that the temporaries stay in the processor's cache.
-_BLOCK_TILES = 1 << 11
+# Tiles are spread into bits in blocks, so that the temporaries stay in the processor's cache.
+_BLOCK_TILES = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,102 +54,134 @@ def flagged(recalls: Recalls, model: Model, errors: Flags) -> Recalls:
 def read_store(contents: Contents, store: Store, faults: Faults) -> Reading:
     """The stored fields, in their own type, after their bit faults and their protection."""
     tiling = contents.tiling(store)
-    code = tiling.code
-    grid = (tiling.tiles_down, tiling.tiles_across)
-    corrected, detected = np.zeros(grid, np.bool_), np.zeros(grid, np.bool_)
-    if not (faults.hit("bit") or faults.upsets):
-        return Reading(contents.fields, corrected, detected, contents.shifts)
-    tiles, lost = contents.tiles(store), np.zeros((tiling.tiles, code.codewords), np.bool_)
-    for block, rows in _blocks(tiling):
-        upset, flip, stuck0, stuck1 = _masks(faults, tiling, block, rows)
-        hit = np.flatnonzero((upset | flip | stuck0 | stuck1).any(axis=0))
-        at = block.start + hit
-        words = code.spread(np.ascontiguousarray(tiles[at].T)) ^ (upset ^ flip).take(hit, axis=1)
-        words = words & ~stuck0.take(hit, axis=1) | stuck1.take(hit, axis=1)
-        if code.checks and len(hit):
-            words, corrected.flat[at], lost.T[:, at] = decode(code, words)
-            detected.flat[at] = lost[at].any(axis=1)
-        tiles[at] = code.gather(words).T
-    each = tiling.join(lost.repeat(code.sites // code.codewords, 1)) if detected.any() else None
-    return Reading(tiling.join(tiles), corrected, detected, tiling.shifts(tiles), each)
+    code, fields, shifts, lost = tiling.code, contents.fields, contents.shifts, None
+    corrected = detected = np.zeros((tiling.tiles_down, tiling.tiles_across), np.bool_)
+    if not (faults.hit("bit") or store in faults.upsets):
+        return Reading(fields, corrected, detected, shifts)
+    wrong = _wrong_bits(contents, tiling, faults)
+    if code.checks:
+        # The codes are linear, so what a checker does depends on the wrong bits alone.
+        wrong, mended, spoilt = decode(code, wrong)
+        corrected, detected = _flags(np.array([mended, np.bitwise_or.reduce(spoilt)]), tiling)
+        if detected.any():
+            lost = _matrix(_flags(spoilt.repeat(code.sites // code.codewords, 0), tiling))
+    if wrong.any():
+        planes = wrong[: code.field_bits].reshape(code.sites, code.bits, -1).swapaxes(0, 1)
+        changes = _matrix(_numbers(planes, tiling, fields.dtype))
+        fields = fields ^ changes[: tiling.rows, : tiling.columns]
+        if shifts is not None:
+            shifts = shifts ^ _numbers(wrong[code.field_bits :], tiling, shifts.dtype)
+    if lost is not None:
+        lost = lost[: tiling.rows, : tiling.columns]
+        fields = fields * ~lost
+    return Reading(fields, corrected, detected, shifts, lost)
 
 
 def read_weights(contents: Contents, fmt: Format, store: Store, faults: Faults) -> Reading:
-    """The weights in the format's unit, or in sixteenths of it if ``faults.noisy``."""
+    """The weights in the format's unit, or in sixteenths of it if ``faults.noisy``.
+
+    They are of the narrowest integer type that holds any such weight.
+    """
     reading = read_store(contents, store, faults)
-    weights = fmt.units(reading.values, reading.shifts)
+    largest = fmt.largest_units << (GAIN_BITS if faults.noisy else 0)
+    weights = fmt.units(reading.values, reading.shifts, np.min_scalar_type(-1 - largest))
     if reading.lost is not None and not fmt.has_zero:
-        weights[reading.lost] = 0
-    if faults.open or faults.noise or faults.sites:
+        weights *= ~reading.lost
+    if faults.hit("weight"):
         weights *= _gains(faults, contents.tiling(store))
     return Reading(weights, reading.corrected, reading.detected)
 
 
 def alive(row: int, count: int, faults: Faults) -> Flags:
     """Which neurons in one row of ``Store.NEURONS`` contribute to sums."""
-    living = np.ones(count, np.bool_)
-    if faults.dead:
-        levels = faults.levels
-        living = neuron_draws(levels, row, count) >= levels.dead
+    living = ~dead_neurons(faults.levels, row, count) if faults.dead else np.ones(count, np.bool_)
     for site in _sites(faults, Store.NEURONS, "dead"):
         if site.row == row:
             living[site.column] = False
     return living
 
 
-def _masks(faults: Faults, tiling: Tiling, block: slice, rows: range) -> Bits:
-    """The upsets, and then the faults of each of ``BIT_KINDS``, in a block of words."""
+def _wrong_bits(contents: Contents, tiling: Tiling, faults: Faults) -> Planes:
+    """For each bit of a word, the tiles in which it reads otherwise than it was written."""
     code, levels = tiling.code, faults.levels
-    masks = np.zeros((1 + len(BIT_KINDS), code.word_bits, block.stop - block.start), np.bool_)
-    by_kind = dict(zip(BIT_KINDS, masks[1:], strict=True))
+    shape = code.word_bits, ceil_div(tiling.tiles, 8)
+    masks: dict[str, Planes] = defaultdict(lambda: np.zeros(shape, np.uint8))
     # The levels are cumulative, and a later fault overrides an earlier one.
-    if random_kinds := [kind for kind in BIT_KINDS if getattr(faults, kind)]:
-        draws = TileDraws(levels, tiling.store, rows, tiling.tiles_across, _bit_draws(code)).draws
-        for kind in random_kinds:
-            np.less(draws, getattr(levels, kind), out=by_kind[kind])
+    if kinds := [kind for kind in BIT_KINDS if getattr(faults, kind)]:
+        numbers, order = _bit_draws(code)
+        below, _ = _draws(levels, tiling, numbers, [getattr(levels, kind) for kind in kinds])
+        masks.update(zip(kinds, below.take(order, axis=1), strict=True))
     for site in _sites(faults, tiling.store, *BIT_KINDS):
         tile, within = tiling.locate(site.row, site.column)
-        if block.start <= tile < block.stop:
-            by_kind[site.kind][code.places.index((within, site.value)), tile - block.start] = True
+        masks[site.kind][code.places.index((within, site.value)), tile // 8] |= 0x80 >> tile % 8
+    wrong = masks["flip"]
     if tiling.store in faults.upsets:
-        upset, bits = np.divmod(np.asarray(faults.upsets[tiling.store], np.int64), code.word_bits)
-        here = (block.start <= upset) & (upset < block.stop)
-        masks[0, bits[here], upset[here] - block.start] = True
-    return masks
+        upsets = np.asarray(faults.upsets[tiling.store], np.int64)
+        hit, tiles = np.zeros((code.word_bits, 8 * shape[1]), np.bool_), upsets // code.word_bits
+        hit.ravel()[(upsets - tiles * code.word_bits) * hit.shape[1] + tiles] = True
+        wrong ^= np.packbits(hit, axis=1)
+    if masks.keys() - {"flip"}:
+        values = contents.tiles(tiling.store)
+        blocks = (values[at : at + _BLOCK_TILES] for at in range(0, len(values), _BLOCK_TILES))
+        stored = np.hstack([np.packbits(code.spread(it.T.copy()), axis=1) for it in blocks])
+        wrong = ((stored ^ wrong) & ~masks["stuck0"] | masks["stuck1"]) ^ stored
+    return wrong
 
 
 @cache
-def _bit_draws(code: Code) -> tuple[int, ...]:
-    return tuple(bit_draw(code.sites, *place) for place in code.places)
+def _bit_draws(code: Code) -> tuple[range, NDArray[np.intp]]:
+    """The draws that a word's bits use, and the place of each bit's among them."""
+    numbers = np.array([bit_draw(code.sites, *place) for place in code.places])
+    return range(numbers.min(), numbers.max() + 1), numbers - numbers.min()
 
 
 def _gains(faults: Faults, tiling: Tiling) -> NDArray[np.int8]:
     """What multiplies each weight; 0 if it is open."""
-    levels = faults.levels
-    shape = (tiling.sites, tiling.tiles)
+    levels, shape = faults.levels, (tiling.sites, tiling.tiles_down, tiling.tiles_across)
     gains = np.full(shape, UNIT_GAIN if faults.noisy else 1, np.int8)
     opened = np.zeros(shape, np.bool_)
-    for block, rows in _blocks(tiling) if faults.open or faults.noise else ():
-        tiles = TileDraws(levels, tiling.store, rows, tiling.tiles_across, range(tiling.sites))
-        opened[:, block] = tiles.draws < levels.open
+    if faults.open or faults.noise:
+        below, negative = _draws(levels, tiling, range(tiling.sites), [levels.open, levels.wide])
+        opened = _flags(below[0], tiling)
         if faults.noise:
-            spread = (tiles.draws < levels.wide) + np.int8(levels.spread)
-            gains[:, block] += spread * (1 - 2 * (tiles.words[: tiling.sites].astype(np.int8) & 1))
+            spread = _flags(below[1], tiling) + np.int8(levels.spread)
+            gains += spread * (1 - 2 * _flags(negative, tiling).view(np.int8))
     for site in _sites(faults, tiling.store, "open"):
-        opened.T[tiling.locate(site.row, site.column)] = True
+        opened.reshape(tiling.sites, -1).T[tiling.locate(site.row, site.column)] = True
     for site in _sites(faults, tiling.store, "noise"):
-        gains.T[tiling.locate(site.row, site.column)] = site.value
-    return tiling.join((gains * ~opened).T)
+        gains.reshape(tiling.sites, -1).T[tiling.locate(site.row, site.column)] = site.value
+    return _matrix(gains * ~opened)[: tiling.rows, : tiling.columns]
 
 
 def _sites(faults: Faults, store: Store, *kinds: str) -> Iterator[Site]:
     return (site for site in faults.sites if site.store == store and site.kind in kinds)
 
 
-def _blocks(tiling: Tiling) -> Iterator[tuple[slice, range]]:
-    """Runs of tiles, and the rows of tiles that they fill."""
-    across = tiling.tiles_across
-    step = max(_BLOCK_TILES // across, 1)
-    for start in range(0, tiling.tiles_down, step):
-        rows = range(tiling.tiles_down)[start : start + step]
-        yield slice(rows.start * across, rows.stop * across), rows
+def _draws(
+    levels: Levels, tiling: Tiling, numbers: range, bounds: list[int]
+) -> tuple[Planes, Planes]:
+    grid = tiling.tiles_down, tiling.tiles_across
+    return draws_below(levels, tiling.store, grid, numbers, bounds)
+
+
+def _flags(planes: Planes, tiling: Tiling) -> Flags:
+    """With the rows and columns of tiles in place of the last axis."""
+    flags = np.unpackbits(planes, axis=-1, count=tiling.tiles).view(np.bool_)
+    return flags.reshape(*planes.shape[:-1], tiling.tiles_down, tiling.tiles_across)
+
+
+def _numbers(planes: Planes, tiling: Tiling, dtype: np.dtype[Any]) -> NDArray[Any]:
+    numbers = _flags(planes[-1], tiling).view(np.uint8).astype(dtype, copy=False)
+    for plane in planes[-2::-1]:
+        numbers += numbers
+        numbers |= _flags(plane, tiling).view(np.uint8)
+    return numbers
+
+
+def _matrix(by_site: NDArray[Any]) -> NDArray[Any]:
+    """From a table of tiles for each site, the whole tiles side by side."""
+    sites, down, across = by_site.shape
+    matrix = np.empty((down, sites // TILE, across, TILE), by_site.dtype)
+    for column in range(TILE):
+        matrix[..., column] = by_site[column::TILE].swapaxes(0, 1)
+    return matrix.reshape(-1, across * TILE)

@@ -15,7 +15,7 @@ class Hopfield(Recurrent):
 
     def __init__(self, model: HopfieldModel, faults: Faults = NO_FAULTS) -> None:
         super().__init__(model, faults)
-        np.fill_diagonal(self.weights, 0)
+        np.fill_diagonal(self._units, 0)
         self.alive["x"] = self.alive["y"]
 
     def recall(self, probes: States, start: str, max_half_steps: int, trace: bool) -> Recalls:

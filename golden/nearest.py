@@ -1,10 +1,13 @@
 """Exact recall in a best-match memory."""
 
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from assocore.golden.exact import ExactMatrix
+from assocore.golden.exact import ExactMatrix, SignMatrix
 from assocore.golden.faults import alive, flagged, read_store, read_weights
 from assocore.golden.memory import GoldenModel, one_step
 from assocore.quant.tiles import TILE
@@ -16,7 +19,7 @@ from assocore.spec.states import States
 from assocore.spec.stores import store_contents
 
 # Probes go through in blocks of about this many scores, which bounds the temporaries.
-_BLOCK_SCORES = 1 << 20
+_BLOCK_SCORES, _BLOCK_COUNTS = 1 << 20, 1 << 16
 
 
 class BestMatch(GoldenModel):
@@ -37,9 +40,9 @@ class BestMatch(GoldenModel):
         if model.key_thresholds is not None:
             self.thresholds = fields - (fields >> (bits - 1) << bits) >> 1 << self._shift
         self._rows = np.flatnonzero(self.used)
-        # With the thresholds as the weights of one more input, a product is all the arithmetic.
-        matrix = np.column_stack([self.keys, self.thresholds])[self._rows]
-        self._matrix = ExactMatrix(matrix) if len(matrix) else None
+        self._signs = None
+        if model.format.largest_units == 1 and not faults.noisy and self.keys[self._rows].all():
+            self._signs = SignMatrix(self.keys[self._rows])
 
     def recall(self, probes: States, start: str, max_half_steps: int, trace: bool) -> Recalls:
         """Recall from x. It takes one step, so it meets any limit."""
@@ -66,15 +69,28 @@ class BestMatch(GoldenModel):
         count = len(probes)
         match, best = np.full(count, -1, np.int64), np.zeros(count, np.int64)
         sums = np.zeros((count, self.model.slots if trace else 0), np.int64)
-        if self._matrix is None:
+        if not len(self._rows):
             return match, best, sums
+        signs = self._signs if probes.all() else None
         step = _BLOCK_SCORES // max(len(self._rows), self.model.n)
+        step = _BLOCK_COUNTS // len(self._rows) + 1 if signs else step
         for first in range(0, count, step):
             block = slice(first, first + step)
-            inputs = np.pad(probes[block], ((0, 0), (0, 1)), constant_values=1)
-            scores = self._matrix.times(inputs, transposed=True)
+            scores = self._scores(probes[block], signs)
             winners = scores.argmax(axis=1)
             match[block], best[block] = self._rows[winners], scores[np.arange(len(scores)), winners]
             if trace:
                 sums[block, self._rows] = scores
         return match, best, sums
+
+    def _scores(self, probes: States, signs: SignMatrix | None) -> NDArray[Any]:
+        if signs is None:
+            inputs = np.column_stack([probes, np.ones(len(probes), np.int8)])
+            return self._matrix.times(inputs, transposed=True)
+        sums = signs.times_transposed(probes)
+        return sums if self.model.key_thresholds is None else sums + self.thresholds[self._rows]
+
+    @cached_property
+    def _matrix(self) -> ExactMatrix:
+        """With the thresholds as the weights of one more input, a product is all the arithmetic."""
+        return ExactMatrix(np.column_stack([self.keys, self.thresholds])[self._rows])

@@ -26,7 +26,7 @@ class ProductUnits(GoldenModel):
         weights = read_weights(contents[Store.WEIGHTS], model.format, Store.WEIGHTS, faults)
         self._errors = exponents.errors() | weights.errors()
         weights.values[~alive(HIDDEN_ROW, model.hidden, faults)] = 0
-        self.exponents, self.weights = exponents.values, weights.values
+        self.exponents, self.weights = (it.values.astype(np.int64) for it in (exponents, weights))
         self._exponents = ExactMatrix(exponents.values)
         self._weights = ExactMatrix(weights.values, int(np.abs(model.cosine).max()))
         self._phase_bits = model.phase_bits + (GAIN_SHIFT if faults.noisy else 0)

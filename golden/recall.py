@@ -1,7 +1,8 @@
 """Recall on the golden model, for every kind of memory."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,24 @@ def memory(model: Model, faults: Faults = NO_FAULTS) -> GoldenModel:
     return MEMORIES[model.kind](model, faults)
 
 
+def _sound_memory(model: Model) -> GoldenModel:
+    """Reading the weights takes longer than a few recalls, so the last model's are kept.
+
+    A user can write to a model's arrays, and then they are read again.
+    """
+    arrays = (getattr(model, item.name) for item in fields(model) if item.name not in ("x", "y"))
+    content = [array.tobytes() for array in arrays if isinstance(array, np.ndarray)]
+    if (kept := _kept(model))[0] != content:
+        kept[:] = content, memory(model)
+    sound: GoldenModel = kept[1]
+    return sound
+
+
+@lru_cache(maxsize=1)
+def _kept(model: Model) -> list[Any]:
+    return [None, None]
+
+
 def recall(
     model: Model,
     probes: ArrayLike,
@@ -56,13 +75,14 @@ def recall(
 
 def run(model: Model, request: Request, trace: bool = False) -> Recalls:
     """``recall`` for a request that has been checked."""
-    faulty, batches = memory(model, request.faults), []
+    faults, batches = request.faults, []
+    faulty = memory(model, faults) if faults or faults.upsets else _sound_memory(model)
     step = max(_BATCH_STATES // max(*model.codes.shape, model.n), _FEWEST_PROBES)
     for first in range(0, len(request.probes), step):
         batch = replace(request, probes=request.probes[first : first + step])
         recalls = faulty.recall(batch.probes, batch.start, batch.max_half_steps, trace)
         batches.append(scored(model, batch, recalls))
-    return Recalls.join(batches)
+    return batches[0] if len(batches) == 1 else Recalls.join(batches)
 
 
 def held(model: Model, faults: FaultsLike = NO_FAULTS) -> NDArray[np.bool_]:

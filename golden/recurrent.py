@@ -18,8 +18,8 @@ from assocore.spec.recalls import HalfStep
 from assocore.spec.states import States, other_layer
 from assocore.spec.stores import store_contents
 
-# In a smaller batch, looking for equal rows costs more than it saves.
-_MIN_MERGED_ROWS = 32
+# In a smaller batch or memory, looking for equal rows costs more than it saves.
+_MIN_MERGED_ROWS, _MIN_MERGED_WEIGHTS = 32, 1 << 14
 
 
 class Recurrent(GoldenModel):
@@ -32,12 +32,13 @@ class Recurrent(GoldenModel):
         self.model = model
         contents = store_contents(model)
         weights = read_weights(contents[Store.WEIGHTS], model.format, Store.WEIGHTS, faults)
-        self.weights = weights.values
+        self._units = weights.values
         # The errors that a half-step into each layer meets.
         self._errors = {layer: weights.errors() for layer in model.layers}
         self.alive = {
             layer: alive(LAYER_ROW[layer], model.size(layer), faults) for layer in model.layers
         }
+        self._has_dead = faults.hit("neuron")
         self.thresholds: dict[str, Integers] = {}
         if stored := contents.get(Store.THRESHOLDS):
             reading = read_store(stored, Store.THRESHOLDS, faults)
@@ -63,9 +64,13 @@ class Recurrent(GoldenModel):
             running, source = step.probes, step.states
         return found
 
+    @property
+    def weights(self) -> Integers:
+        return self._units.astype(np.int64)
+
     @cached_property
     def _matrix(self) -> ExactMatrix:
-        return ExactMatrix(self.weights)
+        return ExactMatrix(self._units)
 
     def _step(
         self, source: States, old: States, target: str, trace: bool
@@ -74,10 +79,13 @@ class Recurrent(GoldenModel):
 
         A tie makes an unknown neuron +1.
         """
-        distinct, copies = _merge_equal_rows(source)
+        large = len(source) >= _MIN_MERGED_ROWS and self._units.size >= _MIN_MERGED_WEIGHTS
+        distinct, copies = _merge_equal_rows(source) if large else (source, slice(None))
         sums = self._sums(distinct, target)
-        new = ((sums > 0).view(np.int8) - (sums < 0).view(np.int8))[copies]
-        new += (old | 1) * (new == 0)
+        signs = (sums > 0).view(np.int8) - (sums < 0).view(np.int8)
+        new = signs[copies]
+        if np.count_nonzero(signs) < signs.size:
+            new += (old | 1) * (new == 0)
         return new, sums.astype(np.int64)[copies] if trace else None
 
     def _energy(self, x: States, y: States, x_thresholds: Integers | None) -> list[int]:
@@ -89,7 +97,7 @@ class Recurrent(GoldenModel):
 
     def _sums(self, source: States, target: str) -> Integers:
         living = self.alive[other_layer(target)]
-        inputs = source if living.all() else source * living
+        inputs = source * living if self._has_dead else source
         sums = self._matrix.times(inputs, transposed=target == "y")
         return sums.astype(np.int64) + self.thresholds[target] if self.thresholds else sums
 
@@ -99,7 +107,7 @@ def _merge_equal_rows(states: States) -> tuple[States, Rows | slice]:
 
     Probes fall into a few attractors, so after the first half-step most rows have a twin.
     """
-    if len(states) < _MIN_MERGED_ROWS or not states.all():
+    if not states.all():
         return states, slice(None)
     first, copies = distinct_rows(states)
     return states[first], copies

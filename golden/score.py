@@ -53,6 +53,8 @@ def _host_scores(model: Model, request: Request, recalls: Recalls) -> Integers:
 
 def _best_overlaps(probes: States, table: AnswerTable, answers: Integers) -> Integers:
     best = _row_overlaps(probes, table.patterns[table.firsts[np.maximum(answers, 0)]])
+    if len(table.patterns) == len(table.answers):
+        return best
     for answer in np.intersect1d(answers, np.flatnonzero(np.diff(table.firsts) > 1)):
         patterns = table.patterns[table.firsts[answer] : table.firsts[answer + 1]]
         rows, keys = np.flatnonzero(answers == answer), patterns.T.astype(np.float32)
@@ -72,8 +74,10 @@ def _against_blank(overlaps: Integers, probes: States, patterns: States) -> Inte
     A thin glyph is mostly background, so any sparse probe would otherwise match it well.
     """
     plain = np.abs(_sums(probes))
+    known = probes.shape[-1] if probes.all() else _sums(probes * probes)
+    if not (beaten := (overlaps < plain) | (plain == known)).any():
+        return overlaps
     marked = patterns.shape[-1] - np.abs(_sums(patterns)) >= 2 * FEWEST_MARKS
-    beaten = (overlaps < plain) | (plain == _sums(probes * probes))
     return np.where(beaten & marked, np.minimum(overlaps, 0), overlaps)
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from assocore.base.errors import AssocoreError, check_choice, check_range
 from assocore.quant.rounding import round_by_adding, round_magnitudes, round_to_sign
@@ -257,9 +257,11 @@ class Format:
             out |= np.signbit(block).view(np.uint8) * self.dtype.type(self.sign_bit)
         return codes.reshape(array.shape)
 
-    def units(self, codes: ArrayLike, shifts: ArrayLike | None = None) -> NDArray[np.int64]:
-        """The exact value of each code, as a multiple of ``unit``."""
-        return self._values_in(_unit_table(self), codes, shifts)
+    def units(
+        self, codes: ArrayLike, shifts: ArrayLike | None = None, dtype: DTypeLike = np.int64
+    ) -> NDArray[np.int64]:
+        """The exact value of each code, as a multiple of ``unit``. ``dtype`` must hold them."""
+        return self._values_in(_unit_table(self).astype(dtype, copy=False), codes, shifts)
 
     def decode(self, codes: ArrayLike, shifts: ArrayLike | None = None) -> NDArray[np.float64]:
         """The value of each code; the two zeros keep their signs."""
@@ -291,7 +293,7 @@ class Format:
     ) -> NDArray[Any]:
         values = _look_up(table, self.check_codes(codes))
         each = self._shift_of_each(shifts, values.shape)
-        return values if each is None else values * (1 << each)
+        return values if each is None else values * (1 << each).astype(values.dtype)
 
     def check_codes(self, codes: ArrayLike) -> Codes:
         array = np.asarray(codes)
@@ -311,8 +313,13 @@ def real_array(values: ArrayLike) -> NDArray[Any]:
 
 def _look_up(table: NDArray[Any], codes: Codes) -> NDArray[Any]:
     """``table[codes]``. ``take`` is faster, but widens all the indices that it is given."""
-    flat, values = codes.ravel(), np.empty(codes.size, table.dtype)
-    step = _BLOCK_BYTES // table.itemsize
+    flat = codes.ravel()
+    if flat.itemsize == 1 and table.itemsize < 8 and flat.size > 1 << 17 and not flat.size % 2:
+        # Two codes at a time.
+        pairs = np.arange(len(table) << 8, dtype=np.uint16).view(np.uint8)
+        wide = table.take(pairs, mode="clip").view(f"u{2 * table.itemsize}")
+        return _look_up(wide, flat.view(np.uint16)).view(table.dtype).reshape(codes.shape)
+    values, step = np.empty(codes.size, table.dtype), _BLOCK_BYTES // 8
     for start in range(0, flat.size, step):
         table.take(flat[start : start + step], out=values[start : start + step], mode="wrap")
     return values.reshape(codes.shape)[()]

@@ -108,16 +108,6 @@ class Code:
             data = np.vstack([data, *(values[-1] >> bit & 1 > 0 for bit in range(self.shift_bits))])
         return np.concatenate([data, self.check(data)])
 
-    def gather(self, words: Bits) -> NDArray[np.int64]:
-        """The values of these words, as ``spread`` takes them."""
-        planes = words[: self.field_bits].reshape(self.sites, self.bits, words.shape[1])
-        values = np.zeros((self.sites + bool(self.shift_bits), words.shape[1]), np.int64)
-        for bit in range(self.bits):
-            values[: self.sites] |= planes[:, bit].astype(np.int64) << bit
-        for bit in range(self.shift_bits):
-            values[-1] |= words[self.field_bits + bit].astype(np.int64) << bit
-        return values
-
     def by_codeword(self, words: Bits) -> Bits:
         """These words' data bits, with a first axis for the codewords."""
         count, own = words.shape[1], self.span - self.shift_bits
@@ -128,13 +118,18 @@ class Code:
         return np.concatenate([data, shift.repeat(self.codewords, axis=0)], axis=1)
 
     def check(self, words: Bits) -> Bits:
-        """The check bits that belong to these words' data bits."""
+        """The check bits that belong to these words' data bits. The rows may be packed."""
         data = self.by_codeword(words)
-        found = np.empty((self.checks, self.codewords, words.shape[1]), np.bool_)
-        for check, bits in enumerate(found):
-            covered = np.flatnonzero(np.array(self.columns) >> check & 1)
-            np.logical_xor.reduce(data[:, covered], axis=1, out=bits)
+        found = np.empty((self.checks, self.codewords, words.shape[1]), words.dtype)
+        for covered, bits in zip(_covered(self), found, strict=True):
+            np.bitwise_xor.reduce(data[:, covered], axis=1, out=bits)
         return found.reshape(self.check_bits, words.shape[1])
+
+
+@cache
+def _covered(code: Code) -> list[NDArray[np.intp]]:
+    """For each check bit of a codeword, its data bits."""
+    return [np.flatnonzero(np.array(code.columns) >> check & 1) for check in range(code.checks)]
 
 
 @cache

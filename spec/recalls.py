@@ -52,8 +52,9 @@ class Request:
             raise AssocoreError(f"a {model.memory.title} takes no unknown bits")
         check_range("the limit on half-steps", max_half_steps, 1, MAX_HALF_STEPS)
         faults = as_faults(faults)
-        check_sites(faults.sites, model)
-        check_upsets(faults.upsets, model)
+        if faults.sites or faults.upsets:
+            check_sites(faults.sites, model)
+            check_upsets(faults.upsets, model)
         return cls(states, start, max_half_steps, faults)
 
 

@@ -6,12 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from assocore.golden.measure import Measurer, Trials
-from assocore.golden.memory import GoldenModel
 from assocore.golden.protection import Flags
-from assocore.golden.recall import memory, stored_pair
-from assocore.golden.score import scored
+from assocore.golden.recall import run, stored_pair
 from assocore.golden.success import ends_on, label_table, labels_of, stored_pairs
-from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls
 from assocore.spec.states import States
 
@@ -98,15 +95,7 @@ def _caused(measurer: Measurer, trials: Trials, probe_errors: float, probes: Sta
 
 
 def _fault_free(measurer: Measurer, probes: States) -> Recalls:
-    model, request = measurer.model, measurer.request(probes)
-    recalls = _sound_memory(model).recall(probes, request.start, request.max_half_steps, False)
-    return scored(model, request, recalls)
-
-
-@lru_cache(maxsize=1)
-def _sound_memory(model: Model) -> GoldenModel:
-    """Reading the weights takes longer than the few recalls of a map."""
-    return memory(model)
+    return run(measurer.model, measurer.request(probes))
 
 
 def _by_label(measurer: Measurer) -> bool:

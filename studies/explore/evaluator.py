@@ -82,7 +82,8 @@ class Evaluator:
     def model(self, design: DesignPoint) -> Model:
         recipe = self._recipe(design, 0)
         (model,) = self._models([recipe], "Training")
-        return (model or recipe.build()).protected(design.protection)
+        self.done[recipe.key] = model = model or recipe.build()
+        return model.protected(design.protection)
 
     def measure(self, samples: Sequence[Sample], title: str) -> list[Score]:
         recipes = [self._recipe(each.design, each.training) for each in samples]
@@ -98,10 +99,11 @@ class Evaluator:
             sample = Sample(design, Stream.CAMPAIGN, DEFAULT_MAPS, faults=faults)
             return self.measure([sample], "Finding the highest tolerable rate of flips")[0]
 
+        model = self.model(design)
         if not (clean := success(NO_FAULTS).success):
             return None
         return find_tolerance(
-            Measurer(self.model(design), seed=self.seed, test=self.workload.test),
+            Measurer(model, seed=self.seed, test=self.workload.test),
             TOLERATED_SHARE * clean if target is None else target,
             probe_errors=0 if self.test_size else self.probe_errors,
             interval=target is None,
@@ -121,11 +123,12 @@ class Evaluator:
         return Recipe(workload, design, seed, self.probe_errors, need.faults, aim)
 
     def _models(self, recipes: list[Recipe], title: str) -> list[Model | None]:
-        """Only those that take a training, and that serve more than one set, are kept."""
-        if self.workload.is_random or not self.workload.is_trained:
+        """Of those that serve more than one set, the trained ones and any that ``model`` made."""
+        if self.workload.is_random:
             return [None] * len(recipes)
-        self._run(recipes, title, unpacked)
-        return [self.done[recipe.key] for recipe in recipes]
+        if self.workload.is_trained:
+            self._run(recipes, title, unpacked)
+        return [self.done.get(recipe.key) for recipe in recipes]
 
     def _pieces(self, sample: Sample, recipe: Recipe, model: Model | None) -> list[Measurement]:
         faults = self.need.faults if sample.faults is None else sample.faults

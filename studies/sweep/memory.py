@@ -79,12 +79,13 @@ def read_memory(model: Model, faults: Faults, library: Library, pairs: int) -> S
     check_sites(faults.sites, model)
     faulty = cast(Recurrent, memory(model, faults))
     added = np.concatenate([[0], *faulty.thresholds.values()])
-    dtype = sum_dtype(faulty.weights, max(model.n, model.p), added)
+    weights = faulty.weights
+    dtype = sum_dtype(weights, max(model.n, model.p), added)
     thresholds = {layer: values.astype(dtype) for layer, values in faulty.thresholds.items()}
     x, y = (
         Layer.of(states[:pairs], faulty.alive[layer], thresholds.get(layer))
         for layer, states in (("x", library.x), ("y", library.y))
     )
-    weights = faulty.weights.astype(dtype)
+    weights = weights.astype(dtype)
     weights = weights.T if library.grid.start == "x" else weights
     return SweptMemory(weights, *library.from_start(x, y), library.grid.memory)
