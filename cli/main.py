@@ -1,34 +1,43 @@
 """The ``assocore`` command. Each command imports what it needs itself, to keep start-up short."""
 
-from typing import Annotated
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from assocore.cli.cosim import CosimCommand, cosim
-from assocore.cli.evaluate import evaluate
-from assocore.cli.explore import explore
-from assocore.cli.faults import faults
-from assocore.cli.import_matrix import import_matrix
-from assocore.cli.paper import paper
 from assocore.cli.process import run_command
-from assocore.cli.recall import recall
-from assocore.cli.regress import regress
-from assocore.cli.sweep import sweep
-from assocore.cli.synth import synth
-from assocore.cli.tools import tools
-from assocore.cli.train import train
-from assocore.cli.verilog import verilog
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-_BUILDING = train, import_matrix, recall, evaluate, cosim, verilog, synth
-for command in (*_BUILDING, explore, faults, sweep, paper, regress, tools):
-    name = "import" if command is import_matrix else None
-    app.command(name, cls=CosimCommand if command is cosim else None)(command)
+# Each is the function of that name in the module of that name.
+_BUILDING = "train", "import", "recall", "evaluate", "cosim", "verilog", "synth"
+COMMANDS = *_BUILDING, "explore", "faults", "sweep", "paper", "regress", "tools"
+
+
+class _Group(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:
+            # typer would take it for the end of a prompt's input, and exit as for a mismatch.
+            raise RuntimeError("something ended before it was read in full") from error
+
+
+def application(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        cls=_Group,
+        callback=_root,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name in commands:
+        home = "import_matrix" if name == "import" else name
+        module = import_module(f"assocore.cli.{home}")
+        app.command(name, cls=getattr(module, "CosimCommand", None))(getattr(module, home))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -39,7 +48,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -53,4 +61,7 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    run_command(lambda: app(arguments, prog_name="assocore"))
+    """Only the command that is named is built, if one is."""
+    words = sys.argv[1:] if arguments is None else arguments
+    named = [word for word in words[:1] if word in COMMANDS]
+    run_command(lambda: application(named or COMMANDS)(arguments, prog_name="assocore"))

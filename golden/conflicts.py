@@ -3,16 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.spec.states import States
+from assocore.spec.states import States, packed_states
 
 Rows = NDArray[np.intp]
 
 
 def distinct_rows(states: States) -> tuple[Rows, Rows]:
     """The first row of each distinct state, and for every row its place among those."""
-    packed = np.ascontiguousarray(np.packbits(states > 0, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
-    _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+    _, first, copies = np.unique(packed_states(states), return_index=True, return_inverse=True)
     return first, copies
 
 

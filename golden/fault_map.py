@@ -50,8 +50,8 @@ def draws_below(
         for found, bound in zip(below, bounds, strict=True):
             found[block] = _below([*tiles[block][-SHARED_BITS:], *own], bound)
         lowest[block] = words[0, :GRID]
-    below = below.reshape(len(bounds), -1, tiles.shape[-1])
-    return below[:, numbers.start % GRID :][:, : len(numbers)], lowest
+    by_number = below.reshape(len(bounds), -1, tiles.shape[-1])
+    return by_number[:, numbers.start % GRID :][:, : len(numbers)], lowest
 
 
 def dead_neurons(levels: Levels, row: int, count: int) -> NDArray[np.bool_]:
@@ -93,7 +93,8 @@ def _mix(words: Planes, keys: Planes, rounds: int) -> Planes:
 
 def _planes(words: tuple[int, ...]) -> Planes:
     """Of 32-bit words that all tiles share."""
-    return -(np.array(words)[:, None] >> np.arange(32)[:, None, None] & 1).astype(np.uint8)
+    bits = np.array(words)[:, None] >> np.arange(32)[:, None, None] & 1
+    return np.asarray(bits * 0xFF, np.uint8)
 
 
 @lru_cache(maxsize=8)

@@ -39,4 +39,4 @@ def decode(code: Code, words: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any],
 def _single_syndromes(code: Code) -> NDArray[np.intp]:
     """For each check, whether an error in each bit of a codeword fails it; the data bits first."""
     checks = np.arange(code.checks)
-    return np.array([*code.columns, *(1 << checks)]) >> checks[:, None] & 1
+    return np.asarray(np.array([*code.columns, *(1 << checks)]) >> checks[:, None] & 1)

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import bitstring
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,6 +25,9 @@ def pack(fields: NDArray[np.integer[Any]], bits: int) -> Words:
     >>> [hex(word) for word in pack(np.array([[1, 2, -1]]), 4)[0]]
     ['0xf21']
     """
+    # Here, since a recall has no use for it and would start later.
+    import bitstring
+
     rows, count = fields.shape
     whole = 32 // math.gcd(32, bits)
     words = np.empty((rows, word_count(count * bits)), np.uint32)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from assocore.spec.labels import LabelTable
 from assocore.spec.model import Model
-from assocore.spec.states import States, other_layer
+from assocore.spec.states import States, other_layer, state_keys
 
 # Noise can wipe out the few ones, or zeros, of a pattern. So a pattern with fewer than this many
 # does not compete with the blank and the solid state.
@@ -31,12 +31,12 @@ class AnswerTable:
 
     def find(self, states: States) -> NDArray[np.intp]:
         """The answer that each state is, or -1."""
-        keys = self.labels.answer(states) if self.labels else _keys(states)
+        keys = self.labels.answer(states) if self.labels else state_keys(states)
         return np.array([self._rows.get(key, -1) for key in keys], np.intp)
 
     @cached_property
     def _rows(self) -> dict[object, int]:
-        keys = self.labels.labels if self.labels else _keys(self.answers)
+        keys = self.labels.labels if self.labels else state_keys(self.answers)
         return {key: row for row, key in enumerate(keys)}
 
 
@@ -50,13 +50,9 @@ def answer_table(model: Model, start: str) -> AnswerTable | None:
         return None
     # For each answer, a stored pair for each of its distinct patterns.
     groups: dict[object, dict[bytes, int]] = {}
-    keys = zip(model.labels or _keys(answers), _keys(patterns), strict=True)
+    keys = zip(model.labels or state_keys(answers), state_keys(patterns), strict=True)
     for pair, (answer, pattern) in enumerate(keys):
         groups.setdefault(answer, {})[pattern] = pair
     pairs = np.array([pair for group in groups.values() for pair in group.values()])
     firsts = np.cumsum([0, *map(len, groups.values())])
     return AnswerTable(layer, answers[pairs[firsts[:-1]]], patterns[pairs], firsts, labels)
-
-
-def _keys(states: States) -> list[bytes]:
-    return [row.tobytes() for row in np.packbits(states > 0, axis=1)]

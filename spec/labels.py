@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from assocore.base.errors import AssocoreError
 from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
-from assocore.spec.states import States, as_states, from_flags
+from assocore.spec.states import States, as_states, from_flags, state_keys
 
 # For each width 2^m, a primitive polynomial of degree m.
 _POLYNOMIALS = {
@@ -107,7 +107,7 @@ class LabelTable:
         if table.shape[1] != self.bits:
             raise AssocoreError(f"the states have {table.shape[1]} bits, and the codes {self.bits}")
         # Recalls mostly end on a code or on one of a few other states, so few need the search.
-        keys = _keys(table)
+        keys = state_keys(table)
         found = {key: self._exact[key] for key in keys if key in self._exact}
         others = {key: row for row, key in enumerate(keys) if key not in found}
         found.update(zip(others, self._nearest(table[list(others.values())]), strict=True))
@@ -117,7 +117,7 @@ class LabelTable:
     def _exact(self) -> dict[bytes, str | None]:
         """The label of each code; None for a code that two labels share."""
         labels: dict[bytes, str | None] = {}
-        for key, label in zip(_keys(self.codes), self.labels, strict=True):
+        for key, label in zip(state_keys(self.codes), self.labels, strict=True):
             labels[key] = None if key in labels else label
         return labels
 
@@ -137,10 +137,6 @@ class LabelTable:
 def label_codes(labels: Sequence[str], bits: int | None = None, seed: int = 0) -> States:
     """A row for each of ``labels``; equal labels have equal codes."""
     return LabelTable.new(labels, bits, seed).encode(labels)
-
-
-def _keys(states: States) -> list[bytes]:
-    return [row.tobytes() for row in np.packbits(states > 0, axis=1)]
 
 
 def _check_bits(bits: int) -> None:

@@ -61,6 +61,18 @@ def from_flags(high: NDArray[Any]) -> States:
     return states
 
 
+def packed_states(states: States) -> NDArray[np.void]:
+    """Each row as one item, to sort or compare."""
+    packed = np.ascontiguousarray(np.packbits(states > 0, axis=1))
+    return packed.view(f"V{packed.shape[1]}").ravel()
+
+
+def state_keys(states: States) -> list[bytes]:
+    """Each row as a key for a dictionary."""
+    keys: list[bytes] = packed_states(states).tolist()
+    return keys
+
+
 def state_string(state: States) -> str:
     return state.astype(np.int8, copy=False).tobytes().translate(_DIGITS).decode()
 

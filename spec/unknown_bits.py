@@ -20,7 +20,8 @@ def as_probe_states(table: ArrayLike, mask: ArrayLike | None = None) -> States:
     >>> as_probe_states(["10?1"], mask=[0, 0, 0, 1]).tolist()
     [[1, -1, 0, 0]]
     """
-    if isinstance(table, np.ma.MaskedArray):
+    # Asking for the module of masked arrays imports it, which a plain array can be spared.
+    if type(table) is not np.ndarray and isinstance(table, np.ma.MaskedArray):
         table = np.where(np.ma.getmaskarray(table), np.float32("nan"), table.data)
     elif isinstance(table, list | tuple) and table and all(isinstance(r, str) for r in table):
         table = [_bit_values(str(text)) for text in table]

@@ -10,7 +10,7 @@ from in_process import assocore
 from manual import blocks, check_session
 from support import EXAMPLES, ROOT
 
-from assocore.cli.main import app
+from assocore.cli.main import application
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
@@ -59,13 +59,13 @@ def test_every_page_that_the_source_names_exists():
 
 
 def test_every_option_has_help_that_ends_as_a_sentence():
-    commands = typer.main.get_command(app).commands.values()
+    commands = typer.main.get_command(application()).commands.values()
     shown = [option for command in commands for option in command.params if not option.hidden]
     assert [option.name for option in shown if not (option.help or "").endswith(".")] == []
 
 
 def test_every_option_in_the_manual_exists():
-    commands = typer.main.get_command(app).commands.values()
+    commands = typer.main.get_command(application()).commands.values()
     known = {name for one in commands for p in one.params for name in (*p.opts, *p.secondary_opts)}
     text = "".join(page.read_text() for page in PAGES)
     prose = re.sub(r"(?s)```.*?```", "", text)

@@ -19,6 +19,8 @@ Result = TypeVar("Result")
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2
 _RESUME = "the same command resumes"
+# They log a lost connection with tracebacks, and ``map`` reports it in one line.
+_NOISY_LOGS = [logging.getLogger(f"distributed.{name}") for name in ("client", "batched")]
 
 
 class Cluster:
@@ -48,6 +50,8 @@ class Cluster:
         except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
             raise ToolError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         self._threads, self._counted = 0, -float("inf")
+        for noisy in _NOISY_LOGS:
+            noisy.addFilter(self._is_worth_logging)
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Each task's result, as it comes. Only a few tasks a thread are out at any time."""
@@ -74,6 +78,11 @@ class Cluster:
 
     def close(self) -> None:
         self._client.close()
+        for noisy in _NOISY_LOGS:
+            noisy.removeFilter(self._is_worth_logging)
+
+    def _is_worth_logging(self, record: logging.LogRecord) -> bool:
+        return record.levelno == logging.WARNING and not record.exc_info
 
     async def _greet(self) -> None:
         """A client waits for ever on a silent peer, and one that fails holds up the exit."""

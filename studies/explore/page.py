@@ -1,14 +1,13 @@
 """The report: one page of HTML that needs no other file, runs no script and names no folder."""
 
 import base64
-import io
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import jinja2
-import matplotlib
 from matplotlib.figure import Figure
 
+from assocore.base.figures import figure_bytes
 from assocore.base.files import printable
 from assocore.quant import Format
 from assocore.studies.explore import charts, summary
@@ -98,8 +97,4 @@ def _tone(candidate: Candidate) -> str:
 
 
 def _inline(figure: Figure) -> str:
-    """With a fixed salt for its names and no date, the same figure has the same bytes."""
-    image = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "assocore"}):
-        figure.savefig(image, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(figure_bytes(figure, "svg")).decode()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from statistics import median
 
@@ -79,7 +80,7 @@ def figure_4(engine: StudyEngine, seed: int, quick: bool) -> list[Claim]:
         engine.folder.stage(f"{name}.csv", csv_text(rows))
         figure, (axes,) = new_figure(1, f"Wang, figure 4: {setting(seed, quick)}")
         label = f"{unit} to a Pdc of {TARGET}: median and range"
-        draw_curves(axes, [_cost_curve(points, r, unit) for r in _SIZES], "hidden units", label)
+        _draw_costs(axes, [_cost_curve(points, rule, unit) for rule in _SIZES], label)
         axes.set_yscale("symlog", linthresh=linear, linscale=0.5)
         axes.set_ylim(-linear / 5, None)
         _unit_axis(axes)
@@ -113,6 +114,15 @@ def _cost_curve(points: Runs, rule: str, unit: str) -> Curve:
         for spent in (costs(points[rule, size], unit) for size in _SIZES[rule])
     ]
     return Curve(_LABELS[rule], _SIZES[rule], *zip(*spreads, strict=True))
+
+
+def _draw_costs(axes: Axes, curves: list[Curve], y_label: str) -> None:
+    """A rule without a point keeps its colour, and is named above the plot, not in the legend."""
+    missing = [curve.label for curve in curves if all(map(math.isnan, curve.y))]
+    shown = [replace(curve, label="") if curve.label in missing else curve for curve in curves]
+    draw_curves(axes, shown, "hidden units", y_label)
+    if missing:
+        axes.set_title(f"below the target at every size: {'; '.join(missing)}", fontsize="small")
 
 
 def _unit_axis(axes: Axes) -> None:

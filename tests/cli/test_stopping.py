@@ -4,11 +4,13 @@ import os
 import signal
 import threading
 import time
+from unittest.mock import Mock
 
 import pytest
 from capped import WITH_TOOLS, capped, refused
 from distributed import LocalCluster
 
+from assocore.cli.main import main
 from assocore.cli.process import run_command
 
 TRAIN = "train x.txt y.txt --rule hebb -o model.npz"
@@ -105,6 +107,13 @@ def test_even_sigkill_leaves_no_tool_and_no_worker(workspace, command):
     path = f"{workspace}{os.pathsep}{os.environ['PATH']}"
     options = {"status": -signal.SIGKILL, "memory": WITH_TOOLS, "seconds": 120, "PATH": path}
     capped(workspace, *command.split(), "--on", "icarus", **options)
+
+
+def test_a_stray_end_of_file_is_a_bug_and_no_mismatch(monkeypatch, capsys):
+    monkeypatch.setattr("assocore.spec.model_file.load_model", Mock(side_effect=EOFError))
+    with pytest.raises(SystemExit, match="3"):
+        main(["recall", "model.npz", "probes.csv"])
+    assert "EOFError" in capsys.readouterr().err
 
 
 def test_a_bug_is_told_from_a_mismatch(capsys):

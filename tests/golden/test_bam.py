@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from assocore.base.errors import AssocoreError
 from assocore.golden.bam import Bam
-from assocore.golden.exact import ExactMatrix
+from assocore.golden.exact import ExactMatrix, SignMatrix
 from assocore.golden.hebb import train_hebb
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.recall import held, recall
@@ -189,3 +189,17 @@ def test_thirty_pairs_in_512_neurons_survive_probe_errors():
 def test_bad_requests_are_refused(options, message):
     with pytest.raises(AssocoreError, match=message):
         recall(TEXTBOOK, [[1] * 6], **options)
+
+
+def test_a_write_to_a_model_shows_in_the_next_recall():
+    model = BamModel(format=Format(1, 0), codes=np.ones((2, 3), np.uint8))
+    assert recall(model, [1, 1, 1], max_half_steps=1).y.tolist() == [[1, 1]]
+    model.codes[0] = 3
+    assert recall(model, [1, 1, 1], max_half_steps=1).y.tolist() == [[-1, 1]]
+
+
+@pytest.mark.parametrize("width", [1, 63, 64, 193, 700, 8192])
+def test_counting_equal_bits_gives_the_products_of_signs(width):
+    matrix = random_states(120, width, 1)
+    rows = np.vstack([random_states(3, width, 2), matrix[:1], -matrix[:1]])
+    assert np.array_equal(SignMatrix(matrix).times_transposed(rows), rows.astype(int) @ matrix.T)

@@ -2,9 +2,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from plain_draws import TileDraws, neuron_draws
 from scipy import stats
 
-from assocore.golden.fault_map import TileDraws, neuron_draws
+from assocore.golden.fault_map import dead_neurons, draws_below
 from assocore.golden.faults import read_store
 from assocore.spec.draws import LEVEL_BITS, bit_draw
 from assocore.spec.faults import MIN_RATE, Faults, Store
@@ -40,6 +41,31 @@ def across(table, stride):
     """The XOR of each pair of rows whose numbers differ by ``stride`` in XOR."""
     first = np.flatnonzero(INDEX ^ stride > INDEX)
     return table[first] ^ table[first ^ stride]
+
+
+@pytest.mark.parametrize("store", [Store.WEIGHTS, Store.THRESHOLDS], ids=str)
+@pytest.mark.parametrize(
+    ("grid", "numbers"), [((1, 1), range(16)), ((5, 13), range(16, 311)), ((95, 91), range(20, 50))]
+)
+def test_bit_planes_compare_as_whole_numbers_do(store, grid, numbers):
+    levels = Faults(seed=grid[0]).levels
+    plain = TileDraws(levels, store, range(grid[0]), grid[1], numbers)
+    edge = int(plain.draws[-1, -1])
+    bounds = [0, 1, 12345, edge, edge + 1, 2**LEVEL_BITS - 1, 2**LEVEL_BITS]
+    below, lowest = (
+        np.unpackbits(planes, axis=-1, count=grid[0] * grid[1])
+        for planes in draws_below(levels, store, grid, numbers, bounds)
+    )
+    assert np.array_equal(below, [plain.draws < bound for bound in bounds])
+    assert np.array_equal(lowest, plain.words[:16] & 1)
+
+
+@pytest.mark.parametrize("rate", [1e-3, 0.3, 1])
+def test_neurons_die_by_their_draws(rate):
+    levels = Faults(dead=rate, seed=3).levels
+    assert np.array_equal(
+        dead_neurons(levels, 2, 8191), neuron_draws(levels, 2, 8191) < levels.dead
+    )
 
 
 def test_rates_are_honoured_down_to_one_in_a_million():

@@ -3,8 +3,8 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 from amaranth.sim import Simulator
+from plain_draws import TileDraws
 
-from assocore.golden.fault_map import TileDraws
 from assocore.golden.faults import alive
 from assocore.hdl.faults import DeadNeurons, TileFaults
 from assocore.hdl.pipeline import split

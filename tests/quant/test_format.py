@@ -233,3 +233,13 @@ def test_what_a_format_says_of_its_codes(name):
     assert fmt.is_integer == (len(set(steps)) == 1)
     assert set(steps[fmt.magnitudes[:-1] < fmt.smallest_normal]) == {fmt.unit}
     assert (len(fmt.bit_names), fmt.bit_names[-1]) == (fmt.bits, "sign")
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("e2m1", "i1"), ("e3m4", "i2"), ("e4m1", "i4")])
+@pytest.mark.parametrize("shape", [(400, 402), (401, 401)])
+def test_units_are_the_same_in_a_narrow_type(name, dtype, shape):
+    fmt = Format.parse(name)
+    codes = np.random.default_rng(0).integers(1 << fmt.bits, size=shape)
+    narrow = fmt.units(codes, dtype=dtype)
+    assert narrow.dtype == dtype
+    assert np.array_equal(narrow, fmt.units(codes))

@@ -153,6 +153,18 @@ def test_dask_survives_a_killed_worker_and_resumes_after_a_lost_scheduler(
     assert (tmp_path / "b/results.csv").read_text() == expected
 
 
+@pytest.mark.slow
+def test_a_lost_scheduler_is_reported_in_one_line(tmp_path, cluster):
+    address, scheduler, _ = cluster
+    endless = "sweep", "--sets", 100_000, "--scheduler", address, "-o", tmp_path
+    with started("-m", "assocore.cli", *endless) as command:
+        next(line for line in command.stderr if "%" in line)
+        scheduler.terminate()
+        (line,) = (line for line in command.stderr if not line.startswith("Sweeping"))
+        assert command.wait() == 2
+    assert "lost the Dask scheduler" in line
+
+
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
