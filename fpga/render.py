@@ -13,6 +13,7 @@ from assocore.spec import checksum
 from assocore.spec import registers as regs
 from assocore.spec.answer_table import FEWEST_MARKS
 from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_HALF_STEPS
+from assocore.spec.throughput import cycles_per_probe
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -38,6 +39,7 @@ def _environment(folder: Path) -> jinja2.Environment:
         "fewest_marks": FEWEST_MARKS,
         "usual_half_steps": DEFAULT_HALF_STEPS,
         "most_half_steps": MAX_HALF_STEPS,
+        "cycles_per_probe": cycles_per_probe,
         "regs": regs,
         "checksum": checksum,
         "file_format": model_image,

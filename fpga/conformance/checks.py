@@ -13,6 +13,7 @@ import numpy as np
 from assocore.fpga.conformance import (
     arithmetic,
     bus,
+    in_flight,
     mailbox,
     model,
     races,
@@ -83,6 +84,10 @@ CHECKS = (
     Check("accesses during recalls", races.accesses_during_recalls),
     Check("resets in recalls", races.resets_in_recalls),
     Check("resets in transfers", races.resets_in_transfers),
+    Check("probes during recalls", in_flight.probes_during_recalls),
+    Check("full buffers", in_flight.full_buffers),
+    Check("accesses among probes", in_flight.accesses_among_probes),
+    Check("resets among probes", in_flight.resets_among_probes),
     Check("an unfinished load", model.unfinished_load, _after_first_release, writes=True),
     Check("the checksum", model.model_checksum, _after_first_release),
     Check("the mailbox", mailbox.recalls, _has_mailbox),

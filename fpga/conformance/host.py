@@ -82,6 +82,11 @@ class Host:
         """How often to do something that takes this many cycles."""
         return min(max(self.effort // cycles, least), most)
 
+    def moments(self, span: int, cycles: int, least: int) -> list[int]:
+        """Cycles all over a span, for as many tries as there is time for if each takes so many."""
+        count = self.times(cycles, least, span)
+        return [int((at + self.rng.random()) * span / count) for at in range(count)]
+
     def recall_cycles(self, half_steps: int = 1) -> int:
         config = self.config
         moving = config.stream_cycles(config.result_words + config.probe_words("x"))

@@ -95,13 +95,12 @@ async def resets_in_recalls(host: Host) -> None:
     """One cycle of reset, at moments from a probe's first word to its result's last."""
     script, starts = host.script, host.model.starts
     span = host.recall_cycles(2)
-    count = host.times(span + 8 * ACCESS_CYCLES, 4, span)
-    moments = (np.arange(count) + host.rng.random(count)) * span / count
+    moments = host.moments(span, span + 8 * ACCESS_CYCLES, 4)
     before = [
         (request, host.frames(request)) for request in (host.request(2, s, 2) for s in starts)
     ]
     after = host.frames(host.request(2))
-    for turn, moment in enumerate(moments.astype(int).tolist()):
+    for turn, moment in enumerate(moments):
         request, frames = before[turn % len(starts)]
         await host.driver.prepare(request)
         host.pace(RANDOM if turn % 3 == 2 else BACK_TO_BACK)

@@ -6,7 +6,7 @@
 from typing import Any
 from unittest import mock
 
-from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 
 from assocore.hdl import core as cores
@@ -44,14 +44,17 @@ def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Any]:
     bench.free_ports(core, wiring.In)
     bench.free_ports(engine, wiring.Out)
     recall = engine.recall  # type: ignore[attr-defined]
-    running = balance(bench, recall.start, recall.done) != 0
+    running = balance(bench, recall.start, recall.done, config.buffers) != 0
     bench.assume(running | ~recall.done)
     return core, engine, running
 
 
-def balance(bench: Bench, up: Any, down: Any) -> Signal:
-    """How often ``up`` has been true since reset, less how often ``down`` has."""
-    count = Signal(signed(6))
+def balance(bench: Bench, up: Any, down: Any, most: int = 2) -> Signal:
+    """How often ``up`` has been true since reset, less how often ``down`` has.
+
+    It has room for ``most``, and little more: the model checker is slow with wide counters.
+    """
+    count = Signal(range(-1, most + 2))
     bench.m.d.sync += count.eq(count + up - down)
     return count
 
@@ -62,7 +65,7 @@ def streams(bench: Bench, config: CoreConfig) -> None:
     bench.assume(core.s_axi.wdata[CONTROL.span("batch")[0] :] == 0)
     probes, results = (_Channel(bench, p, "t", "data", "last") for p in (core.s_axis, core.m_axis))
     ends = results.moves & core.m_axis.tlast
-    owed = balance(bench, probes.moves & core.s_axis.tlast, ends)
+    owed = balance(bench, probes.moves & core.s_axis.tlast, ends, config.buffers + 1)
     word = Signal(range(config.result_words))
     with bench.m.If(results.moves):
         bench.m.d.sync += word.eq(Mux(ends, 0, word + 1))

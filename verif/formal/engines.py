@@ -21,7 +21,8 @@ def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Any]:
     bench.m.submodules.engine = logic = elaborated(engine)
     bench.free_ports(engine, wiring.In)
     bench.assume(~too_soon(bench, config, engine.recall))
-    return engine, logic, balance(bench, engine.recall.start, engine.recall.done) != 0
+    under_way = balance(bench, engine.recall.start, engine.recall.done, config.buffers)
+    return engine, logic, under_way != 0
 
 
 def ending(bench: Bench, config: CoreConfig) -> None:

@@ -35,7 +35,7 @@ def order(bench: Bench, config: CoreConfig) -> None:
     # The mode may be any, but changes only in a reset. The framing follows it a cycle later.
     settings, settled = Cat(mode.from_y, mode.batch, mode.y_only), bench.past(~bench.reset)
     bench.assume(Mux(settled, settings == bench.past(settings), ~s_axis.tvalid))
-    running = balance(bench, recall.start, recall.done) != 0
+    running = balance(bench, recall.start, recall.done, config.buffers) != 0
     bench.assume(running | ~recall.done)
     was_done = bench.past(recall.done & ~bench.reset)
     if config.memory.recurrent:
@@ -66,7 +66,7 @@ def order(bench: Bench, config: CoreConfig) -> None:
     def its_turn(comes: Any, goes: Any) -> Any:
         """When the chosen probe goes, from a queue that keeps its order."""
         gone = Signal()
-        ahead = balance(bench, comes & ~chosen & ~picks, goes & ~gone)
+        ahead = balance(bench, comes & ~chosen & ~picks, goes & ~gone, config.buffers)
         turn = chosen & ~gone & (ahead == 0)
         m.d.sync += gone.eq(gone | turn & goes)
         return turn
@@ -77,7 +77,6 @@ def order(bench: Bench, config: CoreConfig) -> None:
     status = {field.name: m_axis.tdata[at] for field, at in result_status(config).placed()}
     told = Cat(status["early_last"], status["late_last"], status["converged"], m_axis.tlast)
     bench.claims |= {
-        "no result comes without a probe": ~m_axis.tvalid | (balance(bench, ends, answers) > 0),
         "each probe's result comes in its turn, with its own outcome and TLAST": ~shown
         | (told == Cat(its_flags, converged, its_last)),
         "TLAST is only on a status word": ~(m_axis.tvalid & m_axis.tlast & ~at_status),

@@ -71,6 +71,8 @@ _PRODUCT = ProductConfig(
     n=2, p=2, hidden=3, lanes=1, format=_E1M0, exponent_format=_E1M0, phase_bits=1, cosine=(3, -3)
 )
 _NEAREST = NearestConfig(n=5, p=3, keys=3, format=_E1M0, lanes=2, thresholds=True)
+# These options find the invariants of counts that go round buffers several times as fast.
+_QUEUES = "pdr -nc"
 
 PROOFS = (
     *(
@@ -124,7 +126,7 @@ PROOFS = (
         )
     ),
     *(
-        Proof(f"ending of a {c.describe()}", partial(ending, config=c), "pdr", mutant)
+        Proof(f"ending of a {c.describe()}", partial(ending, config=c), _QUEUES, mutant)
         for c, mutant in (
             (_BAM, "reset leaves the pipeline running"),
             (_HOPFIELD, "reset leaves the pipeline running"),
@@ -132,21 +134,21 @@ PROOFS = (
             (_NEAREST, "reset leaves the pipeline running"),
         )
     ),
-    Proof("streams of a BAM", partial(streams, config=_FRAMED), "pdr", "TREADY is ignored"),
+    Proof("streams of a BAM", partial(streams, config=_FRAMED), _QUEUES, "TREADY is ignored"),
     Proof(
         "streams of a Hopfield network",
         partial(streams, config=HopfieldConfig(n=33, p=33, format=_E1M0, lanes=1)),
-        "pdr",
+        _QUEUES,
         "TLAST comes a word early",
     ),
     Proof(
         "streams of a best-match memory",
         partial(streams, config=_NEAREST),
-        "pdr",
+        _QUEUES,
         "TREADY is ignored",
     ),
     *(
-        Proof(f"order of a {c.describe()}", partial(order, config=c), "pdr", mutant)
+        Proof(f"order of a {c.describe()}", partial(order, config=c), _QUEUES, mutant)
         for c, mutant in (
             (_FRAMED, "a refused probe overtakes a recall"),
             (_NEAREST, "a probe comes in with every buffer in use"),
@@ -165,12 +167,15 @@ PROOFS = (
         "a beat is overwritten while it waits",
     ),
     Proof(
-        "AXI4-Lite", partial(registers, config=_FRAMED), "pdr", "a write does not wait for a recall"
+        "AXI4-Lite",
+        partial(registers, config=_FRAMED),
+        _QUEUES,
+        "a write does not wait for a recall",
     ),
     Proof(
         "AXI4-Lite of a protected core",
         partial(registers, config=replace(_HOPFIELD, protection="secded")),
-        "pdr",
+        _QUEUES,
         "BREADY is ignored",
     ),
     *(
