@@ -1,6 +1,7 @@
 """From a window's place, or the host's, to what each bank of a store is asked."""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal
@@ -14,9 +15,11 @@ from assocore.spec.layout import StoreLayout, log2
 class Access:
     """One bank's part in a cycle. ``read`` and ``write`` have a bit for each tile of its word.
 
-    ``row`` and ``column`` are the word's place in the matrix, in words, during a window's read.
+    ``used`` is high with either, and also while the host's place is in this bank. ``row`` and
+    ``column`` are the word's place in the matrix, in words, during a window's read.
     """
 
+    used: Any
     read: Any
     write: Any
     address: Any
@@ -71,14 +74,13 @@ def accesses(
 
     # The banks are far away, so that each of their inputs is one LUT from these.
     borrows = _borrows(m, row_group[:skew_bits])
-    low_bits = len(holder) // 2 + 1
-    low = late(Cat(holder[:low_bits] == at for at in range(1 << low_bits)), "holder_low")
-    high = late(
-        Cat(holder >> low_bits == at for at in range(1 << len(holder) - low_bits)), "holder_high"
-    )
+    ends = accumulate((0, 2 * fold, bank_bits // 2, bank_bits - bank_bits // 2))
+    tile, low, high = (_one_hot(holder[first:last]) for first, last in pairwise(ends))
+    low, high = late(low, "holder_low"), late(high, "holder_high")
+    host_read = late(wire(m, Mux(host.read, tile, 0), "tiles_read"), "host_read")
+    host_write = late(wire(m, Mux(host.write, tile, 0), "tiles_written"), "host_write")
     line, run, turned = late(line, "line"), late(run, "run"), late(turned, "turned")
     block, read = late(wire(m, block, "block"), "block"), late(window.read, "read")
-    host_read, host_write = late(host.read, "host_read"), late(host.write, "host_write")
     found, tiles = [], layout.word_tiles
     for bank in range(layout.used_banks):
         # The bank's place in the run: its number, less the line's.
@@ -86,11 +88,11 @@ def accesses(
         if skew_bits:
             borrowed = Cat(each[bank % len(each)] for each in borrows)
             step = wire(m, step ^ line[:skew_bits] ^ borrowed, f"step{bank}")
-        held = (divmod(bank * tiles + tile, len(low)) for tile in range(tiles))
-        chosen, along = Cat(high[upper] & low[lower] for upper, lower in held), Cat(step, run)
+        chosen, along = high[bank // len(low)] & low[bank % len(low)], Cat(step, run)
         access = Access(
-            read=read.replicate(tiles) | Mux(host_read, chosen, 0),
-            write=Mux(host_write, chosen, 0),
+            used=read | chosen,
+            read=read.replicate(tiles) | Mux(chosen, host_read, 0),
+            write=Mux(chosen, host_write, 0),
             address=Cat(Mux(turned, step, line)[:skew_bits], block),
             row=Mux(turned, along, line),
             column=Mux(turned, line, along),
@@ -119,6 +121,10 @@ def skewed(m: Module, layout: StoreLayout, bits: Any, at: list[Any], from_x: Any
     opening = register(m, at[-3].group == 0, f"{name}_opening")
     m.d.sync += ring[0].eq(Mux(opening, bits, again.rotate_left(width)))
     return ring[0]
+
+
+def _one_hot(index: Any) -> Any:
+    return Cat(index == at for at in range(1 << len(index))) if len(index) else Const(1, 1)
 
 
 def _borrows(m: Module, value: Any) -> list[Any]:

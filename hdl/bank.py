@@ -76,13 +76,14 @@ class Bank(wiring.Component):
     is the read's ``tag`` in step with those. ``w_data`` must hold for a cycle after ``write``.
 
     The banks of a store lie all over the chip, so each keeps its own copy of what they share. Each
-    copy depends on this bank's ``read`` or ``write``, or synthesis would merge them into one slow
-    net again.
+    copy depends on this bank's ``write``, or on ``used``, which is high in every access. Else
+    synthesis would merge them into one slow net again.
     """
 
     # The address, the bank's copy of it, the RAM, and a register among the logic.
     latency = 3 + BankRam.latency
 
+    used: Signal
     read: Signal
     write: Signal
     address: Signal
@@ -95,7 +96,7 @@ class Bank(wiring.Component):
     def __init__(self, layout: StoreLayout) -> None:
         self._layout = layout
         tiles = Out(layout.code.word_bits).array(layout.word_tiles)
-        ports = {"read": In(layout.word_tiles), "tag": In(1), "r_tag": Out(1)}
+        ports = {"used": In(1), "read": In(layout.word_tiles), "tag": In(1), "r_tag": Out(1)}
         super().__init__(_ram_ports(layout) | ports | {"tiles": tiles, "early_tiles": tiles})
 
     def elaborate(self, platform: Any) -> Module:
@@ -103,7 +104,7 @@ class Bank(wiring.Component):
         m.submodules.ram = ram = BankRam(self._layout)
         write = register(m, self.write, "write_soon")
         address, tag = register(m, self.address, "address_soon"), register(m, self.tag, "tag_soon")
-        with m.If(register(m, (self.read | self.write).any(), "used_soon")):
+        with m.If(register(m, self.used, "used_soon")):
             address, tag = register(m, address, "own_address"), register(m, tag, "own_tag")
         with m.If(write.any()):
             w_data = register(m, self.w_data, "own_w_data")

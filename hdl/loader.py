@@ -18,10 +18,10 @@ from assocore.spec.registers import CURSOR
 class Loader(wiring.Component):
     """Words go to and from the tile at ``cursor``, which moves on after the tile's last word.
 
-    ``seek`` and ``write`` are pulses that take ``w_data``. The next comes at least two cycles after
-    a seek, and three after a write. ``read`` holds until ``read_done``. ``on_tile`` says that the
-    cursor is on a tile. Protected stores get ``check_flips``. With ``shows_checks``, ``checks``
-    keeps the check bits of the last read.
+    ``seek`` and ``write`` are pulses that take ``w_data``, which holds for a cycle after a write.
+    The next comes at least two cycles after a seek, and three after a write. ``read`` holds until
+    ``read_done``. ``on_tile`` says that the cursor is on a tile. Protected stores get
+    ``check_flips``. With ``shows_checks``, ``checks`` keeps the check bits of the last read.
 
     While ``cursor.sum`` is set, reads add up in ``r_data``, and the cursor goes on from store to
     store. ``may_sum`` asks for the next read, and ``summed`` says that there is none.
@@ -63,16 +63,19 @@ class Loader(wiring.Component):
         most_words = max(layout.tile_words for layout in self._stores.values())
         word = Signal(index_bits(most_words))
         draft = [Signal(32, name=f"draft{at}", reset_less=True) for at in range(most_words)]
+        # A part follows the bus until the cursor leaves it, which keeps `write` out of its enable.
         for at, part in enumerate(draft):
-            with m.If(self.write & (word == at)):
+            with m.If(word == at):
                 m.d.sync += part.eq(self.w_data)
 
-        # One cycle to ask the store, and one to pick the word from its answer.
+        # One cycle to ask the store, one to pick the word from its answer, and one to add it.
         latency = max(map(host_read_latency, self._stores.values()))
-        waited = Signal(range(latency + 4))
+        waited = Signal(range(latency + 5))
+        arrived = Signal()
         m.d.sync += [
             waited.eq(Mux(self.read & ~self.read_done, waited + 1, 0)),
-            self.read_done.eq(waited == latency + 1),
+            arrived.eq(waited == latency + 1),
+            self.read_done.eq(arrived),
         ]
 
         last_word = Signal()
@@ -138,7 +141,8 @@ class Loader(wiring.Component):
         # A plain read is the sum of one word, so the two share a register.
         total = self.r_data
         near, far = (total.rotate_left(bits) for bits in ROTATIONS)
-        with m.If(waited == latency + 1):
+        picked = register(m, picked, "picked_word")
+        with m.If(arrived):
             m.d.sync += total.eq(near ^ far ^ total & KEPT_BITS ^ picked)
         with m.If(self.seek | moving & ~cursor.sum):
             m.d.sync += total.eq(0)

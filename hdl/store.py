@@ -135,6 +135,7 @@ class TileStore(wiring.Component):
         for number, access in enumerate(asked):
             m.submodules[f"bank{number}"] = bank = Bank(layout)
             m.d.comb += [
+                bank.used.eq(access.used),
                 bank.read.eq(access.read),
                 bank.write.eq(access.write),
                 bank.address.eq(access.address),
