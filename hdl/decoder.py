@@ -40,9 +40,22 @@ class Decoder:
             return Cat(self._halfway(inverted, "inverted"), sign).as_signed(), sign
         # If the fine shift comes first, one LUT a bit does the coarse shift and the inversion.
         fine = min(len(exponent) - 1, 2)
-        shifted = self._halfway(size << exponent[:fine], "significand")
+        shifted, seams = size << exponent[:fine], 0
         coarse = self._halfway(exponent[fine:], "exponent").shift_left(fine)
-        return (shifted << coarse).shift_right(1) ^ sign.as_signed(), sign
+        if self._format.exponent_bits == 4 and self._format.mantissa_bits == 1:
+            shifted, seams = shifted[:4] & 0b1110, self._seams(exponent, coarse[-1])
+        magnitude = self._halfway(shifted, "significand") << coarse | seams
+        return magnitude.shift_right(1) ^ sign.as_signed(), sign
+
+    def _seams(self, exponent: Any, upper: Any) -> Any:
+        """Every fourth bit of an E4M1 magnitude. Two coarse steps reach it, which costs a LUT more.
+
+        But at most one such bit is set. Two registers say which, of the three in the lower or the
+        ``upper`` half.
+        """
+        first, second, third = (Cat(self._code[0], Const(1)) << exponent[:3])[::4]
+        which = self._halfway(Cat(first | third, second | third), "seam")
+        return Cat(Cat(which == at, Const(0, 3)) for at in (1, 2, 3))[:-3] << upper.shift_left(3)
 
     def times(self, factor: Any) -> Any:
         """The product with a signed factor, two cycles later, by shifts and adds.

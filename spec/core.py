@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _LANES = [1 << power for power in range(MAX_LANES.bit_length())]
 # Further lanes sum more rows. Their wider words fill a block RAM even with one bit per weight.
 _MOST_INS = 512
-_CHAIN_BITS, _SHARED_LEVELS = 28, 4
+_CHAIN_BITS, _SHARED_LEVELS = 40, 4
 # More than a scrubber takes for a tile, and may have to wait for a host's read, at any lanes.
 _SCRUB_SLACK = 32
 
