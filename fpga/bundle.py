@@ -8,7 +8,7 @@ from assocore.fpga.conformance.checks import checks_for
 from assocore.fpga.conformance.script import connections
 from assocore.fpga.conformance.vectors import golden_vectors, rewrites_stores
 from assocore.fpga.devices import ECP5
-from assocore.fpga.flow import synthesis_script
+from assocore.fpga.flow import floorplan_script, synthesis_script
 from assocore.fpga.model_image import model_image
 from assocore.fpga.names import DEFAULT_TOP, bank_image, check_top
 from assocore.fpga.render import render
@@ -29,7 +29,7 @@ from assocore.spec.stores import store_contents
 # Each template with the name of its file, in which {} is the top module's name.
 _HEADERS = {"driver.h": "{}.h", "model.h": "{}_model.h"}
 _EXACT = {"testbench.v": "tb/{}_tb.v"}
-_SYNTHESIS = "{}_ecp5.ys"
+_SYNTHESIS, _FLOORPLAN = "{}_ecp5.ys", "{}_floorplan.py"
 _STARTERS = {
     "datasheet.{kind}.md": "{}.md",
     "waiver.vlt": "{}.vlt",
@@ -67,7 +67,7 @@ class BundleOptions(Build):
 
 def starter_files(top: str) -> set[str]:
     """The files that users are meant to adapt, and that do not decide what the core computes."""
-    return {name.format(top) for name in (*_STARTERS.values(), _SYNTHESIS)}
+    return {name.format(top) for name in (*_STARTERS.values(), _SYNTHESIS, _FLOORPLAN)}
 
 
 def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
@@ -98,6 +98,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
     }
     texts = {f"{top}.v": verilog, **images, **banks, **_headers(context)}
     texts[_SYNTHESIS.format(top)] = synthesis_script(ECP5)
+    texts[_FLOORPLAN.format(top)] = floorplan_script()
     for template, name in templates.items():
         texts[name.format(top)] = render(template.format(kind=config.kind), context)
     return {name: text.encode() for name, text in texts.items()} | {

@@ -15,6 +15,7 @@ from pathlib import Path
 from assocore.base.cache import cache_entry, cached
 from assocore.base.errors import AssocoreError
 from assocore.base.tools import ToolError, run_tool
+from assocore.fpga import floorplan
 from assocore.fpga.devices import ECP5, Device, Family
 from assocore.fpga.render import render
 from assocore.spec.layout import SHALLOW_DEPTH, SMALL_STORE_DEPTH
@@ -59,6 +60,11 @@ def synthesis_script(family: Family) -> str:
     return render("ecp5.ys", {"synthesis": family.synthesis, "depths": depths})
 
 
+def floorplan_script() -> str:
+    """What fixes the sites of the block RAMs before an ECP5 is placed. A bundle has it too."""
+    return Path(floorplan.__file__).read_text()
+
+
 def synthesise(source: str, reader: str, device: Device, top: str, *, pins: bool) -> Path:
     """A folder with ``cells.json``, ``netlist.v`` and, for the router, ``netlist.json``.
 
@@ -97,10 +103,13 @@ def route(netlist: Path, device: Device, options: Sequence[str], pins: dict[str,
     for kind in pins:
         arguments += [f"--{kind}", f"pins.{kind}"]
         arguments += ["--asc" if family.name == "ice40" else "--textcfg", "routed"]
+    plan = [floorplan_script()] if family is ECP5 else []
 
     def build(folder: Path) -> None:
         log.info("Placing and routing; the log is %s", folder / "nextpnr.log")
         shutil.copyfile(netlist / "netlist.json", folder / "netlist.json")
+        if plan:
+            floorplan.fix_sites(folder / "netlist.json", device.part[0].removeprefix("--"))
         for kind, text in pins.items():
             (folder / f"pins.{kind}").write_text(text)
         try:
@@ -111,7 +120,7 @@ def route(netlist: Path, device: Device, options: Sequence[str], pins: dict[str,
         finally:
             (folder / "netlist.json").unlink()
 
-    key = [tool_version(package), netlist.name, *arguments, *pins.values()]
+    key = [tool_version(package), netlist.name, *arguments, *pins.values(), *plan]
     return cached(cache_entry("nextpnr", key), build)
 
 
