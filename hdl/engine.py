@@ -117,6 +117,8 @@ class Engine(wiring.Component):
         with m.If(recall.start):
             buffer = register(m, recall.buffer, "buffer")
         m.d.comb += [p.buffer.eq(buffer) for p in (states.source, states.previous, states.update)]
+        with m.If(recall.start | recall.done):
+            m.d.sync += states.owned.eq(recall.start << recall.buffer)
         m.d.comb += states.first.eq(register(m, recall.half_steps == 1, "first"))
         if self._config.protected:
             met = self.errors.as_value()

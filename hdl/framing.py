@@ -19,7 +19,8 @@ from assocore.spec.protection import ERROR_FLAGS
 from assocore.spec.registers import COUNTERS, result_status
 
 # What the registers tell the streams and learn from them. Each counter has a pulse of its name.
-# No word is taken during `hold`. `busy` lasts from a probe's last word until its recall has ended.
+# No word is taken in the cycle after `hold`. `busy` lasts from a probe's last word until its recall
+# has ended. An access in the same cycle as that word still reaches a store before the recall does.
 SUPERVISION = wiring.Signature(
     {
         "max_half_steps": Out(16),
@@ -92,10 +93,9 @@ class Framing(wiring.Component):
                 probes.append(register(m, receiver.probe, f"probe{buffer}"))
         due, leaving, following = (PROBE(select(probes, at)) for at in (started, sent, will_send))
 
-        room = Signal(init=1)
-        m.d.sync += room.eq(_after(receiver.ends, received, will_receive, sent ^ config.buffers))
+        has_buffer = _after(receiver.ends, received, will_receive, sent ^ config.buffers)
+        m.d.sync += receiver.room.eq(has_buffer & ~watch.hold)
         m.d.comb += [
-            receiver.room.eq(room & ~watch.hold),
             receiver.buffer.eq(received),
             receiver.no_model.eq(watch.no_model),
         ]

@@ -43,7 +43,8 @@ class Receiver(wiring.Component):
             {
                 "s_axis": In(AXI_STREAM),
                 "mode": In(MODE),
-                **dict.fromkeys(("incomplete", "no_model", "room"), In(1)),
+                **dict.fromkeys(("incomplete", "no_model"), In(1)),
+                "room": In(1, init=1),
                 "buffer": In(load.members["buffer"].shape),
                 "load": Out(load),
                 "ends": Out(1),

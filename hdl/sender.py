@@ -71,7 +71,7 @@ class Sender(wiring.Component):
                 m.d.sync += asking.eq(Mux(self.y_only, 1 << layers.index("y"), 1))
         m.d.comb += [
             self.ends.eq(asks & asking[-1]),
-            fetch.en.eq(asks & ~in_trailer),
+            fetch.en.eq(advance),
             fetch.buffer.eq(self.buffer),
             fetch.layer.eq(Mux(asking[0], LAYER_ROW[layers[0]], LAYER_ROW[layers[-1]])),
             fetch.index.eq(word),

@@ -27,27 +27,27 @@ def load_port(config: CoreConfig) -> wiring.Signature:
 
 
 def read_port(config: CoreConfig, bits: int = 32) -> wiring.Signature:
-    """``data`` comes the cycle after ``en``. It holds until the next read of that buffer."""
+    """``data`` comes the cycle after ``en``. A ``fetch`` holds it until the next."""
     return _port(config, bits, data=In(bits))
 
 
 class _Use(NamedTuple):
-    """A port's use of one RAM: when, on which page, and for a write with what."""
+    """A port's use of one RAM: on which page, and when it has its turn."""
 
     port: Any
-    en: Any
     page: Any = Const(0, 0)
-    data: Any = None
+    turn: Any = 1
 
 
 class StateRam(wiring.Component):
     """Both layers of each buffer, a bit for each neuron, 1 for +1.
 
     The streams write ``load`` and read ``fetch``. The engine reads ``source``, and writes the other
-    layer through ``update``. A recurrent one reads that layer through ``previous``, and says when
-    it is in the ``first`` half-step. The streams and the engine never use a buffer at once. A write
-    can be read back from the next cycle on, and through ``source`` from the one after. Bits past
-    the end of a layer are undefined.
+    layer through ``update``. A recurrent one reads that layer through ``previous``, says when it is
+    in the ``first`` half-step, and has a bit of ``owned`` for the buffer that it is using.
+
+    A write can be read back two cycles later; in a layer of one word, through ``fetch``, in the
+    next cycle. Bits past the end of a layer are undefined.
 
     With a mask, ``unknown`` comes with ``source.data``. Only a probe has unknown neurons.
     """
@@ -55,6 +55,7 @@ class StateRam(wiring.Component):
     source: Any
     previous: Any
     first: Signal
+    owned: Signal
     update: Any
     load: Any
     fetch: Any
@@ -70,6 +71,7 @@ class StateRam(wiring.Component):
         }
         if config.memory.recurrent:
             ports |= {"previous": In(read_port(config, bits)), "first": In(1)}
+            ports["owned"] = In(config.buffers)
         super().__init__(ports | ({"unknown": Out(config.ins)} if config.mask else {}))
 
     def elaborate(self, platform: Any) -> Module:
@@ -78,9 +80,8 @@ class StateRam(wiring.Component):
         probing: Any = 1
         if not config.memory.recurrent:
             m.d.comb += source.data.eq(self._probes(m, "probes", self.load.data))
-            written = _Use(update, update.en, update.buffer, update.data)
-            read = _Use(fetch, fetch.en, fetch.buffer)
-            m.d.comb += fetch.data.eq(*_ram(m, "answers", config.p, [written], [read]))
+            uses = [_Use(update, update.buffer)], [_Use(fetch, fetch.buffer)]
+            m.d.comb += fetch.data.eq(*_ram(m, "answers", config.p, update.data, *uses, fetch.en))
         elif config.ins <= 32:
             probing = self.first
             self._layers(m, source=source, previous=self.previous, fetch=fetch)
@@ -88,9 +89,8 @@ class StateRam(wiring.Component):
             # A wide source has copies of its own, each with a single writer.
             probing = register(m, self.first, "probing")
             self._layers(m, previous=self.previous, fetch=fetch)
-            written = _Use(update, update.en, update.layer, update.data)
-            read = _Use(source, source.en, source.layer)
-            (updated,) = _ram(m, "updates", max(config.n, config.p), [written], [read])
+            uses = [_Use(update, update.layer)], [_Use(source, register(m, source.layer, "layer"))]
+            (updated,) = _ram(m, "updates", max(config.n, config.p), update.data, *uses)
             probe = self._probes(m, "probes", self.load.data)
             m.d.comb += source.data.eq(Mux(probing, probe, updated))
         if config.mask:
@@ -102,38 +102,38 @@ class StateRam(wiring.Component):
         """What ``source`` reads from a RAM that ``load`` fills with ``data``."""
         config, load, source = self._config, self.load, self.source
         size = max(map(config.size, config.memory.starts))
-        written, read = (
-            _Use(load, load.en, load.buffer, data),
-            _Use(source, source.en, source.buffer),
+        (read,) = _ram(
+            m, name, size, data, [_Use(load, load.buffer)], [_Use(source, source.buffer)]
         )
-        return _ram(m, name, size, [written], [read])[0]
+        return read
 
     def _layers(self, m: Module, **readers: Any) -> None:
         """A RAM for each layer of each buffer. Each has one user at a time, and so one port."""
         config, load, update = self._config, self.load, self.update
         found = []
-        for buffer in range(config.buffers):
-            # The layers share their multiplexer of data.
-            loading = load.en & (load.buffer == buffer)
-            data = Mux(loading, load.data, update.data.replicate(32 // len(update.data)))
+        for buffer, owned in enumerate(self.owned):
+            data = Mux(owned, update.data.replicate(32 // len(update.data)), load.data)
             data = wire(m, data, f"data{buffer}")
-            for layer in sorted(LAYER_ROW, key=LAYER_ROW.__getitem__):
-                here = Cat(Const(LAYER_ROW[layer], 1), Const(buffer))
-                uses = [
-                    _Use(port, port.en & (Cat(port.layer, port.buffer) == here), data=data)
-                    for port in (load, update, *readers.values())
+            for row, layer in sorted((row, layer) for layer, row in LAYER_ROW.items()):
+                writes = [
+                    _Use(update, turn=owned & (update.layer == row)),
+                    _Use(load, turn=(load.buffer == buffer) & (load.layer == row)),
                 ]
-                found.append(_ram(m, f"{layer}{buffer}", config.size(layer), uses[:2], uses[2:]))
+                reads = [_Use(port, turn=owned & (port.layer == row)) for port in readers.values()]
+                size, reading = config.size(layer), owned | self.fetch.en
+                found.append(_ram(m, f"{layer}{buffer}", size, data, writes, reads, reading))
         for (name, port), options in zip(readers.items(), zip(*found, strict=True), strict=True):
             with m.If(port.en):
                 chosen = register(m, Cat(port.layer, port.buffer), f"{name}_ram")
             m.d.comb += port.data.eq(select(list(options), chosen))
 
 
-def _ram(m: Module, name: str, size: int, writes: list[_Use], reads: list[_Use]) -> list[Any]:
-    """A RAM with pages of ``size`` neurons, whose writers and readers take turns.
+def _ram(
+    m: Module, name: str, size: int, data: Any, writes: list[_Use], reads: list[_Use], en: Any = 1
+) -> list[Any]:
+    """A RAM with pages of ``size`` neurons. Return the data of each reader, which ``en`` renews.
 
-    Writers share their data. Return the data of each reader.
+    The last writer, and the last reader, has the address when it is no other's turn.
     """
     width = max(32, *(len(use.port.data) for use in writes + reads))
     place_bits = log2(width) + (ceil_div(size, width) - 1).bit_length()
@@ -148,14 +148,13 @@ def _ram(m: Module, name: str, size: int, writes: list[_Use], reads: list[_Use])
         first = Cat(
             widen(use.port.index.shift_left(log2(len(use.port.data))), place_bits), use.page
         )
-        return Mux(use.en, first, place(others)) if others else first
+        return Mux(use.turn, first, place(others)) if others else first
 
     grain = min(32, *(len(use.port.data) for use in writes))
     writer = ram.write_port(granularity=grain)
-    data = writes[0].data
     enables = reduce(or_, (_enables(use, width, grain) for use in writes))
-    # A wide RAM is spread over the chip, so its writes start from registers.
-    late = int(width > max(32, len(data)))
+    # Writes start from registers, unless the one word of a layer must be fetched at once.
+    late = int(max(size, width) > max(32, len(data)))
     m.d.comb += [
         writer.addr.eq(delay(m, place(writes)[log2(width) :], late, f"{name}_address")),
         writer.data.eq(delay(m, data, late, f"{name}_data").replicate(width // len(data))),
@@ -164,8 +163,8 @@ def _ram(m: Module, name: str, size: int, writes: list[_Use], reads: list[_Use])
 
     reader = ram.read_port()
     asked = wire(m, place(reads), f"{name}_place")
-    m.d.comb += [reader.addr.eq(asked[log2(width) :]), reader.en.eq(Cat(u.en for u in reads).any())]
-    with m.If(reader.en):
+    m.d.comb += [reader.addr.eq(asked[log2(width) :]), reader.en.eq(en)]
+    with m.If(en):
         offset = register(m, asked[: log2(width)], f"{name}_offset")
     # Each narrower reader takes a half of what the wider has.
     parts = {width: reader.data}
@@ -178,4 +177,6 @@ def _ram(m: Module, name: str, size: int, writes: list[_Use], reads: list[_Use])
 def _enables(use: _Use, width: int, grain: int) -> Any:
     bits = log2(width // len(use.port.data))
     chosen = [widen(use.port.index, bits) == part for part in range(1 << bits)] if bits else [1]
-    return Cat((use.en & here).replicate(len(use.port.data) // grain) for here in chosen)
+    return Cat(
+        (use.turn & use.port.en & here).replicate(len(use.port.data) // grain) for here in chosen
+    )

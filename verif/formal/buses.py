@@ -72,8 +72,6 @@ def streams(bench: Bench, config: CoreConfig) -> None:
     is_last = word == config.result_words - 1
     moving = running | results.valid | engine.recall.start | core.s_axi.bvalid | core.s_axi.rvalid
     silent = bench.streak((owed != 0) & ~moving, _MOST_CYCLES_AN_ACCESS + 1)
-    accessing = core.s_axi.awvalid | core.s_axi.arvalid
-    closed = bench.streak((owed == 0) & ~probes.ready & ~accessing, _MOST_CYCLES_AN_ACCESS + 1)
     bench.claims |= {
         "a stalled result word holds": results.holds,
         "TLAST ends each result, and is nowhere else": ~results.valid
@@ -81,7 +79,6 @@ def streams(bench: Bench, config: CoreConfig) -> None:
         "no result comes without a probe": ~results.valid | (owed > 0),
         "at most one probe more than the buffers is unanswered": (owed >= 0)
         & (owed <= config.buffers + 1),
-        "a core that owes nothing takes a probe, once any access has ended": ~closed,
         "a core that owes a result never idles": ~silent,
         "TVALID is low after reset": ~bench.past(bench.reset) | ~results.valid,
     }

@@ -76,7 +76,11 @@ def order(bench: Bench, config: CoreConfig) -> None:
     shown = its_turn(ends, answers) & m_axis.tvalid & at_status
     status = {field.name: m_axis.tdata[at] for field, at in result_status(config).placed()}
     told = Cat(status["early_last"], status["late_last"], status["converged"], m_axis.tlast)
+    owed = balance(bench, ends, answers, config.buffers + 1)
     bench.claims |= {
+        "a core that owes nothing takes a probe, unless it is held": (owed != 0)
+        | s_axis.tready
+        | bench.past(mode.hold),
         "each probe's result comes in its turn, with its own outcome and TLAST": ~shown
         | (told == Cat(its_flags, converged, its_last)),
         "TLAST is only on a status word": ~(m_axis.tvalid & m_axis.tlast & ~at_status),
