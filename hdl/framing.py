@@ -171,7 +171,7 @@ class Framing(wiring.Component):
 
         That of the other buffer stays in the engine, which has no buffer left to start on.
         """
-        cycles = Signal(32, reset_less=True)
+        cycles = Signal(32)
         running = Signal()
         m.d.sync += running.eq(self.recall.start | running & ~self.recall.done)
         with m.If(self.recall.start):

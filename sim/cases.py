@@ -55,6 +55,7 @@ class Case:
     protection: str = "none"
     mask: bool = False
     stream_width: int = 32
+    mailbox: bool = False
     fault_kinds: str = "all"
     large: bool = False
     conformance: bool = False
@@ -68,7 +69,7 @@ class Case:
         elif kind.keys:
             sizes = f"{self.n}x{self.keys}x{self.p}"
         words = [kind.name, formats, sizes, f"lanes={self.lanes}"]
-        options = ("labelled", "thresholds", "faults", "mask")
+        options = ("labelled", "thresholds", "faults", "mask", "mailbox")
         words += [name for name in options if getattr(self, name)]
         if self.stream_width != Case.stream_width:
             words.append(f"width={self.stream_width}")
@@ -114,7 +115,7 @@ class Case:
         slots = FAULT_SLOTS if self.faults else None
         config = core_config(model, self.lanes, fault_slots=slots, trace=True)
         config = replace(config, mask=self.mask, stream_width=self.stream_width)
-        return replace(config, fault_kinds=kinds), scenarios
+        return replace(config, fault_kinds=kinds, mailbox=self.mailbox), scenarios
 
 
 def _hebb(case: Case, rng: np.random.Generator) -> Model:

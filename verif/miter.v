@@ -1,16 +1,19 @@
 // `differ` rises if a lawful host can tell the core `faulty` from the core `sound` in any cycle.
 // The host holds each request until it is taken, and makes none in reset. All else is free.
+// Its offers suit any core, and are cut to ADDRESS_BITS and to a stream of WIDTH bits.
 module miter (
   input aclk, host_resetn,
   input brief,
   input [15:0] fault,
-  input [7:0] aw_offer, ar_offer,
+  input [8:0] aw_offer, ar_offer,
   input [36:0] w_offer,
-  input [33:0] probe_offer,
+  input [17:0] marks_offer,  // TVALID, TLAST, TKEEP
+  input [127:0] data_offer,
   input bready, rready, tready,
   output differ
 );
-  // Yosys joins these to the sound core's registers.
+  localparam A = `ADDRESS_BITS, W = `WIDTH;
+  // Yosys joins these to the sound core's registers, where it has them.
   (* keep *) wire [31:0] cycles, recalls, unconverged, bad_frames;
   // No recall lasts 2^CYCLE_BITS - 1 cycles. Saying so lets induction see that the bits above stay
   // zero. If `brief`, the host also resets the cores before a count passes BRIEF_BITS.
@@ -21,39 +24,62 @@ module miter (
   always @(posedge aclk) begun <= {begun[0], 1'b1};
   wire aresetn = begun[1] && host_resetn && !(&cycles[`CYCLE_BITS-1:0]) && !(brief && full);
 
-  reg [7:0] aw_held = 0, ar_held = 0;
+  reg [8:0] aw_held = 0, ar_held = 0;
   reg [36:0] w_held = 0;
-  reg [33:0] probe_held = 0;
+  reg [W+17:0] probe_held = 0;
   // The top bit of each is VALID.
-  wire [7:0] aw = !aresetn ? 0 : aw_held[7] ? aw_held : aw_offer;
-  wire [7:0] ar = !aresetn ? 0 : ar_held[7] ? ar_held : ar_offer;
+  wire [8:0] aw = !aresetn ? 0 : aw_held[8] ? aw_held : aw_offer;
+  wire [8:0] ar = !aresetn ? 0 : ar_held[8] ? ar_held : ar_offer;
   wire [36:0] w = !aresetn ? 0 : w_held[36] ? w_held : w_offer;
-  wire [33:0] probe = !aresetn ? 0 : probe_held[33] ? probe_held : probe_offer;
+  wire [W+17:0] probe = !aresetn ? 0 : probe_held[W+17] ? probe_held : {marks_offer, data_offer[W-1:0]};
+
+  function [W-1:0] kept_bytes(input [W/8-1:0] keep, input [W-1:0] data);
+    for (integer at = 0; at < W; at++) kept_bytes[at] = data[at] && keep[at/8];
+  endfunction
+
+`ifdef TKEEP
+`define KEEP(port) .s_axis_tkeep(probe[W+:W/8]), .m_axis_tkeep(port),
+`define NO_KEEP(port)
+`else
+`define KEEP(port)
+`define NO_KEEP(port) assign port = ~0;
+`endif
+`ifdef MAILBOX
+`define IRQ(port) .irq(port),
+`define NO_IRQ(port)
+`else
+`define IRQ(port)
+`define NO_IRQ(port) assign port = 0;
+`endif
 
 `define CORE(name, choice) \
   wire [3:0] name``_ready; \
   wire [2:0] name``_b; \
   wire [34:0] name``_r; \
-  wire [33:0] name``_result; \
+  wire [W+1:0] name``_result; \
+  wire [W/8-1:0] name``_keep; \
+  wire name``_irq; \
+  `NO_KEEP(name``_keep) `NO_IRQ(name``_irq) \
   name name``_core ( \
-    choice .aclk(aclk), .aresetn(aresetn), \
-    .s_axi_awvalid(aw[7]), .s_axi_awaddr(aw[6:0]), .s_axi_awready(name``_ready[0]), \
+    choice `KEEP(name``_keep) `IRQ(name``_irq) .aclk(aclk), .aresetn(aresetn), \
+    .s_axi_awvalid(aw[8]), .s_axi_awaddr(aw[A-1:0]), .s_axi_awready(name``_ready[0]), \
     .s_axi_wvalid(w[36]), .s_axi_wstrb(w[35:32]), .s_axi_wdata(w[31:0]), \
     .s_axi_wready(name``_ready[1]), \
     .s_axi_bvalid(name``_b[2]), .s_axi_bresp(name``_b[1:0]), .s_axi_bready(bready), \
-    .s_axi_arvalid(ar[7]), .s_axi_araddr(ar[6:0]), .s_axi_arready(name``_ready[2]), \
+    .s_axi_arvalid(ar[8]), .s_axi_araddr(ar[A-1:0]), .s_axi_arready(name``_ready[2]), \
     .s_axi_rvalid(name``_r[34]), .s_axi_rresp(name``_r[33:32]), .s_axi_rdata(name``_r[31:0]), \
     .s_axi_rready(rready), \
-    .s_axis_tvalid(probe[33]), .s_axis_tlast(probe[32]), .s_axis_tdata(probe[31:0]), \
+    .s_axis_tvalid(probe[W+17]), .s_axis_tlast(probe[W+16]), .s_axis_tdata(probe[W-1:0]), \
     .s_axis_tready(name``_ready[3]), \
-    .m_axis_tvalid(name``_result[33]), .m_axis_tlast(name``_result[32]), \
-    .m_axis_tdata(name``_result[31:0]), .m_axis_tready(tready) \
+    .m_axis_tvalid(name``_result[W+1]), .m_axis_tlast(name``_result[W]), \
+    .m_axis_tdata(name``_result[W-1:0]), .m_axis_tready(tready) \
   ); \
-  wire [75:0] name``_shown = { \
-    name``_ready & {probe[33], ar[7], w[36], aw[7]}, \
+  wire [W+W/8+44:0] name``_shown = { \
+    name``_irq, name``_ready & {probe[W+17], ar[8], w[36], aw[8]}, \
     name``_b[2] ? name``_b : 3'd0, \
     !name``_r[34] ? 35'd0 : name``_r[33] ? {name``_r[34:32], 32'd0} : name``_r, \
-    name``_result[33] ? name``_result : 34'd0 \
+    {(W+W/8+2){name``_result[W+1]}} \
+        & {name``_result[W+:2], name``_keep, kept_bytes(name``_keep, name``_result[W-1:0])} \
   };
 
 `define CHOICE .fault(fault),

@@ -20,14 +20,13 @@ from assocore.sim.simulators import find_simulator
 from assocore.sim.verilator import build_direct
 from assocore.spec.core import CoreConfig
 from assocore.spec.limits import MAX_HALF_STEPS
-from assocore.spec.registers import COUNTERS
+from assocore.spec.registers import COUNTERS, address_bits
 from verif.formal.prover import run_abc, write_aig
 
 RANDOM_CYCLES = 2_000_000
 # A brief run ends before a counter, or a recall's count of cycles, fills this many bits.
 BRIEF_BITS, BRIEF_CYCLE_BITS = 12, 15
 _HERE = Path(__file__).parent
-_WATCHED = {"cycles": "framing", **{counter.name.lower(): "registers" for counter in COUNTERS}}
 # The two cores share nearly all their registers. After the first reset, induction merges them.
 _MERGE = "strash; cycle -F 2; scleanup; lcorr; &get; &scorr -C 200; &put; write_aiger merged.aig"
 
@@ -38,13 +37,18 @@ def prepare(folder: Path, config: CoreConfig, commands: list[str]) -> None:
         "CYCLE_BITS": (config.cycles(MAX_HALF_STEPS + 1) + 2).bit_length(),
         "BRIEF_BITS": BRIEF_BITS,
         "BRIEF_CYCLE_BITS": BRIEF_CYCLE_BITS,
+        "ADDRESS_BITS": address_bits(config),
+        "WIDTH": config.stream_width,
+        **({"TKEEP": 1} if config.stream_width > 32 else {}),
+        **({"MAILBOX": 1} if config.mailbox else {}),
     }
     defines = "".join(f"`define {name} {value}\n" for name, value in macros.items())
     (folder / "miter.v").write_text(defines + (_HERE / "miter.v").read_text())
     (folder / "provable.ys").write_text("\n".join(filter(is_provable, commands)) + "\n")
-    joins = [
-        f"connect -nounset -set {n} sound_core.core.{part}.{n}" for n, part in _WATCHED.items()
-    ]
+    watched = {counter.name.lower(): "registers" for counter in COUNTERS}
+    # A core of one pass counts its cycles in no more bits than they need.
+    watched |= {"cycles": "framing"} if config.memory.recurrent else {}
+    joins = [f"connect -nounset -set {n} sound_core.core.{part}.{n}" for n, part in watched.items()]
     write_aig(
         "read_rtlil sound.il; script provable.ys; rename mem faulty; read_rtlil sound.il; "
         "rename mem sound; read_verilog -sv miter.v; hierarchy -top miter; proc -noopt; flatten; "
@@ -76,4 +80,6 @@ def shows_at_random(folder: Path, number: int) -> bool:
     verilog += faulty.replace("module mem(", "module faulty(")
     verilog += miter.replace("module miter ", f"module {DEFAULT_TOP} ")
     program, *_ = build_direct(find_simulator("verilator"), verilog, _HERE / "random_host.cpp")
-    return "cycle" in run_tool([program, str(number), str(RANDOM_CYCLES)])
+    width = re.findall(r"`define WIDTH (\d+)", miter)[0]
+    arguments = [number, RANDOM_CYCLES, width, int("`define MAILBOX" in miter)]
+    return "cycle" in run_tool([program, *map(str, arguments)])
