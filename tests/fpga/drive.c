@@ -1,5 +1,6 @@
 /* Firmware for the bundle MEM: it uses only the generated driver, and prints what it gets. */
 #include <stdio.h>
+#include <string.h>
 
 #include MODEL_HEADER
 #include STRANGER_HEADER
@@ -36,6 +37,45 @@ static int recall(const MEM(bus) *bus, const uint32_t *probe, int from_y, MEM(re
 #endif
 }
 
+#ifdef TWO_WAY
+#define STEPS from_y, 64,
+#elif defined(STEP_LIMIT)
+#define STEPS 64,
+#else
+#define STEPS
+#endif
+#define BATCH 20
+
+/* How many results of a batch are those of single recalls, or the batch's error. */
+static int batch(const MEM(bus) *bus, int from_y, int y_only)
+{
+    static uint32_t sent[BATCH * 4], frames[BATCH * JOIN(CAPITALS, RESULT_WORDS)];
+    uint32_t probes[BATCH][2], *next = sent;
+    MEM(result) one, other;
+    int same = 0, status;
+    for (uint32_t at = 0; at < 2 * BATCH; at++) {
+        probes[at / 2][at % 2] = at * at * 2654435761u;
+        if (from_y && at % 2)
+            continue;
+        *next++ = probes[at / 2][at % 2];
+#ifdef WITH_MASK
+        *next++ = unknown[at % 2];
+#endif
+    }
+    if ((status = MEM(recall_batch)(bus, sent, BATCH, STEPS y_only, frames)))
+        return status;
+    for (size_t at = 0; at < BATCH; at++) {
+        if (MEM(batch_result)(frames, at, y_only, &one) || recall(bus, probes[at], from_y, &other))
+            break;
+#ifdef TWO_WAY
+        if (one.y_only != y_only || other.y_only || (!y_only && memcmp(one.x, other.x, sizeof one.x)))
+            break;
+#endif
+        same += !memcmp(one.y, other.y, sizeof one.y) && one.cycles == other.cycles;
+    }
+    return same;
+}
+
 static void print_state(const uint32_t *state, size_t neurons)
 {
     for (size_t at = 0; at < neurons; at++)
@@ -62,6 +102,7 @@ void firmware(void *context, int count, char **probes)
     printf("verify %d\n", MEM(verify)(&bus, &MEM(model)));
     bus.exchange = cut_short;
     printf("short %d\n", recall(&bus, probe, 0, &result));
+    printf("short batch %d\n", batch(&bus, 0, 0));
     bus.exchange = bus_exchange;
     for (int number = 0; number < count; number++) {
         for (size_t at = 0; probes[number][at + 1]; at++) {
@@ -75,6 +116,10 @@ void firmware(void *context, int count, char **probes)
         print_state(result.y, JOIN(CAPITALS, P));
         printf("%d %u %u\n", result.converged, (unsigned)result.half_steps, (unsigned)result.cycles);
     }
+    printf("batches %d %d\n", batch(&bus, 0, 0), batch(&bus, 0, 1));
+#ifdef TWO_WAY
+    printf("from y %d\n", batch(&bus, 1, 0));
+#endif
 #ifdef PROTECTED
     {
         /* The first tile, which has two words, with a wrong check bit. */

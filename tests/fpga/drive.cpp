@@ -60,13 +60,19 @@ int core_irq(void *context) {
 int bus_exchange(void *context, const uint32_t *probe, size_t probe_words, uint32_t *result,
                  size_t result_words) {
     Vcore &core = *static_cast<Vcore *>(context);
-    for (size_t at = 0; at < probe_words; at++) {
-        core.s_axis_tdata = probe[at];
-        core.s_axis_tlast = at + 1 == probe_words;
-        handshake(core, core.s_axis_tvalid, core.s_axis_tready, core.m_axis_tdata);
+    core.m_axis_tready = 1;
+    for (size_t sent = 0, taken = 0; taken < result_words; tick(core)) {
+        if ((core.s_axis_tvalid = sent < probe_words)) {
+            core.s_axis_tdata = probe[sent];
+            core.s_axis_tlast = sent + 1 == probe_words;
+            sent += core.s_axis_tready;
+        }
+        if (core.m_axis_tvalid) {
+            result[taken++] = core.m_axis_tdata;
+            if (core.m_axis_tlast != (taken == result_words)) std::abort();
+        }
     }
-    for (size_t at = 0; at < result_words; at++)
-        result[at] = handshake(core, core.m_axis_tready, core.m_axis_tvalid, core.m_axis_tdata);
+    core.s_axis_tvalid = core.m_axis_tready = 0;
     return 0;
 }
 }

@@ -69,9 +69,19 @@ void firmware(void *context, int count, char **arguments)
     mem_put(&bus, MEM_PROBE, 0);
     assert(mem_recall(&bus, probe, 0, 64, &result) == MEM_BUSY && mem_discard(&bus) == MEM_OK);
     assert(mem_exchange(&bus, probe, MEM_X_WORDS, frames, 2) == MEM_NO_RESULT);
-    mem_put(&bus, MEM_CONTROL, MEM_CONTROL_BATCH_MASK | 64);
-    assert(mem_exchange(&bus, two, 2 * MEM_X_WORDS, frames, 2 * MEM_RESULT_WORDS) == MEM_OK);
+    assert(mem_recall_batch(&bus, two, 2, 0, 64, 0, frames) == MEM_OK);
     assert(!memcmp(frames, frames + MEM_RESULT_WORDS, sizeof frames / 2) && frames[MEM_RESULT_WORDS - 1]);
+
+    /* Y alone is enough to score a probe of x, but not one of y. */
+    for (int from_y = 0; from_y < 2; from_y++) {
+        const uint32_t *stored = from_y ? file.stored.answers : file.stored.patterns;
+        int32_t size = from_y ? MEM_P : MEM_N;
+        assert(mem_query(&bus, &file.stored, stored, from_y, 64, &result) == MEM_OK && result.score == size);
+        assert(mem_recall_batch(&bus, stored, 1, from_y, 64, 1, frames) == MEM_OK);
+        assert(mem_batch_result(frames, 0, 1, &result) == MEM_OK);
+        mem_judge(&file.stored, stored, NULL, from_y, &result);
+        assert(result.score == (from_y ? -size : size));
+    }
 
     mem_enable_irq(&bus, 1);
     for (int number = 1; number < count; number++) {

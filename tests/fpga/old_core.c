@@ -24,6 +24,7 @@ void firmware(void *context, int count, char **arguments)
     assert(mem_read_checksum(&bus, &sum) == MEM_UNSUPPORTED);
     assert(mem_recall(&bus, probe, 64, &result) == MEM_UNSUPPORTED);
     bus.exchange = bus_exchange;
+    assert(mem_recall_batch(&bus, probe, 1, 64, 0, bytes) == MEM_UNSUPPORTED);
     for (size_t at = 0; at < MEM_N; at++)
         mem_set_neuron(probe, at, arguments[0][at] == '1');
     assert(mem_recall(&bus, probe, 64, &result) == MEM_OK);

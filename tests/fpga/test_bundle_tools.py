@@ -49,6 +49,7 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
 
         config, arguments = core_config(model, 4), []
         expected = ["no core -1", "empty -3", "load 0", "misfit -2", "verify 0", "short -4"]
+        expected.append("short batch -4")
         for start in model.starts:
             probes = default_probes(model, start, 4, errors=0.3)
             probes[:, ::3] *= not mask
@@ -59,6 +60,7 @@ def test_the_c_driver_drives_the_verilated_cores(tmp_path):
                 steps = int(golden.half_steps[row])
                 counts = [int(golden.converged[row]), steps, config.cycles(steps, start)]
                 expected.append(" ".join(map(str, [0, *states, *counts])))
+        expected += ["batches 20 20", *["from y 20"] * (model.kind == "bam")]
         expected += ["flags 1 0, counts 1 0 0", "repaired 1"] * config.protected
         assert run("./drive", *arguments, cwd=tmp_path).splitlines() == expected
 
