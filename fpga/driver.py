@@ -258,7 +258,8 @@ class Driver:
         probes, words = encode_probes(config, request.probes), config.result_length(y_only)
         size = self._batch_size(batch, len(probes), max(probes.shape[1], words))
         await self.prepare(request, bool(batch) or size > 1, y_only)
-        longest, frames = config.cycles(request.max_half_steps, start), []
+        longest = config.cycles(request.max_half_steps, start)
+        frames: list[Words] = []
         for part in filter(len, np.split(probes, [len(probes) // size * size])):
             count = min(size, len(part))
             transfers = part.reshape(len(part) // count, -1)
@@ -267,7 +268,7 @@ class Driver:
             except CoreError as error:
                 # The bus counts transfers.
                 if error.probe is not None:
-                    error.probe = error.probe * count + sum(map(len, frames))
+                    error.probe = error.probe * count + sum(len(each) for each in frames)
                 raise
             frames.append(results.reshape(-1, words))
         recalls = decode_results(model, config, request, np.concatenate(frames), y_only)

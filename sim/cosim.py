@@ -202,7 +202,8 @@ def cosim(
         raise AssocoreError(f"cannot write {waves}: name a file in a folder that exists")
     if faults and options.get("fault_slots") is None:
         options["fault_slots"] = slots_for(faults)
-    build = Build(**{"trace": True} | options)
+    options.setdefault("trace", True)
+    build = Build(**options)
     config = replace(build, mask=build.mask or not request.probes.all()).config(model)
     if rtl is None:
         check_fault_kinds(config, faults)

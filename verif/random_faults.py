@@ -34,6 +34,7 @@ CORES = {
     "nearest": Case("binary", 21, 5, 32, thresholds=True, kind="nearest", keys=14, labelled=True),
     "binary": Case("binary", 35, 18, 32),
     "shifts": Case("e1m1s2", 22, 19, 32),
+    # Its results have five words, so each of them passes through every lane.
     "wide": Case("binary", 35, 30, 32, stream_width=128, mailbox=True),
     "narrow": Case("binary", 35, 18, 32, stream_width=8),
 }
