@@ -33,8 +33,10 @@ class BankRam(wiring.Component):
     w_data: Signal
     r_data: Signal
 
-    def __init__(self, layout: StoreLayout) -> None:
+    def __init__(self, layout: StoreLayout, image: Any = ()) -> None:
+        """``image`` has a row of 32-bit words for each word that the RAM starts with."""
         self._layout = layout
+        self._init = [int.from_bytes(row.astype("<u4").tobytes(), "little") for row in image]
         super().__init__(_ram_ports(layout) | {"r_data": Out(layout.bank_bits)})
 
     @property
@@ -51,7 +53,9 @@ class BankRam(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m, layout = Module(), self._layout
         attrs = {"ram_style": "block"} if layout.asks_for_block_ram else {}
-        ram: Any = memory.Memory(shape=layout.bank_bits, depth=layout.depth, init=[], attrs=attrs)
+        ram: Any = memory.Memory(
+            shape=layout.bank_bits, depth=layout.depth, init=self._init, attrs=attrs
+        )
         m.submodules.words = ram
         writer = ram.write_port(granularity=len(self.w_data))
         reader = ram.read_port()
@@ -93,15 +97,15 @@ class Bank(wiring.Component):
     early_tiles: list[Signal]
     r_tag: Signal
 
-    def __init__(self, layout: StoreLayout) -> None:
-        self._layout = layout
+    def __init__(self, layout: StoreLayout, image: Any = ()) -> None:
+        self._layout, self._image = layout, image
         tiles = Out(layout.code.word_bits).array(layout.word_tiles)
         ports = {"used": In(1), "read": In(layout.word_tiles), "tag": In(1), "r_tag": Out(1)}
         super().__init__(_ram_ports(layout) | ports | {"tiles": tiles, "early_tiles": tiles})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.ram = ram = BankRam(self._layout)
+        m.submodules.ram = ram = BankRam(self._layout, self._image)
         write = register(m, self.write, "write_soon")
         address, tag = register(m, self.address, "address_soon"), register(m, self.tag, "tag_soon")
         with m.If(register(m, self.used, "used_soon")):

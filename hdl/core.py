@@ -1,5 +1,6 @@
 """A whole core: an engine behind AXI4-Lite and two AXI4-Streams."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from amaranth import Module
@@ -16,7 +17,9 @@ from assocore.hdl.nearest import NearestEngine
 from assocore.hdl.product import ProductEngine
 from assocore.hdl.registers import Registers
 from assocore.hdl.widths import converter
+from assocore.quant.packing import Words
 from assocore.spec.core import CoreConfig
+from assocore.spec.faults import Store
 from assocore.spec.registers import address_bits
 
 ENGINES: dict[str, Any] = {
@@ -42,7 +45,7 @@ class Core(wiring.Component):
     """Registers on ``s_axi``, probes on ``s_axis``, results on ``m_axis``.
 
     ``irq`` comes with a mailbox. ``trace`` exists if the configuration asks for it, and cannot be
-    stalled. No output depends combinationally on an input.
+    stalled. No output depends combinationally on an input. The stores start with any ``tiles``.
     """
 
     s_axi: Any
@@ -51,14 +54,15 @@ class Core(wiring.Component):
     irq: Any
     trace: Any
 
-    def __init__(self, config: CoreConfig) -> None:
-        self.config = config
+    def __init__(self, config: CoreConfig, tiles: Mapping[Store, Words] | None = None) -> None:
+        self.config, self._tiles = config, tiles or {}
         super().__init__(core_signature(config))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config = self.config
         engine = ENGINES[config.kind](config)
+        engine.preload(self._tiles)
         m.submodules.bus = bus = AxiLiteSlave(address_bits(config))
         m.submodules.registers = registers = Registers(config)
         m.submodules.framing = framing = Framing(config)

@@ -1,5 +1,6 @@
 """What the engines of all kinds of memory have in common."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, signed
@@ -14,6 +15,7 @@ from assocore.hdl.protection import ERRORS
 from assocore.hdl.scrubber import scrub_port
 from assocore.hdl.states import StateRam, load_port, read_port
 from assocore.hdl.store import TileStore, host_port
+from assocore.quant.packing import Words
 from assocore.quant.tiles import TILE
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import GAIN_SHIFT, Store
@@ -87,6 +89,11 @@ class Engine(wiring.Component):
         if config.protected:
             ports |= {"errors": Out(ERRORS), "scrub": In(scrub_port(len(config.stores)))}
         super().__init__(ports | (own_ports or {}))
+
+    def preload(self, tiles: Mapping[Store, Words]) -> None:
+        """Let the RAMs of these stores start with these tiles."""
+        for store, words in tiles.items():
+            self._stores[store].images = self._config.stores[store].to_banks(words)
 
     def _module(self) -> Module:
         """A module with the state RAM and the stores, wired to the ports."""

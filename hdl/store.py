@@ -95,6 +95,8 @@ class TileStore(wiring.Component):
         self, layout: StoreLayout, fault_slots: int = 0, fault_kinds: Collection[str] = FAULT_KINDS
     ) -> None:
         self.layout, self._slots, self._kinds = layout, fault_slots, fault_kinds
+        # What each bank starts with.
+        self.images: list[Any] = [()] * layout.used_banks
         self.has_gains = bool(fault_slots) and layout.store.holds_codes
         self.marks_lost = bool(layout.code.checks) and layout.bits == 1 and layout.store.holds_codes
         plain, faulty = address_latency(layout) + Bank.latency, _PLACE_LATENCY + TileFaults.latency
@@ -133,7 +135,7 @@ class TileStore(wiring.Component):
         stored, turns = [], []
         tiles: list[dict[str, list[Any]]] = []
         for number, access in enumerate(asked):
-            m.submodules[f"bank{number}"] = bank = Bank(layout)
+            m.submodules[f"bank{number}"] = bank = Bank(layout, self.images[number])
             m.d.comb += [
                 bank.used.eq(access.used),
                 bank.read.eq(access.read),
