@@ -78,7 +78,7 @@ def bundle_files(model: Model, options: BundleOptions) -> dict[str, bytes]:
     tiles = context["tiles"]
     images = {f"{top}_vectors.mem": golden_vectors(model, config, options.preload, options.seed)}
     images |= {f"{top}_{store}.mem": hex_image(w.reshape(-1, 1), 32) for store, w in tiles.items()}
-    verilog, templates = core_verilog(config, top, preload=options.preload), _EXACT | _STARTERS
+    verilog, templates = core_verilog(config, top), _EXACT | _STARTERS
     banks = {}
     if options.preload:
         templates |= {"streams.v": "{}_streams.v"}

@@ -23,18 +23,18 @@ _SCRIPT = (
 )
 
 
-def core_verilog(config: CoreConfig, top: str = DEFAULT_TOP, *, preload: bool = False) -> str:
+def core_verilog(config: CoreConfig, top: str = DEFAULT_TOP) -> str:
     """The core's Verilog, with ``top`` as its top module and the prefix of all the others.
 
-    The stores start undefined, or with ``preload`` each bank as its ``bank_image``. The text
-    depends on nothing but the arguments and the versions of assocore and Amaranth.
+    The stores start undefined, but in a preloaded core each bank starts as its ``bank_image``. The
+    text depends on nothing but the arguments and the versions of assocore and Amaranth.
     """
     check_top(top)
 
     def build(folder: Path) -> None:
-        (folder / "core.v").write_text(_export(config, top, preload, folder))
+        (folder / "core.v").write_text(_export(config, top, folder))
 
-    folder = cached(cache_entry("verilog", [repr((config, top, preload)), _generator()]), build)
+    folder = cached(cache_entry("verilog", [repr(config), top, _generator()]), build)
     return (folder / "core.v").read_text()
 
 
@@ -53,7 +53,7 @@ def _generator() -> str:
     return digest([*sources, *(path.read_bytes() for path in own), *tools])
 
 
-def _export(config: CoreConfig, top: str, preload: bool, folder: Path) -> str:
+def _export(config: CoreConfig, top: str, folder: Path) -> str:
     # Imported here, so that a cached core costs no import of Amaranth.
     from assocore.fpga.render import render
     from assocore.fpga.verilog_modules import Modules
@@ -64,7 +64,7 @@ def _export(config: CoreConfig, top: str, preload: bool, folder: Path) -> str:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        modules = Modules(Core(config), top, preload)
+        modules = Modules(Core(config), top, config.preloaded)
     finally:
         if collecting:
             gc.enable()
@@ -78,7 +78,7 @@ def _export(config: CoreConfig, top: str, preload: bool, folder: Path) -> str:
         return f"{origin}module {name}{body}"
 
     text = re.sub(r"(?ms)^module (\w+)(.*?^endmodule)", heading, to_verilog(modules.rtlil, folder))
-    context = {"config": config, "top": top, "pins": pins(config), "preload": preload}
+    context = {"config": config, "top": top, "pins": pins(config)}
     return render("core.v", context) + text
 
 

@@ -68,7 +68,7 @@ class RecurrentEngine(Engine):
         if config.n % config.ins or config.p % config.ins:
             present = self._present(m, inputs[-3].read, config.ins, ~to_x, "source_present")
         any_unknown = self._drive_inputs(m, dot, inputs, ~to_x, self._row(~to_x), present)
-        partial = Signal() if config.mask else None
+        partial = Signal(name="partial") if config.mask else None
         if partial is not None:
             with m.If(any_unknown):
                 m.d.sync += partial.eq(1)

@@ -34,8 +34,8 @@ def test_every_module_is_different_and_every_port_has_a_name_of_its_own(kind, ev
     config = core_config(model, 4)
     if everything:
         options = EVERYTHING | {"mask": model.memory.unknown_bits}
-        config = core_config(model.protected("secded"), 32, **options)
-    verilog = core_verilog(config, "mem", preload=everything)
+        config = core_config(model.protected("secded"), 32, **options).starting_with(None)
+    verilog = core_verilog(config, "mem")
     assert not re.search(r"\bport__\d|\\|\bU__\d|\[-1:0\]", verilog)
     found = modules(verilog)
     assert len(set(found.values())) == len(found) > 8
@@ -47,7 +47,7 @@ def test_every_module_is_different_and_every_port_has_a_name_of_its_own(kind, ev
 
 def test_banks_share_one_module_and_all_stores_one_ram():
     config = core_config(bam(37, 21, thresholds=True), 64)
-    verilog = core_verilog(config, "mem", preload=True)
+    verilog = core_verilog(config.starting_with(None), "mem")
     uses = Counter(re.findall(r"(?m)^  mem__(\w*(?:bank|ram)) ", verilog))
     assert uses == {"engine_weights_bank": 4, "engine_thresholds_bank": 1, "ram": 2}
 
