@@ -26,6 +26,7 @@ from assocore.sim.target import Target
 from assocore.spec.core import CoreConfig
 from assocore.spec.faults import FAULT_KINDS, Faults
 from assocore.spec.kinds import KINDS
+from assocore.spec.limits import STREAM_WIDTHS
 from assocore.spec.protection import PROTECTIONS
 from assocore.spec.recalls import Request
 from verif.scratch import scratch_cache
@@ -60,7 +61,7 @@ def configuration(seed: int, number: int) -> tuple[str, Case, CoreConfig, list[S
     """A simulator and a core; some of the regression's scenarios, and then random ones."""
     rng = np.random.default_rng([seed, number])
     simulator = "icarus" if number % _VERILATOR_EVERY else "verilator"
-    case = _random_case(rng)
+    case = replace(_random_case(rng), stream_width=STREAM_WIDTHS[number % len(STREAM_WIDTHS)])
     config, directed = case.build(int(rng.integers(2**32)))
     chosen = sorted(rng.permutation(len(directed))[: _DIRECTED[simulator]])
     scenarios = [directed[at] for at in chosen]

@@ -148,6 +148,18 @@ def test_lost_and_damaged_bytes_cost_only_a_repeat(program, direction, harm):
         assert converse(port, MODEL, timeout=0.3, attempts=100) >= 3
 
 
+def test_probes_share_packets(program):
+    probes = default_probes(MODEL, "x", 50, errors=0.3)
+    with board(program) as port, open_serial(port, timeout=30) as bus:
+        driver = asyncio.run(Driver.attach(bus, MODEL))
+        asyncio.run(driver.load())
+        with mock.patch.object(bus, "_ask", wraps=bus._ask) as ask:
+            got = asyncio.run(driver.recall(probes, max_half_steps=2))
+    assert np.array_equal(got.x, recall(MODEL, probes, max_half_steps=2).x)
+    # An answer has room for 42 results of six words.
+    assert [len(c.args[1]) for c in ask.call_args_list if c.args[0] == link.RECALL] == [84, 16]
+
+
 def test_a_late_answer_is_not_taken_for_the_next_one(program):
     class Stutter:
         held = b""

@@ -108,6 +108,16 @@ FAULTS = {
         {"s_axi_rdata": "o", "s_axi_wdata": "s_axi_wdata & ~(to_control << 16)"},
         "the model, from y",
     ),
+    "a batch is taken for one frame": (
+        "initial force core.core.framing.receiver.mode[1] = 0;",
+        {},
+        "batches and y alone",
+    ),
+    "layer x is never left out": (
+        "initial force core.core.framing.receiver.mode[2] = 0;",
+        {},
+        "batches and y alone",
+    ),
     "a weight's lowest bit is lost": (
         WRITING,
         {"s_axi_wdata": "s_axi_wdata & ~(to_data << 4)"},

@@ -1,5 +1,6 @@
 """Cores of other stream widths, batches and results of y alone, on every bus."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,22 @@ def test_the_direct_bus_takes_any_width_and_batches(width):
         for batch in (False, True, 7):
             got = complete(driver.recall(probes, batch=batch))
             assert np.array_equal(got.x, recall(MODEL, probes).x)
+
+
+@pytest.mark.parametrize(
+    ("model", "old", "options", "message"),
+    [
+        (MODEL, True, {"batch": True}, "release 0.1 has neither"),
+        (MODEL, True, {"y_only": True}, "release 0.1 has neither"),
+        (MODEL, False, {"batch": 2.5}, "a number of probes"),
+        (MODEL, False, {"batch": -1}, "a number of probes"),
+        (replace(MODEL, x=None, y=None).rejecting(9), False, {"y_only": True}, "leave out y_only"),
+    ],
+)
+def test_the_driver_refuses_before_it_sends_anything(model, old, options, message):
+    driver = Driver(None, model, replace(core_config(model), first_release=old))
+    with pytest.raises(AssocoreError, match=message):
+        complete(driver.recall(MODEL.x, **options))
 
 
 @pytest.fixture(scope="module")
