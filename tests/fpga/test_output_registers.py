@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The bundle's script for the ECP5, run as a user runs it, on the bundle's own testbench."""
 
 import re

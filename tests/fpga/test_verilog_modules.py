@@ -98,6 +98,7 @@ endmodule
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("latency", [1, 2, 3])
 def test_a_ram_of_ones_own_passes_only_with_the_latency_of_the_contract(latency, tmp_path):
     model = bam(9, 6, thresholds=True)
