@@ -30,8 +30,8 @@ class Mailbox(wiring.Component):
     irq: Signal
 
     def __init__(self, buffers: int) -> None:
-        # Beside those in the buffers, one result can be on its way out.
-        self._most_owed = buffers + 1
+        # Beside those in the buffers, a result can be on its way out, or gone and not yet counted.
+        self._most_owed = buffers + 2
         super().__init__(
             {
                 "access": In(ACCESS),
@@ -72,14 +72,16 @@ class Mailbox(wiring.Component):
         within_frame = Signal()
         owed = Signal(range(self._most_owed + 1))
         # A side that is to give way may end its frame, and may begin no other.
-        may_send = wire(m, within_frame | (owner == claim), "may_send")
-        room = wire(m, owner & may_send & probes.tready & ~self.summing, "room")
+        streaming = wire(m, ~owner & (within_frame | ~claim), "streaming")
+        posting = Signal()
+        m.d.sync += posting.eq(owner & (within_frame | claim) & ~self.summing)
+        room = wire(m, posting & probes.tready, "room")
         result = wire(m, owner & results.tvalid, "result")
         m.d.comb += [
-            probes.tvalid.eq(may_send & Mux(owner, offering & ~self.summing, self.s_axis.tvalid)),
+            probes.tvalid.eq(posting & offering | streaming & self.s_axis.tvalid),
             probes.tdata.eq(Mux(owner, access.w_data, self.s_axis.tdata)),
             probes.tlast.eq(Mux(owner, access.word[0], self.s_axis.tlast)),
-            self.s_axis.tready.eq(~owner & may_send & probes.tready),
+            self.s_axis.tready.eq(streaming & probes.tready),
             results.tready.eq(Mux(owner, taking, self.m_axis.tready)),
             self.m_axis.tvalid.eq(~owner & results.tvalid),
             self.m_axis.tdata.eq(results.tdata),
@@ -88,10 +90,14 @@ class Mailbox(wiring.Component):
         taken = wire(m, probes.tvalid & probes.tready, "taken")
         with m.If(taken):
             m.d.sync += within_frame.eq(~probes.tlast)
-        answered = results.tvalid & results.tready & results.tlast
-        m.d.sync += owed.eq(owed + (taken & ~within_frame) - answered)
-        m.d.sync += self.irq.eq(enabled & result)
-        with m.If(owed == 0):
+        begun, answered = Signal(), Signal()
+        m.d.sync += [
+            begun.eq(taken & ~within_frame),
+            answered.eq(results.tvalid & results.tready & results.tlast),
+            owed.eq(owed + begun - answered),
+            self.irq.eq(enabled & result),
+        ]
+        with m.If((owed == 0) & ~begun):
             m.d.sync += owner.eq(claim)
 
         stuck = wire(m, offering & ~room | taking & ~result, "stuck")
