@@ -3,7 +3,7 @@
 import numpy as np
 
 from assocore.fpga.conformance.host import ACCESS_CYCLES, Frames, Host
-from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, Polling
+from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, RANDOM, Polling
 from assocore.fpga.tile_writes import cursor_at
 from assocore.spec import registers as regs
 from assocore.spec.checksum import SUM_CYCLES, checksum, summed_words
@@ -22,13 +22,13 @@ async def empty_core(host: Host) -> None:
 async def unfinished_load(host: Host) -> None:
     """The model is in with the last word of whichever store comes last, and not a word sooner."""
     script, stores = host.script, list(host.config.stores)
-    host.pace(BACK_TO_BACK)
-    turns = host.times(host.config.model_words * ACCESS_CYCLES // 4, 1, len(stores))
-    for turn in range(turns):
+    for turn in range(host.times(host.config.model_words * ACCESS_CYCLES, 1, 2 * len(stores))):
+        host.pace(RANDOM if turn else BACK_TO_BACK)
+        first = turn % len(stores)
         host.write(regs.CURSOR, unload=1)
         host.has_model = False
         host.expect(regs.CURSOR, 0)
-        for store in stores[turn:] + stores[:turn]:
+        for store in stores[first:] + stores[:first]:
             words = host.tile_words(store, np.arange(host.config.stores[store].tiles)).ravel()
             host.seek(store, 0)
             script.put(regs.DATA.address, words[:-1])
