@@ -1,6 +1,7 @@
 """Checks of the mailbox and of ``irq``: alone, misused, and in turn with the streams."""
 
 from dataclasses import replace
+from itertools import product
 
 from assocore.fpga.conformance.host import STAGE_CYCLES, Frames, Host
 from assocore.fpga.conformance.model import LONG_SUM, await_sum, summed_stretch
@@ -83,7 +84,7 @@ async def beside_the_streams(host: Host) -> None:
 
 
 async def interruptions(host: Host) -> None:
-    """There is no room during a sum, and a reset drops half a probe or a result."""
+    """There is no room during a sum, and a reset drops an access, half a probe or a result."""
     script, frames = host.script, host.frames(request := host.request(1))
     cursor, count, total = summed_stretch(host)
     if count >= LONG_SUM:
@@ -95,6 +96,14 @@ async def interruptions(host: Host) -> None:
             _expect(host, refused=1)
         await_sum(host)
         script.get(regs.DATA.address, total)
+    host.pace(BACK_TO_BACK)
+    for delay, register in product(range(1, 6), (regs.PROBE, regs.RESULT_DATA)):
+        host.write(regs.CLAIM, value=0)
+        script.drain()
+        _misuse(host, register)
+        script.wait(delay)
+        host.reset()
+        _expect(host)
     for whole in (False, True):
         await host.driver.prepare(request)
         host.write(regs.IRQ_ENABLE, value=1)

@@ -9,10 +9,12 @@ from bundles import bam, nearest, product
 
 from assocore.base.errors import AssocoreError
 from assocore.golden.recall import recall
+from assocore.hdl.store import host_read_latency
 from assocore.spec import registers as regs
-from assocore.spec.checksum import TWO_BIT_WORDS, checksum, model_checksum
-from assocore.spec.config import core_config
+from assocore.spec.checksum import SUM_CYCLES, TWO_BIT_WORDS, checksum, model_checksum
+from assocore.spec.config import BamConfig, core_config
 from assocore.spec.faults import Store
+from assocore.spec.limits import MAX_LANES
 from assocore.spec.stores import store_contents
 
 BAM = bam(7, 6, thresholds=True)
@@ -99,6 +101,13 @@ def test_a_preloaded_core_has_a_model_until_a_load_begins():
         assert (await get(driver, regs.STATUS))["no_model"]
 
     drive(BAM, core_config(BAM, 4).starting_with(None), bench)
+
+
+@pytest.mark.parametrize("protection", ["none", "secded"])
+def test_the_widest_core_sums_a_word_within_the_data_sheets_cycles(protection):
+    config = BamConfig(n=8192, p=8192, format="e5m10", lanes=MAX_LANES, protection=protection)
+    # Two cycles to ask and to pick, one to add, and two in which recalls get their turn.
+    assert max(map(host_read_latency, config.stores.values())) + 5 < SUM_CYCLES
 
 
 def test_the_checksum_sees_any_exchange_of_two_words_and_any_two_wrong_bits():
