@@ -55,7 +55,7 @@ def _score_parts(model: Model, labels: LabelTable | None) -> Iterator[bytes]:
     yield _words(labels.radius if labels else 0)
     if table := answer_table(model, "x"):
         answers, patterns = pack_bits(table.answers > 0), pack_bits(table.patterns > 0)
-        yield from map(_words, (len(answers), answers, table.firsts, patterns))
+        yield _words(len(answers)) + _words(answers) + _words(table.firsts) + _words(patterns)
     else:
         yield _words([0, 0])
 

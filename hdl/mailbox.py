@@ -58,7 +58,9 @@ class Mailbox(wiring.Component):
             m.d.sync += signal.eq(getattr(access, how) & here & ~acting)
             return signal
 
-        claim, enabled, refused = Signal(), Signal(), Signal()
+        claim = Signal()
+        enabled = Signal()
+        refused = Signal()
         offering = pulse("offering", "write", regs.PROBE, regs.PROBE_LAST)
         taking = pulse("taking", "read", regs.RESULT_DATA)
         claiming = pulse("claiming", "write", regs.CLAIM)
@@ -90,7 +92,8 @@ class Mailbox(wiring.Component):
         taken = wire(m, probes.tvalid & probes.tready, "taken")
         with m.If(taken):
             m.d.sync += within_frame.eq(~probes.tlast)
-        begun, answered = Signal(), Signal()
+        begun = Signal()
+        answered = Signal()
         m.d.sync += [
             begun.eq(taken & ~within_frame),
             answered.eq(results.tvalid & results.tready & results.tlast),

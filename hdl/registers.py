@@ -63,7 +63,8 @@ class Registers(wiring.Component):
             kind = access.w_data[: regs.SITE_ADD.widths["kind"]]
             omitted = Cat(kind == regs.SITE_KINDS.index(name) for name in config.omitted_faults)
             at[regs.SITE_ADD] = wire(m, at[regs.SITE_ADD] & ~omitted.any(), "at_built_site")
-        in_sum, own_read = loader.cursor.sum, Signal()
+        in_sum = loader.cursor.sum
+        own_read = Signal()
         m.d.sync += [
             own_read.eq(Mux(own_read, ~loader.read_done, loader.may_sum & ~access.write)),
             self.summing.eq(in_sum & loader.on_tile & ~loader.summed),

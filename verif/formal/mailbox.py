@@ -34,12 +34,12 @@ def switch(bench: Bench) -> None:
     ours = access.word[-1]
     posted_last, fetched = ours & at(regs.PROBE_LAST), ours & at(regs.RESULT_DATA)
     posted = ours & at(regs.PROBE) | posted_last
-    owed = balance(bench, taken & probes.tlast, given & results.tlast)
+    owed = balance(bench, taken & probes.tlast, given & results.tlast, _BUFFERS + 1)
     bench.assume((owed <= _BUFFERS) | ~probes.tready)
     bench.assume((owed > 0) | ~results.tvalid)
     bench.assume(results.tvalid | ~bench.past(results.tvalid & ~results.tready & ~bench.reset))
-    to_streams = balance(bench, streamed & s_axis.tlast, sent & m_axis.tlast)
-    to_mailbox = balance(bench, posted_last, fetched & results.tlast)
+    to_streams = balance(bench, streamed & s_axis.tlast, sent & m_axis.tlast, _BUFFERS + 1)
+    to_mailbox = balance(bench, posted_last, fetched & results.tlast, _BUFFERS + 1)
     in_stream = bench.between(streamed & ~s_axis.tlast, streamed & s_axis.tlast)
     in_mailbox = bench.between(posted & ~posted_last, posted_last)
     bench.claims |= {
