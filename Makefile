@@ -2,6 +2,7 @@
 # make test   lint, type-check, run the tests, then `make sim`
 # make test-slow  the proofs, and the tests that need synthesis, a browser, a wheel or a long run
 # make explore  find the cheapest design for the glyphs; the report is in build/explore
+# make soc    run firmware on a LiteX SoC with a core in it; soc-ulx3s makes its bitstream
 # make bench  time every command and function; BENCHES="growth sweep" narrows it
 # make bench-fpga  place and route the cores of docs/measurements.md
 # make cost-model  refit the area estimates of `assocore explore`, and check them
@@ -20,6 +21,7 @@ BENCHES ?= growth arithmetic files learning product_training cosim sweep explore
 BROWSERS := chromium chromium-browser google-chrome
 
 .PHONY: sim test test-slow lint pytest explore bench bench-fpga cost-model simulators browser clean
+.PHONY: soc soc-ulx3s soc-tools
 .NOTPARALLEL:
 
 sim: .venv/installed simulators
@@ -40,7 +42,7 @@ lint: .venv/installed-dev
 pytest: .venv/installed-dev simulators
 	$(PYTEST) -m "not slow" --junitxml build/pytest.xml
 
-test-slow: .venv/installed-dev simulators browser
+test-slow: .venv/installed-dev simulators browser soc-tools
 	$(PYTEST) -m slow --timeout 900 --junitxml build/pytest-slow.xml
 
 # Afresh each time, since a folder keeps the models that an older checkout trained.
@@ -48,6 +50,12 @@ explore: .venv/installed simulators
 	rm -rf build/explore
 	$(BIN)/python -m assocore.cli explore examples/upper.csv examples/lower.csv \
 		--probe-errors 0.05 --min-success 0.95 -o build/explore
+
+soc: .venv/installed-soc soc-tools
+	$(ONE_CORE) $(BIN)/python examples/soc/run.py
+
+soc-ulx3s: .venv/installed-dev soc-tools
+	$(ONE_CORE) $(BIN)/python examples/soc/run.py --ulx3s
 
 bench: .venv/installed-dev simulators
 	for script in $(BENCHES); do $(ONE_CORE) $(BIN)/python bench/$$script.py || exit; done
@@ -72,6 +80,13 @@ browser:
 	@for name in $(BROWSERS); do command -v $$name >/dev/null && exit 0; done; \
 	$(call apt_install,chromium)
 
+# The firmware's compiler, and the libraries of LiteX's simulator.
+soc-tools:
+	@command -v riscv64-unknown-elf-gcc >/dev/null && exit 0; \
+	$(call apt_install,gcc-riscv64-unknown-elf)
+	@printf '#include <%s>\n' event2/event.h json-c/json.h zlib.h | cc -E - >/dev/null 2>&1 && exit 0; \
+	$(call apt_install,libevent-dev libjson-c-dev zlib1g-dev)
+
 # assocore finds or fetches simulators itself. If it has none, Debian's Icarus is the last resort.
 simulators: .venv/installed
 	@case "$$SIM" in verilator|amaranth) exit 0;; esac; \
@@ -87,6 +102,10 @@ simulators: .venv/installed
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@
+
+.venv/installed-soc: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[soc]"
 	@touch $@
 
 clean:

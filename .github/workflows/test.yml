@@ -18,6 +18,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       # The report's tests need Chromium on PATH. The runner has one; `make` installs one otherwise.
       - run: make browser
+      # The tests, and firmware on a LiteX SoC, whose compiler and libraries come from apt.
       - run: .ci/run
       - uses: actions/upload-artifact@v4
         if: always()
@@ -26,3 +27,4 @@ jobs:
           path: |
             build/pytest*.xml
             build/sim
+            build/soc/*.txt
