@@ -75,14 +75,15 @@ def order(bench: Bench, config: CoreConfig) -> None:
         m.d.sync += converged.eq(recall.converged)
     shown = its_turn(ends, answers) & m_axis.tvalid & at_status
     status = {field.name: m_axis.tdata[at] for field, at in result_status(config).placed()}
-    told = Cat(status["early_last"], status["late_last"], status["converged"], m_axis.tlast)
+    told = Cat(status["early_last"], status["late_last"], m_axis.tlast)
     owed = balance(bench, ends, answers, config.buffers + 1)
     bench.claims |= {
         "a core that owes nothing takes a probe, unless it is held": (owed != 0)
         | s_axis.tready
         | bench.past(mode.hold),
-        "each probe's result comes in its turn, with its own outcome and TLAST": ~shown
-        | (told == Cat(its_flags, converged, its_last)),
+        "each probe's result comes in its turn, with its own flags and TLAST": ~shown
+        | (told == Cat(its_flags, its_last)),
+        "it has the outcome of that probe's recall": ~shown | (status["converged"] == converged),
         "TLAST is only on a status word": ~(m_axis.tvalid & m_axis.tlast & ~at_status),
         "no start comes too soon": ~too_soon(bench, config, recall),
     }
