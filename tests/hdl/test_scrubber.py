@@ -169,7 +169,7 @@ def test_every_word_is_repaired_within_the_period_under_continuous_probes(model,
 
     async def bench(rig):
         config, model, clean = rig.driver.config, rig.driver.model, rig.ram()
-        count = config.scrub_period // config.cycles(1 + (model.kind == "bam")) + 1
+        count = config.scrub_period // config.start_interval(1 + (model.kind == "bam")) + 1
         probes = default_probes(model, "x", count, errors=0)
         await rig.driver.scrub(False)
         await rig.idle(1)

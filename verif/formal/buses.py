@@ -60,7 +60,7 @@ def balance(bench: Bench, up: Any, down: Any, most: int = 2) -> Signal:
 
 
 def streams(bench: Bench, config: CoreConfig) -> None:
-    """Nothing is assumed of either stream's other end. ``framing`` covers batches and y alone."""
+    """Nothing is assumed of either stream's other end. ``framing`` covers batches."""
     core, engine, running = _place(bench, config)
     bench.assume(core.s_axi.wdata[CONTROL.span("batch")[0] :] == 0)
     probes, results = (_Channel(bench, p, "t", "data", "last") for p in (core.s_axis, core.m_axis))

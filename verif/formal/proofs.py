@@ -71,8 +71,8 @@ _PRODUCT = ProductConfig(
     n=2, p=2, hidden=3, lanes=1, format=_E1M0, exponent_format=_E1M0, phase_bits=1, cosine=(3, -3)
 )
 _NEAREST = NearestConfig(n=5, p=3, keys=3, format=_E1M0, lanes=2, thresholds=True)
-# These options find the invariants of counts that go round buffers several times as fast.
-_QUEUES = "pdr -nc"
+# This finds the invariants of counts that go round buffers several times as fast.
+_QUEUES = "scleanup; scorr; dc2; pdr -nc"
 
 PROOFS = (
     *(
@@ -150,8 +150,8 @@ PROOFS = (
     *(
         Proof(f"order of a {c.describe()}", partial(order, config=c), _QUEUES, mutant)
         for c, mutant in (
-            (_FRAMED, "a refused probe overtakes a recall"),
-            (_NEAREST, "a probe comes in with every buffer in use"),
+            (_HOPFIELD, "a refused probe overtakes a recall"),
+            (replace(_NEAREST, keys=12), "a probe comes in with every buffer in use"),
         )
     ),
     Proof(

@@ -115,7 +115,7 @@ def test_thresholds_and_check_bits_are_ranked():
 
 
 def test_register_upsets_hang_the_control_and_leave_the_idle_loader_alone():
-    lines = {line["part"]: line for line in upset_registers(Subject(textbook()), 0, 60)}
+    lines = {line["part"]: line for line in upset_registers(Subject(textbook()), 0, 200)}
     assert lines["framing"]["hang"] > 0
     assert lines["framing"]["detected"] >= lines["framing"]["hang"]
     assert lines["engine.states"]["silent"] > 0
