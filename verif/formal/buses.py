@@ -18,6 +18,9 @@ _MOST_CYCLES_AN_ACCESS = 15
 
 
 class _AnyEngine(wiring.Component):  # type: ignore[type-arg]
+    def preload(self, tiles: Any) -> None:
+        """It has no stores."""
+
     def elaborate(self, platform: Any) -> Module:
         return Module()
 
