@@ -14,6 +14,7 @@ from verif.formal.arithmetic import decoders, dot_product
 from verif.formal.buses import registers, streams
 from verif.formal.engines import accumulator, ending
 from verif.formal.framing import order
+from verif.formal.mailbox import switch
 from verif.formal.protection import protection
 from verif.formal.prover import Bench, Verdict, prove
 from verif.formal.widths import converters
@@ -154,6 +155,7 @@ PROOFS = (
             (replace(_NEAREST, keys=12), "a probe comes in with every buffer in use"),
         )
     ),
+    Proof("mailbox", switch, "pdr", "the core changes hands as a frame begins"),
     Proof(
         "downsizers",
         partial(converters, pairs=((32, 8), (32, 16), (64, 32), (128, 32))),
