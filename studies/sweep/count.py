@@ -7,8 +7,8 @@ import numpy as np
 from assocore.studies.core.axes import FaultSetting
 from assocore.studies.sweep.grid import GridPoint, Storage
 from assocore.studies.sweep.library import Library, Reals
-from assocore.studies.sweep.memory import SweptMemory
-from assocore.studies.sweep.repair import Flags, Rows, Step, count_repaired
+from assocore.studies.sweep.memory import Rows, SweptMemory
+from assocore.studies.sweep.repair import Flags, Step, count_repaired
 
 # Fixed points take their noise from the sums of this many pairs; see _lent_noise.
 _LENDERS = 8
@@ -23,7 +23,7 @@ def count_points(
     """
     grid = library.grid
     spreads = np.sqrt(np.array(list(variances.values()), np.float32))
-    weight_noise = memory.weights * library.noise(memory.weights.shape) if spreads.any() else None
+    weight_noise = memory.weights * library.noise(memory.weights.shape) if any(spreads) else None
     errors = [grid.wrong_bits(library.n, library.p, share) for share in grid.probe_errors]
     counts: dict[int, list[int]] = {}
     if 0 in errors:
@@ -39,10 +39,11 @@ def count_points(
 
 def _fixed_points(memory: SweptMemory, spreads: Reals, weight_noise: Reals | None) -> list[int]:
     rows, flags, (outward, *back) = _stable(memory, spreads, weight_noise, _lent_noise)
-    if back and (ties := outward == 0).any():
+    if back and np.count_nonzero(ties := outward == 0):
         # A BAM's other layer starts at +1, so there a zero sum fails a stored -1.
         flags = flags & ~(ties & (memory.target.states[rows] < 0)).any(axis=2)
-    return [int(count) for count in flags.sum(axis=1)]
+    counts: list[int] = flags.sum(axis=1).tolist()
+    return counts
 
 
 def _repaired(
@@ -58,7 +59,7 @@ def _repaired(
         if weight_noise is not None and spread:
             weights = weight_noise * spread
             weights += memory.weights
-        steps, held = [], rows[flags[level]]
+        steps, held = [], np.arange(memory.pairs)[rows][flags[level]]
         for direction, margin in zip(memory.directions, margins, strict=True):
             states = direction.target.states[held]
             sums = margin[level, flags[level]] * states
@@ -79,15 +80,14 @@ def _stable(
     direction, each sum times its stored state (level x pair x neuron). A pair that has failed on
     the way out gets no sums for the way back.
     """
-    rows = np.arange(memory.pairs)
-    flags = np.ones((len(spreads), memory.pairs), np.bool_)
-    margins: list[Reals] = []
+    rows: Rows = slice(None)
+    flags, margins = np.ones((len(spreads), memory.pairs), np.bool_), list[Reals]()
     for direction in memory.directions:
-        if not (left := flags.any(axis=0)).all():
-            rows, flags, margins = rows[left], flags[:, left], [each[:, left] for each in margins]
+        if margins and len(left := flags.any(axis=0).nonzero()[0]) < memory.pairs:
+            rows, flags, margins = left, flags[:, left], [each[:, left] for each in margins]
         margin = direction.sums(rows) * direction.target.states[rows]
         if weight_noise is None:
-            margin = np.broadcast_to(margin, (len(spreads), *margin.shape))
+            margin = margin[None].repeat(len(spreads), axis=0)
         else:
             noisy = noise(direction, weight_noise, rows) * spreads[:, None, None]
             margin, weight_noise = np.add(noisy, margin, out=noisy), weight_noise.T
@@ -107,5 +107,7 @@ def _lent_noise(memory: SweptMemory, weight_noise: Reals, rows: Rows) -> Reals:
     The noise is symmetric, so what it adds to the margins has the same law for every pair. A pair
     that uses another's therefore keeps its exact chance, and only a few rows are multiplied.
     """
-    lent = _own_noise(memory, weight_noise, np.arange(min(_LENDERS, memory.pairs)))
-    return np.asarray(np.vstack([lent, -lent]).take(rows, axis=0, mode="wrap"))
+    lent = _own_noise(memory, weight_noise, slice(_LENDERS))
+    if memory.pairs > _LENDERS:
+        lent = np.concatenate([lent, -lent])[np.arange(memory.pairs) % (2 * _LENDERS)]
+    return lent[rows]

@@ -191,6 +191,20 @@ class Grid:
     def fault_settings(self) -> list[FaultSetting]:
         return list(map(FaultSetting.of, self.faults))
 
+    @cached_property
+    def fault_groups(self) -> dict[Faults, dict[FaultSetting, float]]:
+        """The faults, with the variance of each, under what is left without that noise.
+
+        The hardware's own noise is part of its map, and stays there.
+        """
+        groups: dict[Faults, dict[FaultSetting, float]] = {}
+        for setting in self.fault_settings:
+            faults = setting.faults
+            variance = 0.0 if self.noise == "hardware" else faults.noise
+            rest = replace(faults, noise=faults.noise - variance, sites=self.sites)
+            groups.setdefault(rest, {})[setting] = variance
+        return groups
+
     def settings(self) -> dict[str, Any]:
         """The grid as JSON data, by which a folder knows its sweep and its pieces.
 

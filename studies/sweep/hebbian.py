@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from assocore.golden.exact import sum_dtype
+from assocore.golden.exact import exact_dtype, sum_dtype
 from assocore.learning.rounding import matrix_model
 from assocore.quant import Codes, Format, fit_scale, quantise
 from assocore.spec.faults import GAIN_BITS, Faults
@@ -32,7 +32,7 @@ def hebb_successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
         learnt = pairs
         if kind.single_layer:
             np.fill_diagonal(weights, 0)
-        matrix = _HebbMatrix(weights, pairs, library.seed, kind.single_layer)
+        matrix = _HebbMatrix(weights, pairs, library)
         for storage in grid.storages:
             if storage.has_shifts:
                 # Equal weights in different tiles round differently, so nothing can be shared.
@@ -40,26 +40,25 @@ def hebb_successes(library: Library) -> Iterator[tuple[GridPoint, int]]:
                 continue
             stored = _Rounded(matrix, storage)
             for faults, variances in library.fault_groups.items():
-                if faults.hit("bit"):
+                if not faults:
+                    layers = source.first(pairs), target.first(pairs)
+                    memory = SweptMemory(stored.units, *layers, kind, plain=storage.format == EXACT)
+                elif faults.hit("bit"):
                     codes = stored.codes.T if grid.start == "x" else stored.codes
                     model = matrix_model(
                         kind, format=storage.fmt, codes=codes, protection=storage.protection
                     )
                     memory = read_memory(model, faults, library, pairs)
-                elif faults:
-                    memory = _times(gains(faults), stored, pairs, faults.noisy)
                 else:
-                    layers = source.first(pairs), target.first(pairs)
-                    memory = SweptMemory(stored.units, *layers, kind, plain=storage.format == EXACT)
+                    memory = _times(gains(faults), stored, pairs, faults.noisy)
                 yield from count_points(memory, library, storage, variances)
 
 
 class _HebbMatrix:
     """A Hebb matrix, whose weights are among the integers ``values``."""
 
-    def __init__(self, weights: Reals, pairs: int, seed: int, single_layer: bool) -> None:
-        self.weights, self.values, self.seed = weights, np.arange(-pairs, pairs + 1), seed
-        self.single_layer = single_layer
+    def __init__(self, weights: Reals, pairs: int, library: Library) -> None:
+        self.weights, self.values, self.library = weights, np.arange(-pairs, pairs + 1), library
 
     @cached_property
     def places(self) -> Reals:
@@ -83,7 +82,7 @@ class _Rounded:
             if scale == "auto":
                 scale = fit_scale(matrix.values, fmt, storage.rounding, counts=matrix.counts)
             values = matrix.weights if self._direct else matrix.values
-            self._codes = quantise(values, fmt, scale, storage.rounding, matrix.seed)[0]
+            self._codes = quantise(values, fmt, scale, storage.rounding, matrix.library.seed)[0]
             self.levels = fmt.units(self._codes)
 
     @cached_property
@@ -92,11 +91,11 @@ class _Rounded:
 
     @cached_property
     def units(self) -> Reals:
-        dtype = sum_dtype(self.levels, max(self._shape))
         if self._format is None:
+            dtype = exact_dtype(int(self.levels[-1]) * max(self._shape))
             return self._matrix.weights.astype(dtype, copy=False)
-        units = self._spread(self.levels.astype(dtype))
-        if self._matrix.single_layer:
+        units = self._spread(self.levels.astype(sum_dtype(self.levels, max(self._shape))))
+        if self._matrix.library.grid.memory.single_layer:
             # A binary code has no zero.
             np.fill_diagonal(units, 0)
         return units

@@ -40,19 +40,9 @@ class Library:
 
     @cached_property
     def fault_groups(self) -> dict[Faults, dict[FaultSetting, float]]:
-        """The grid's faults, with the variance of each, under what is left without that noise.
-
-        The hardware's own noise is part of its map, and stays there.
-        """
-        groups: dict[Faults, dict[FaultSetting, float]] = {}
-        for setting in self.grid.fault_settings:
-            faults = setting.faults
-            variance = 0.0 if self.grid.noise == "hardware" else faults.noise
-            rest = replace(
-                faults, noise=faults.noise - variance, sites=self.grid.sites, seed=self.seed
-            )
-            groups.setdefault(rest, {})[setting] = variance
-        return groups
+        """Those of the grid, with this set's maps."""
+        groups = self.grid.fault_groups.items()
+        return {replace(rest, seed=self.seed) if rest else rest: each for rest, each in groups}
 
     @cached_property
     def seed(self) -> int:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from assocore.golden.exact import sum_dtype
 from assocore.golden.recall import memory
@@ -14,7 +15,10 @@ from assocore.spec.model import Model
 from assocore.spec.states import States
 from assocore.spec.stores import check_sites
 from assocore.studies.sweep.library import Library, Reals
-from assocore.studies.sweep.repair import Flags, Rows
+from assocore.studies.sweep.repair import Flags
+
+# Some of the stored pairs.
+Rows = NDArray[np.intp] | slice
 
 
 class Layer(NamedTuple):
