@@ -34,7 +34,7 @@ def library_caches() -> dict[str, str]:
     }
 
 
-def digest(parts: Iterable[str | bytes]) -> str:
+def digest(parts: Iterable[str | bytes | memoryview]) -> str:
     """SHA-256 over the parts, their boundaries included."""
     total = hashlib.sha256()
     for part in parts:

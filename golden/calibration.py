@@ -56,7 +56,7 @@ def _overlap_levels(model: Model, start: str, errors: float) -> tuple[float, int
     if (table := answer_table(model, start)) is None:
         return None
     size = model.size(start)
-    deviations = -NormalDist().inv_cdf(_FALSE_ACCEPTS / len(table.patterns))
+    deviations = -NormalDist().inv_cdf(_FALSE_ACCEPTS / len(table.pairs))
     return deviations * math.sqrt(size), size - 2 * wrong_bits(errors, size)
 
 

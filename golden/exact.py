@@ -37,6 +37,9 @@ class ExactMatrix:
     two that all entries share cost no precision in floating point, and are left out of it.
     """
 
+    # How many sums one call should give: enough to be fast, and few enough to stay in the cache.
+    BLOCK_SUMS = 1 << 20
+
     def __init__(self, matrix: Integers, input_bound: int = 1) -> None:
         # A negative number has the same lowest bit as its magnitude.
         used = int(np.bitwise_or.reduce(matrix, axis=None))
@@ -51,16 +54,22 @@ class ExactMatrix:
         sums: NDArray[Any] = rows.astype(matrix.dtype) @ matrix
         return sums
 
+    def overlaps(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """``rows @ matrix.T``."""
+        return self.times(rows, transposed=True)
+
 
 class SignMatrix:
     """A matrix of -1 and +1, whose products with rows of the same are counts of equal bits."""
 
-    def __init__(self, matrix: NDArray[Any]) -> None:
-        self._inverse, self._width = _bit_words(matrix > 0), matrix.shape[1]
+    BLOCK_SUMS = 1 << 16
 
-    def times_transposed(self, rows: NDArray[Any]) -> NDArray[np.int16]:
+    def __init__(self, matrix: NDArray[Any]) -> None:
+        self._words, self._width = _bit_words(matrix > 0), matrix.shape[1]
+
+    def overlaps(self, rows: NDArray[Any]) -> NDArray[np.int16]:
         """``rows @ matrix.T``."""
-        words, ours = _bit_words(rows < 0)[:, :, None], self._inverse
+        words, ours = _bit_words(rows < 0)[:, :, None], self._words
         equal = np.zeros((len(rows), ours.shape[1]), np.int16)
         # Leaving the block restores the buffer, whose copying would double the time of each XOR.
         with np.errstate():

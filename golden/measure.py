@@ -11,7 +11,7 @@ from assocore.golden.conflicts import Rows
 from assocore.golden.held_out import HeldOut
 from assocore.golden.probes import Probes, draw_probes, wrong_bits
 from assocore.golden.protection import Flags
-from assocore.golden.recall import held, recall, run
+from assocore.golden.recall import held, run
 from assocore.golden.success import stored, stored_pairs, succeeded
 from assocore.spec.faults import NO_FAULTS, Faults
 from assocore.spec.limits import DEFAULT_HALF_STEPS, MAX_PATTERNS, check_seed
@@ -21,7 +21,7 @@ from assocore.spec.states import States
 from assocore.spec.unknown_bits import with_nan
 
 MAX_MAPS = 1_000_000
-_SAMPLED_MAPS = 16
+SAMPLED_MAPS = 16
 _FEWEST_NOISY_PROBES, _MOST_PROBES = 32, 256
 
 
@@ -90,7 +90,7 @@ class Measurer:
         self, probe_errors: float, count: int, faults: Faults, rng: np.random.Generator
     ) -> Flags:
         """Which of ``count`` probes succeed, a row a fault map. Random faults get 16 fresh maps."""
-        maps = _SAMPLED_MAPS if faults.rates else 1
+        maps = SAMPLED_MAPS if faults.rates else 1
         batches = (
             (probes, replace(faults, seed=int(rng.integers(1 << 63))))
             for probes in draw_probes(self.stored, count, probe_errors, rng, maps)
@@ -129,7 +129,4 @@ class Measurer:
 
 def holds(model: Model) -> Flags:
     """Which stored pairs are fixed points or, with labels, give their label, at any threshold."""
-    if model.labels is None:
-        return held(model)
-    recalls = replace(recall(model, stored(model, "x")), accepted=None)
-    return succeeded(recalls, stored_pairs(model, slice(None), True))
+    return held(model, by_label=model.labels is not None)

@@ -18,9 +18,6 @@ from assocore.spec.recalls import HalfStep, Recalls
 from assocore.spec.states import States
 from assocore.spec.stores import store_contents
 
-# Probes go through in blocks of about this many scores, which bounds the temporaries.
-_BLOCK_SCORES, _BLOCK_COUNTS = 1 << 20, 1 << 16
-
 
 class BestMatch(GoldenModel):
     """``keys`` and ``thresholds`` are integers in the unit of the sums, a row a slot."""
@@ -72,8 +69,7 @@ class BestMatch(GoldenModel):
         if not len(self._rows):
             return match, best, sums
         signs = self._signs if probes.all() else None
-        step = _BLOCK_SCORES // max(len(self._rows), self.model.n)
-        step = _BLOCK_COUNTS // len(self._rows) + 1 if signs else step
+        step = (signs or self._matrix).BLOCK_SUMS // max(len(self._rows), self.model.n // 16) + 1
         for first in range(0, count, step):
             block = slice(first, first + step)
             scores = self._scores(probes[block], signs)
@@ -86,8 +82,8 @@ class BestMatch(GoldenModel):
     def _scores(self, probes: States, signs: SignMatrix | None) -> NDArray[Any]:
         if signs is None:
             inputs = np.column_stack([probes, np.ones(len(probes), np.int8)])
-            return self._matrix.times(inputs, transposed=True)
-        sums = signs.times_transposed(probes)
+            return self._matrix.overlaps(inputs)
+        sums = signs.overlaps(probes)
         return sums if self.model.key_thresholds is None else sums + self.thresholds[self._rows]
 
     @cached_property

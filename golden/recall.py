@@ -1,6 +1,6 @@
 """Recall on the golden model, for every kind of memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any
@@ -75,22 +75,31 @@ def recall(
 
 def run(model: Model, request: Request, trace: bool = False) -> Recalls:
     """``recall`` for a request that has been checked."""
-    faults, batches = request.faults, []
-    faulty = memory(model, faults) if faults or faults.upsets else _sound_memory(model)
-    step = max(_BATCH_STATES // max(*model.codes.shape, model.n), _FEWEST_PROBES)
-    for first in range(0, len(request.probes), step):
-        batch = replace(request, probes=request.probes[first : first + step])
-        recalls = faulty.recall(batch.probes, batch.start, batch.max_half_steps, trace)
-        batches.append(scored(model, batch, recalls))
+    batches = [scored(model, *batch) for batch in _unscored(model, request, trace)]
     return batches[0] if len(batches) == 1 else Recalls.join(batches)
 
 
-def held(model: Model, faults: FaultsLike = NO_FAULTS) -> NDArray[np.bool_]:
-    """Which stored pairs are fixed points: x gives y, and the next half-step changes nothing."""
-    recalls = recall(model, stored(model, "x"), max_half_steps=len(model.layers), faults=faults)
-    return succeeded(
-        replace(recalls, accepted=None), stored_pairs(model, slice(None)), fixed_point=True
-    )
+def _unscored(model: Model, request: Request, trace: bool) -> Iterator[tuple[Request, Recalls]]:
+    faults = request.faults
+    faulty = memory(model, faults) if faults or faults.upsets else _sound_memory(model)
+    step = max(_BATCH_STATES // max(*model.codes.shape, model.n), _FEWEST_PROBES)
+    for first in range(0, len(request.probes), step):
+        probes = request.probes[first : first + step]
+        batch = Request(probes, request.start, request.max_half_steps, faults)
+        yield batch, faulty.recall(probes, batch.start, batch.max_half_steps, trace)
+
+
+def held(model: Model, faults: FaultsLike = NO_FAULTS, by_label: bool = False) -> NDArray[np.bool_]:
+    """Which stored pairs are fixed points: x gives y, and the next half-step changes nothing.
+
+    ``by_label``, it is enough to end on the right label. The rejection threshold plays no part.
+    """
+    steps, flags, done = DEFAULT_HALF_STEPS if by_label else len(model.layers), [], 0
+    request = Request.checked(model, stored(model, "x"), "x", steps, faults)
+    for _, recalls in _unscored(model, request, False):
+        expected = stored_pairs(model, slice(done, done := done + len(recalls)), by_label)
+        flags.append(succeeded(replace(recalls, accepted=None), expected, fixed_point=True))
+    return np.concatenate(flags)
 
 
 def stored_pair(model: Model, recalls: Recalls) -> list[int | None]:
@@ -99,7 +108,7 @@ def stored_pair(model: Model, recalls: Recalls) -> list[int | None]:
         return [None] * len(recalls)
     both = [np.vstack([getattr(model, layer), getattr(recalls, layer)]) for layer in model.layers]
     pairs = len(model.x)
-    return [row if row < pairs else None for row in first_equal(np.hstack(both))[pairs:].tolist()]
+    return [row if row < pairs else None for row in first_equal(*both)[pairs:].tolist()]
 
 
 def energies(

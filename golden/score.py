@@ -10,7 +10,7 @@ from assocore.spec.model import Model
 from assocore.spec.recalls import Recalls, Request
 from assocore.spec.states import States
 
-_BLOCK_OVERLAPS = 1 << 20
+_BLOCK_OVERLAPS, _BLOCK_KEY_STATES = 1 << 20, 1 << 23
 
 
 def scored(model: Model, request: Request, recalls: Recalls) -> Recalls:
@@ -52,15 +52,19 @@ def _host_scores(model: Model, request: Request, recalls: Recalls) -> Integers:
 
 
 def _best_overlaps(probes: States, table: AnswerTable, answers: Integers) -> Integers:
-    best = _row_overlaps(probes, table.patterns[table.firsts[np.maximum(answers, 0)]])
-    if len(table.patterns) == len(table.answers):
+    stored, firsts = table.stored_patterns, table.firsts
+    best = _row_overlaps(probes, stored[table.pairs[firsts[np.maximum(answers, 0)]]])
+    if len(table.pairs) < len(firsts):
         return best
-    for answer in np.intersect1d(answers, np.flatnonzero(np.diff(table.firsts) > 1)):
-        patterns = table.patterns[table.firsts[answer] : table.firsts[answer + 1]]
-        rows, keys = np.flatnonzero(answers == answer), patterns.T.astype(np.float32)
-        for block in np.array_split(rows, 1 + len(rows) * len(patterns) // _BLOCK_OVERLAPS):
-            overlaps = (probes[block].astype(np.float32) @ keys).astype(np.int64)
-            best[block] = _against_blank(overlaps, probes[block, None], patterns).max(axis=1)
+    step = _BLOCK_KEY_STATES // stored.shape[1]
+    for answer in np.intersect1d(answers, np.flatnonzero(np.diff(firsts) > 1)):
+        rows, pairs = np.flatnonzero(answers == answer), table.pairs[slice(*firsts[answer:][:2])]
+        for patterns in (stored[pairs[at : at + step]] for at in range(0, len(pairs), step)):
+            keys = patterns.astype(np.float32).T
+            for block in np.array_split(rows, 1 + len(rows) * len(patterns) // _BLOCK_OVERLAPS):
+                overlaps = (probes[block].astype(np.float32) @ keys).astype(np.int64)
+                overlaps = _against_blank(overlaps, probes[block, None], patterns)
+                best[block] = np.maximum(best[block], overlaps.max(axis=1))
     return best
 
 

@@ -63,7 +63,8 @@ def stored_pairs(model: Model, rows: Rows | slice, by_label: bool = False) -> Ex
     Several x may share a label, and its code leads back to one of them only.
     """
     if by_label:
-        texts = list(np.array(model.labels, object)[rows])
+        labels = model.labels or ()
+        texts = labels[rows] if isinstance(rows, slice) else [labels[row] for row in rows.tolist()]
         return Labels(texts, label_table(model), stored(model, "y")[rows])
     return {layer: stored(model, layer)[rows] for layer in model.layers}
 

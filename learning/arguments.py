@@ -10,7 +10,7 @@ from assocore.quant import Format
 from assocore.spec.base_model import as_pairs
 from assocore.spec.kinds import Kind
 from assocore.spec.labels import label_codes
-from assocore.spec.states import States, as_states
+from assocore.spec.states import States, as_states, same_states
 
 
 def chosen_format(format: Format | str | None, fmt: Format | str | None, default: Format) -> Format:
@@ -31,5 +31,5 @@ def labelled_pairs(
     elif isinstance(y, Sequence | np.ndarray) and len(y) and isinstance(y[0], str):
         raise AssocoreError("y takes patterns; give texts as labels=")
     x, y = as_pairs(x, y)
-    kind.check_paired(texts is not None or not np.array_equal(x, y))
+    kind.check_paired(texts is not None or not same_states(x, y))
     return x, y, texts

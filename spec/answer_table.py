@@ -20,14 +20,24 @@ class AnswerTable:
     """The distinct stored states of ``layer``, and for each the stored patterns that give it.
 
     Those of answer i are ``patterns[firsts[i]:firsts[i + 1]]``. With ``labels``, the answers are
-    their codes, and a state that is near one counts as that one.
+    their codes, and a state that is near one counts as that one. ``pairs`` are the rows of those
+    patterns in the model's own tables, which are too large to copy.
     """
 
     layer: str
-    answers: States
-    patterns: States
+    stored_answers: States
+    stored_patterns: States
+    pairs: NDArray[np.intp]
     firsts: NDArray[np.intp]
     labels: LabelTable | None
+
+    @property
+    def answers(self) -> States:
+        return self.stored_answers[self.pairs[self.firsts[:-1]]]
+
+    @property
+    def patterns(self) -> States:
+        return self.stored_patterns[self.pairs]
 
     def find(self, states: States) -> NDArray[np.intp]:
         """The answer that each state is, or -1."""
@@ -36,8 +46,10 @@ class AnswerTable:
 
     @cached_property
     def _rows(self) -> dict[object, int]:
-        keys = self.labels.labels if self.labels else state_keys(self.answers)
-        return {key: row for row, key in enumerate(keys)}
+        if self.labels:
+            return {label: row for row, label in enumerate(self.labels.labels)}
+        keys = state_keys(self.stored_answers)
+        return {keys[pair]: row for row, pair in enumerate(self.pairs[self.firsts[:-1]].tolist())}
 
 
 @lru_cache(maxsize=2)
@@ -55,4 +67,4 @@ def answer_table(model: Model, start: str) -> AnswerTable | None:
         groups.setdefault(answer, {})[pattern] = pair
     pairs = np.array([pair for group in groups.values() for pair in group.values()])
     firsts = np.cumsum([0, *map(len, groups.values())])
-    return AnswerTable(layer, answers[pairs[firsts[:-1]]], patterns[pairs], firsts, labels)
+    return AnswerTable(layer, answers, patterns, pairs, firsts, labels)

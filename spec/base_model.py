@@ -207,9 +207,9 @@ class BaseModel(ABC):
     def hash(self) -> str:
         """SHA-256 of the content, whatever file it came from."""
         settings, arrays = self.parts()
-        parts: list[str | bytes] = [settings]
+        parts: list[str | memoryview] = [settings]
         for name, array in sorted(arrays.items()):
-            parts += [f"{name}{array.shape}", array.tobytes()]
+            parts += [f"{name}{array.shape}", array.data]
         return digest(parts)
 
     def _set(self, name: str, value: object) -> None:

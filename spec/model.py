@@ -14,6 +14,7 @@ from assocore.spec.base_model import BaseModel, Integers, Stored, code_matrix, i
 from assocore.spec.faults import HIDDEN_ROW, LAYER_ROW, Store
 from assocore.spec.limits import MAX_COSINE_BITS, MAX_NEURONS, MAX_TABLE_BITS
 from assocore.spec.nearest import NearestModel
+from assocore.spec.states import same_states
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -105,7 +106,8 @@ class HopfieldModel(_Recurrent):
             raise AssocoreError(
                 f"a Hopfield network needs a square matrix, not {self.p} x {self.n}"
             )
-        self.memory.check_paired(self.x is not None and bool((self.x != self.y).any()))
+        if self.x is not None and self.y is not None:
+            self.memory.check_paired(not same_states(self.x, self.y))
         self._check_thresholds()
 
 

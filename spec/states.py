@@ -14,12 +14,16 @@ from assocore.spec.limits import MAX_PATTERNS, check_neurons
 
 States = NDArray[np.int8]
 
+_BLOCK_STATES, _MOST_COPIED = 1 << 24, 1 << 26
 _DIGITS = bytes.maketrans(b"\xff\0\1", b"001")
 _PROBE_DIGITS = bytes.maketrans(b"\xff\0\1", b"0?1")
 
 
 def as_states(table: ArrayLike, name: str = "the patterns") -> States:
-    """A table of 0/1, -1/+1 or booleans as rows of -1 and +1. A vector is one row."""
+    """A table of 0/1, -1/+1 or booleans as rows of -1 and +1. A vector is one row.
+
+    They are a copy, except of a table of over 64 MiB that has this very form.
+    """
     if isinstance(table, str | PathLike):
         raise AssocoreError(f"{name}: expected a table of numbers; read a file with read_patterns")
     try:
@@ -29,8 +33,10 @@ def as_states(table: ArrayLike, name: str = "the patterns") -> States:
     if array.dtype.kind not in "biuf":
         raise AssocoreError(f"{name}: expected a table of numbers, not of {array.dtype}")
     check_table(array.shape, name)
-    # One table of flags at a time, since the largest takes 800 MB.
-    ones, zeros, minuses = (np.count_nonzero(array == value) for value in (1, 0, -1))
+    ones, zeros, minuses = (
+        sum(np.count_nonzero(array[rows] == value) for rows in row_blocks(array))
+        for value in (1, 0, -1)
+    )
     if ones + zeros + minuses < array.size:
         unknown = (array != 1) & (array != 0) & (array != -1)
         stray = array.flat[unknown.argmax()]
@@ -40,7 +46,19 @@ def as_states(table: ArrayLike, name: str = "the patterns") -> States:
             f"{name} has both 0 ({_first(array == 0)}) and -1 ({_first(array == -1)}); "
             "use 0/1 or -1/+1 throughout"
         )
-    return from_flags(array == 1) if zeros else array.astype(np.int8)
+    return from_flags(array) if zeros else array.astype(np.int8, copy=array.size <= _MOST_COPIED)
+
+
+def row_blocks(table: NDArray[Any]) -> list[slice]:
+    """Its rows in a few blocks. The largest table has 800 MB, so no temporary may be as large."""
+    step = _BLOCK_STATES // table.shape[1]
+    return [slice(first, first + step) for first in range(0, len(table) or 1, step)]
+
+
+def same_states(first: States, second: States) -> bool:
+    return first.shape == second.shape and all(
+        np.array_equal(first[rows], second[rows]) for rows in row_blocks(first)
+    )
 
 
 def check_table(shape: tuple[int, ...], name: str) -> None:
@@ -61,9 +79,11 @@ def from_flags(high: NDArray[Any]) -> States:
     return states
 
 
-def packed_states(states: States) -> NDArray[np.void]:
-    """Each row as one item, to sort or compare."""
-    packed = np.ascontiguousarray(np.packbits(states > 0, axis=1))
+def packed_states(*tables: States) -> NDArray[np.void]:
+    """Each row, through all of these tables, as one item to sort or compare."""
+    parts = [[np.packbits(it[rows] > 0, axis=1) for rows in row_blocks(it)] for it in tables]
+    whole = [blocks[0] if len(blocks) == 1 else np.concatenate(blocks) for blocks in parts]
+    packed = np.ascontiguousarray(whole[0] if len(whole) == 1 else np.hstack(whole))
     return packed.view(f"V{packed.shape[1]}").ravel()
 
 

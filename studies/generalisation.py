@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from assocore.base.errors import AssocoreError
-from assocore.golden.conflicts import Rows, distinct_rows, first_equal
+from assocore.golden.conflicts import Rows, distinct_rows
 from assocore.golden.held_out import HeldOut
-from assocore.golden.measure import Measurer
+from assocore.golden.measure import SAMPLED_MAPS, Measurer
 from assocore.golden.success import stored
 from assocore.golden.train import train
 from assocore.learning.record import recorded_settings
@@ -17,6 +17,7 @@ from assocore.spec.faults import FaultsLike, as_faults
 from assocore.spec.limits import check_seed
 from assocore.spec.model import Model
 from assocore.spec.progress import Progress
+from assocore.spec.states import state_keys
 from assocore.studies.core.rate import Rate
 from assocore.studies.evaluate import Evaluation, evaluate
 from assocore.studies.training import sampled_rate
@@ -25,7 +26,6 @@ from assocore.studies.training import sampled_rate
 MANY_EXAMPLES = 10
 # A split holds out one in this many of each label's patterns.
 _EVERY = 5
-_SAMPLED_MAPS = 16
 _STREAM = 0x73706C74
 
 
@@ -69,13 +69,14 @@ def measure_test(
     lenient = evaluate(model, test, min_score="none") if found.rejected else found
     with_faults = None
     if asked := as_faults(faults):
-        count = len(test.x) + -len(test.x) % (_SAMPLED_MAPS if asked.rates else 1)
+        count = len(test.x) + -len(test.x) % (SAMPLED_MAPS if asked.rates else 1)
         rng = np.random.default_rng([_STREAM, seed])
         with_faults = sampled_rate(Measurer(model, test=test), 0, asked, rng, count)
     seen = 0
     if model.x is not None:
-        firsts = first_equal(np.vstack([model.x, test.x]))[len(model.x) :]
-        seen = int(((firsts < len(model.x)) & test.x.all(axis=1)).sum())
+        trained = set(state_keys(model.x))
+        known = zip(state_keys(test.x), test.x.all(axis=1).tolist(), strict=True)
+        seen = sum(whole and key in trained for key, whole in known)
     return HeldOutReport("test", found, with_faults, lenient.success, guessing(test.labels), seen)
 
 

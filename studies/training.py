@@ -81,7 +81,7 @@ def report(
         pairs=len(x),
         held=len(x) - len(lost),
         not_held=lost,
-        duplicates=equal_groups(np.hstack([x, y])),
+        duplicates=equal_groups(x, y),
         conflicts=equal_groups(x, differing=y),
         shared_y=equal_groups(y, differing=x) if exact else [],
         probe_errors=probe_errors,

@@ -56,7 +56,8 @@ class Descent:
         sample = self._some(taught.rows("y"), _SAMPLE)
         x, y = taught.x[sample].astype(np.float32), taught.y[sample].astype(np.float32)
         self._centres = {"y": x.mean(axis=0) * thresholds, "x": y.mean(axis=0) * thresholds}
-        x, y = x - self._centres["y"], y - self._centres["x"]
+        x -= self._centres["y"]
+        y -= self._centres["x"]
         iterations = _ITERATIONS if taught.correlated else 1
         self._whitening = Whitening(x, y if taught.bidirectional else y[:0], iterations, rng)
         self._stiffen({n: np.ones(len(self._centres[o]), np.float32) for n, o in self._pairs()})
@@ -83,7 +84,11 @@ class Descent:
             for layer in taught.layers
         }
         self._velocity = np.zeros_like(self.weights)
-        self._danger = {"y": np.zeros_like(taught.y), "x": np.zeros_like(taught.x)}
+        self._danger = {
+            # Unlike zeros_like, this takes memory only for the rows that are used.
+            layer: np.zeros(getattr(taught, layer).shape, np.int8)
+            for layer in taught.layers
+        }
         self._curvatures: dict[str, Reals] = {}
         self._noise: dict[str, ProbeNoise] = {}
 

@@ -8,7 +8,7 @@ import numpy as np
 from assocore.base.errors import AssocoreError, check_range
 from assocore.golden.success import stored
 from assocore.learning.margin.rule import MarginRule
-from assocore.learning.margin.training_set import TrainingSet
+from assocore.learning.margin.training_set import TrainingSet, chosen
 from assocore.learning.request import TrainingRequest
 from assocore.learning.rounding import MatrixModel, matrix_model
 from assocore.quant import round_matrix
@@ -45,7 +45,7 @@ def train_margin(asked: TrainingRequest) -> MatrixModel:
     rows = taught.rows("y" if labels else "x")
     rows = rows[taught.sources[rows] < len(x)]
     texts = None if labels is None else tuple(labels[row] for row in taught.sources[rows])
-    blank = replace(whole, x=taught.x[rows], y=taught.y[rows], labels=texts)
+    blank = replace(whole, x=chosen(taught.x, rows), y=chosen(taught.y, rows), labels=texts)
     thresholds = asked.thresholds
     if any(site.store == Store.THRESHOLDS for site in faults.sites) and thresholds is None:
         thresholds = True
@@ -69,7 +69,7 @@ def train_margin(asked: TrainingRequest) -> MatrixModel:
 def _taught(model: MatrixModel) -> tuple[States, States]:
     """The model's pairs and, with labels, one more that leads from a blank x to no label."""
     x, y = stored(model, "x"), stored(model, "y")
-    if model.labels is None or (x > 0).mean(axis=1).min() < _LEAST_INK:
+    if model.labels is None or (x.sum(axis=1).min() + model.n) / 2 < _LEAST_INK * model.n:
         return x, y
     blank_x, blank_y = -np.ones_like(x[:1]), -np.ones_like(y[:1])
     if LabelTable.of(model).answer(blank_y) != [None]:

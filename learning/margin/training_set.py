@@ -8,9 +8,9 @@ import numpy as np
 
 from assocore.base.cache import digest
 from assocore.golden.conflicts import Rows, best_of_group, commonest_pair, first_equal
-from assocore.spec.states import States, other_layer
+from assocore.spec.states import States, other_layer, packed_states
 
-_SAMPLE = 256
+_SAMPLE, _BLOCK_STATES = 256, 1 << 24
 # The mean square overlap, over that of random patterns, at which patterns count as correlated.
 _OVERLAP = 1.5
 
@@ -34,11 +34,13 @@ class TrainingSet:
     def of(cls, x: States, y: States, bidirectional: bool, labelled: bool) -> Self:
         """An x with several y keeps the commonest: a blend of two would match neither."""
         rows = np.unique(commonest_pair(x, y))
-        x, y = x[rows], y[rows]
+        x, y = chosen(x, rows), chosen(y, rows)
         groups, likeness = first_equal(y), np.zeros(len(x), np.int64)
         for group in np.flatnonzero(np.bincount(groups) > 1):
             members = np.flatnonzero(groups == group)
-            likeness[members] = np.einsum("ij,j", x[members], x[members].sum(axis=0))
+            blocks = np.array_split(members, 1 + len(members) * x.shape[1] // _BLOCK_STATES)
+            total = sum(x[block].sum(axis=0) for block in blocks)
+            likeness[members] = np.concatenate([np.einsum("ij,j", x[it], total) for it in blocks])
         return cls(x, y, rows, best_of_group(groups, likeness), bidirectional, labelled)
 
     @property
@@ -68,8 +70,8 @@ class TrainingSet:
     @cached_property
     def key(self) -> str:
         """Equal for sets that teach the same."""
-        form = self.x.shape, self.bidirectional, self.labelled
-        return digest([repr(form), self.x.tobytes(), self.y.tobytes()])
+        form = self.x.shape, self.y.shape, self.bidirectional, self.labelled
+        return digest([repr(form), *(packed_states(it).tobytes() for it in (self.x, self.y))])
 
     @cached_property
     def correlated(self) -> bool:
@@ -84,3 +86,9 @@ class TrainingSet:
     @cached_property
     def _homes(self) -> Rows:
         return np.unique(self.home)
+
+
+def chosen(states: States, rows: Rows) -> States:
+    """``states[rows]``, with no copy if they are the first, as they mostly are."""
+    first = np.array_equal(rows, np.arange(len(rows)))
+    return np.ascontiguousarray(states[: len(rows)] if first else states[rows])

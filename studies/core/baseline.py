@@ -2,16 +2,21 @@
 
 import numpy as np
 
+from assocore.golden.exact import ExactMatrix, SignMatrix
 from assocore.golden.memory import one_step
 from assocore.spec.recalls import Recalls
-from assocore.spec.states import States
-
-_BLOCK_DISTANCES = 1 << 24
+from assocore.spec.states import States, row_blocks
 
 
 def match_nearest(x: States, y: States, probes: States) -> Recalls:
     """For each probe, the pair whose x is nearest. Of equally near ones, the first wins."""
-    keys = x.T.astype(np.float32)
-    blocks = np.array_split(probes, 1 + len(probes) * len(x) // _BLOCK_DISTANCES)
-    rows = np.concatenate([(block.astype(np.float32) @ keys).argmax(axis=1) for block in blocks])
+    rows, best = np.zeros(len(probes), np.intp), np.full(len(probes), -np.inf)
+    for keys in row_blocks(x):
+        matrix = SignMatrix(x[keys]) if probes.all() else ExactMatrix(x[keys])
+        step = matrix.BLOCK_SUMS // len(x[keys]) + 1
+        for block in (slice(first, first + step) for first in range(0, len(probes), step)):
+            overlaps = matrix.overlaps(probes[block])
+            found, top = overlaps.argmax(axis=1) + keys.start, overlaps.max(axis=1)
+            rows[block] = np.where(top > best[block], found, rows[block])
+            best[block] = np.maximum(top, best[block])
     return one_step(x[rows], y[rows])

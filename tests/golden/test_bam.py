@@ -202,4 +202,4 @@ def test_a_write_to_a_model_shows_in_the_next_recall():
 def test_counting_equal_bits_gives_the_products_of_signs(width):
     matrix = random_states(120, width, 1)
     rows = np.vstack([random_states(3, width, 2), matrix[:1], -matrix[:1]])
-    assert np.array_equal(SignMatrix(matrix).times_transposed(rows), rows.astype(int) @ matrix.T)
+    assert np.array_equal(SignMatrix(matrix).overlaps(rows), rows.astype(int) @ matrix.T)
