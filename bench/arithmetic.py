@@ -3,6 +3,7 @@
 Run ``OPENBLAS_NUM_THREADS=1 python bench/arithmetic.py``. Each pair's results must agree first.
 """
 
+import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -11,11 +12,12 @@ import ml_dtypes
 import numpy as np
 from apytypes import APyFloatArray
 
+from assocore import recall, train
 from assocore.golden.hebb import train_hebb
 from assocore.golden.probes import default_probes, random_states
-from assocore.golden.recall import memory, recall
 from assocore.quant import Format
 from assocore.spec.limits import DEFAULT_HALF_STEPS
+from assocore.spec.model import Model
 
 REPEATS = 9
 ML_DTYPES = {
@@ -29,9 +31,10 @@ ML_DTYPES = {
 
 
 def compare(job: str, ours: Callable[[], object], peer: Callable[[], object]) -> None:
-    """Print the best times. The two take turns, so that a busy machine slows both alike."""
-    calls = max(int(0.02 / max(timeit.timeit(call, number=1) for call in (ours, peer))), 1)
-    runs = [[timeit.timeit(call, number=calls) for call in (ours, peer)] for _ in range(REPEATS)]
+    """Print the best CPU times. The two take turns, so that a busy machine slows both alike."""
+    timers = [timeit.Timer(call, timer=time.process_time) for call in (ours, peer)]
+    calls = max(int(0.02 / max(timer.timeit(1) for timer in timers)), 1)
+    runs = [[timer.timeit(calls) for timer in timers] for _ in range(REPEATS)]
     ours_ms, peer_ms = np.min(runs, axis=0) / calls * 1e3
     print(f"{job:<44}{ours_ms:>10.4f}{peer_ms:>10.4f}{peer_ms / ours_ms:>10.2f}")
 
@@ -73,26 +76,48 @@ def plain_recall(weights: np.ndarray, probes: np.ndarray) -> np.ndarray:
 
 
 def recalling() -> None:
-    model = train_hebb(random_states(30, 512, 1), random_states(30, 512, 2), Format(4, 1), scale=1)
-    weights, prepared = model.format.decode(model.codes).astype(np.float32), memory(model)
-    for count in (1, 4096):
+    """The function that users call, which also checks the probes and scores the results.
+
+    The loop decodes the model's codes at each call, and in the last row it has done so before.
+    """
+
+    def plain(model: Model, probes: np.ndarray) -> np.ndarray:
+        return plain_recall(model.format.decode(model.codes).astype(np.float32), probes)
+
+    for name, pairs, count in (("binary", 20, 4096), ("e4m1", 30, 4096), ("e4m1", 30, 1)):
+        x, y = random_states(pairs, 512, 1), random_states(pairs, 512, 2)
+        model = train_hebb(x, y, name, scale=1)
         probes = default_probes(model, "x", count, errors=0.125)
-        assert np.array_equal(recall(model, probes).y, plain_recall(weights, probes))
-        compare(
-            f"recall {count:,}, from codes",
-            partial(recall, model, probes),
-            lambda probes=probes: plain_recall(
-                model.format.decode(model.codes).astype(np.float32), probes
-            ),
-        )
-        compare(
-            f"recall {count:,}, matrix prepared",
-            partial(prepared.recall, probes, "x", DEFAULT_HALF_STEPS, False),
-            partial(plain_recall, weights, probes),
-        )
+        ours = partial(recall, model, probes)
+        assert np.array_equal(ours().y, plain(model, probes))
+        compare(f"recall {count:,}, 512 x 512 {name}", ours, partial(plain, model, probes))
+    weights = model.format.decode(model.codes).astype(np.float32)
+    compare("recall 1, the loop's matrix prepared", ours, partial(plain_recall, weights, probes))
+
+
+def plain_nearest(keys: np.ndarray, answers: np.ndarray, probes: np.ndarray) -> np.ndarray:
+    return answers[(probes.astype(np.float32) @ keys.T).argmax(axis=1)]
+
+
+def nearest() -> None:
+    """Against one float32 product with keys that are prepared, and its argmax."""
+    for keys, n, p, count in (
+        (1024, 512, 64, 4096),
+        (4000, 784, 64, 1000),
+        (150, 300, 64, 4096),
+        (1024, 512, 64, 1),
+    ):
+        x, y = random_states(keys, n, 1), random_states(keys, p, 2)
+        model = train(x, y, kind="nearest")
+        probes = default_probes(model, "x", count, errors=0.125)
+        ours = partial(recall, model, probes)
+        peer = partial(plain_nearest, x.astype(np.float32), y, probes)
+        assert np.array_equal(ours().y, peer())
+        compare(f"nearest {count:,}, {keys:,} keys of {n} bits", ours, peer)
 
 
 if __name__ == "__main__":
     print(f"{'':<44}{'ours, ms':>10}{'peer, ms':>10}{'speed-up':>10}")
     encoding()
     recalling()
+    nearest()

@@ -120,6 +120,7 @@ def main():
     parser.add_argument("part", nargs="?", choices=("times", "fair"), default="times")
     for name, choices in (("cases", [*CASES]), ("sets", SETS), ("kinds", KINDS)):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
+    parser.set_defaults(cases=("hebb", "glyphs"))
     parser.add_argument("--seeds", nargs="+", type=int, default=(0, 1, 2))
     parser.add_argument("--most", type=int, help="check only so many designs and narrowed runs")
     parser.add_argument("--jobs", type=int)

@@ -1,6 +1,6 @@
 """Every command and its function, on a small memory, a usual one, and ten times its weights.
 
-    OPENBLAS_NUM_THREADS=1 python bench/growth.py [functions] [commands] [latency]
+    OPENBLAS_NUM_THREADS=1 python bench/growth.py [functions] [commands] [latency] [limits]
 
 The other scripts set the heavy jobs beside their peers. Here a function's baseline is the plain
 NumPy that a user would write instead, where that takes a line or two.
@@ -12,9 +12,10 @@ from functools import partial
 from itertools import count
 
 import numpy as np
-from arithmetic import plain_recall
+from arithmetic import plain_nearest, plain_recall
 from running import EXAMPLES, command, header, row, run_parts
 
+from assocore import evaluate, read_dataset
 from assocore.fpga.manifest import write_bundle
 from assocore.golden.imported import import_weights
 from assocore.golden.probes import default_probes, random_states
@@ -24,6 +25,7 @@ from assocore.quant import Format, quantise
 from assocore.sim.cosim import cosim
 from assocore.sim.recall import recall
 from assocore.spec.faults import Faults
+from assocore.spec.limits import MAX_NEURONS, MAX_PATTERNS
 from assocore.spec.model_file import load_model, save_model
 from assocore.spec.patterns import read_patterns
 from assocore.studies.campaign.plan import Plan
@@ -52,11 +54,17 @@ class Case:
         self.x, self.y = random_states(pairs, n, 1), random_states(pairs, p, 2)
         self.model = train(self.x, self.y, rule="hebb", fmt=FORMAT)
         self.probes = default_probes(self.model, "x", PROBES)
+        self.answers = self.y[np.arange(PROBES) % pairs]
         self.weights = np.random.default_rng(0).standard_normal((p, n), np.float32)
         save_model(self.model, self.folder / "model.npz")
         np.save(self.folder / "weights.npy", self.weights)
         tables = {"x": self.x, "y": self.y, "probes": self.probes, "probe": self.probes[:1]}
-        for name, states in tables.items():
+        # A best-match memory has as many keys as the BAM has rows, in ten classes.
+        self.keys, self.labels = random_states(p, n, 3), [f"class {at % 10}" for at in range(p)]
+        (self.folder / "labels.txt").write_text("\n".join(self.labels))
+        self.nearest = train(self.keys, kind="nearest", labels=self.labels)
+        save_model(self.nearest, self.folder / "nearest.npz")
+        for name, states in (tables | {"answers": self.answers, "keys": self.keys}).items():
             np.savetxt(self.folder / f"{name}.csv", states > 0, "%d", ",")
         self._outputs = count()
 
@@ -68,10 +76,14 @@ def calls(case):
     """Each function's name, a call of it, and a call of its baseline."""
     model, x, y, probes, file = case.model, case.x, case.y, case.probes, case.folder / "model.npz"
     table, sizes = case.folder / "probes.csv", (case.n, case.p, case.pairs)
+    labelled = case.folder / "keys.csv", case.folder / "labels.txt"
     grid = Grid(n=(case.n,), p=(case.p,), pairs=(case.pairs,), faults=("noise=0.2",))
     plan = Plan(faults=("flip=1e-3",), maps=20, sweep_only=True)
     workload = Workload.of_patterns(x, y, rule="hebb")
     one = Space(formats=(FORMAT,))
+    keyed = partial(train, case.keys, kind="nearest", labels=case.labels)
+    hopfield, units = train(x, rule="hebb"), partial(train, x, y, kind="product", hidden=len(x))
+    keys = case.keys.astype(np.float32), case.nearest.y
 
     def plain():
         return plain_recall(FORMAT.decode(model.codes).astype(np.float32), probes)
@@ -82,10 +94,15 @@ def calls(case):
             partial(read_patterns, table),
             partial(np.loadtxt, table, "i1", delimiter=","),
         ),
+        ("`read_dataset`", partial(read_dataset, *labelled), None),
         ("`quantise`, fitted scale", partial(quantise, case.weights, FORMAT), None),
         ("`import_weights`", partial(import_weights, case.weights, FORMAT), None),
         ("`train`, Hebb", partial(train, x, y, rule="hebb", fmt=FORMAT), None),
         ("`train`, margin", partial(train, x, y, fmt=FORMAT), None),
+        ("`train`, Hopfield", partial(train, x, fmt=FORMAT), None),
+        ("`train`, product units", units, None),
+        ("`train`, nearest", keyed, None),
+        ("`train`, 20 keys", partial(keyed, keys=20, format="ternary"), None),
         ("`report`", partial(report, model), None),
         (
             "`save_model`",
@@ -95,6 +112,14 @@ def calls(case):
         ("`load_model`", partial(load_model, file), lambda: dict(np.load(file))),
         ("`recall`", partial(recall, model, probes), plain),
         ("`recall`, flips", partial(recall, model, probes, faults=FLIPS), None),
+        ("`recall`, Hopfield", partial(recall, hopfield, probes), None),
+        ("`recall`, product units", partial(recall, units(), probes), None),
+        (
+            "`recall`, nearest",
+            partial(recall, case.nearest, probes),
+            partial(plain_nearest, *keys, probes),
+        ),
+        ("`evaluate`", partial(evaluate, model, probes, case.answers), None),
         ("`recall`, Verilator, 16", partial(recall, model, probes[:16], on="verilator"), None),
         ("`cosim`", partial(cosim, model, on="verilator"), None),
         ("`write_bundle`", lambda: write_bundle(model, case.fresh()), None),
@@ -118,9 +143,12 @@ def lines(case):
     return {
         "`train`, margin": "train x.csv y.csv --format e2m1 -o OUT",
         "`train`, Hebb": "train x.csv y.csv --rule hebb -o OUT",
+        "`train`, nearest": "train keys.csv labels.txt --kind nearest -o OUT",
         "`import`": "import weights.npy -o OUT",
         "`recall`, one probe": "recall model.npz probe.csv",
         "`recall`": "recall model.npz probes.csv --json",
+        "`evaluate`": "evaluate model.npz probes.csv answers.csv",
+        "`evaluate`, nearest": "evaluate nearest.npz keys.csv labels.txt",
         "`cosim`": "cosim model.npz --on verilator",
         "`verilog`": "verilog model.npz -o OUT",
         "`sweep`, one point": f"sweep {size} --fault noise=0.2 -o OUT",
@@ -207,5 +235,20 @@ def latency(folder):
     best("`synth`, 64 x 64, 16 lanes", "synth 64.npz --lanes 16", runs=1, cold=True)
 
 
+def limits(folder):
+    """The most patterns of the most bits: noisy copies of ten, with partners or with labels."""
+    header(f"`train` on {MAX_PATTERNS:,} x {MAX_NEURONS:,} bits", "CPU s", "MiB")
+    rng, classes = np.random.default_rng(0), np.arange(MAX_PATTERNS) % 10
+    x = np.lib.format.open_memmap(folder / "x.npy", "w+", np.bool_, (MAX_PATTERNS, MAX_NEURONS))
+    for label, centre in enumerate(random_states(10, MAX_NEURONS) > 0):
+        x[label::10] = centre ^ (rng.integers(8, size=x[::10].shape, dtype=np.uint8) == 0)
+    del x
+    np.save(folder / "y.npy", random_states(MAX_PATTERNS, 64))
+    np.savetxt(folder / "labels.txt", classes, "class %d")
+    for line in ("y.npy --rule hebb", "labels.txt"):
+        done = command(folder, "train", "x.npy", *line.split(), "-o", "model.npz")
+        row(f"`{line}`", f"{done[2]:.0f}", f"{done[3]:,.0f}")
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, functions, commands, latency)
+    run_parts(__doc__, functions, commands, latency, limits)

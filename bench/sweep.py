@@ -1,6 +1,6 @@
 """Sweeps beside plain NumPy on one core, and the command on one core and on two.
 
-Run ``OPENBLAS_NUM_THREADS=1 python bench/sweep.py``.
+OPENBLAS_NUM_THREADS=1 python bench/sweep.py [baseline] [scaling]
 """
 
 import tempfile
@@ -8,7 +8,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from running import command
+from running import command, run_parts
 
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.studies.core.engine import StudyEngine
@@ -20,7 +20,7 @@ PAIRS, ERRORS = tuple(range(20, 61, 5)), (0.03125, 0.0625, 0.125)
 NOISE = ("noise=0", "noise=0.2", "noise=0.4")
 # Each with the sets for plain NumPy; the sweep runs five times as many.
 GRIDS = {
-    "figure 1": Grid(pairs=PAIRS, faults=NOISE, sets=200),
+    "figure 1": Grid(pairs=PAIRS, faults=NOISE, sets=100),
     "figure 2": Grid(pairs=PAIRS, faults=("open=0.1", "open=0.2", "open=0.3"), sets=100),
     "figure 3": Grid(pairs=PAIRS, faults=NOISE[1:], probe_errors=ERRORS, sets=20),
     "figure 4": Grid(pairs=PAIRS, faults=("open=0.1", "open=0.3"), probe_errors=ERRORS, sets=20),
@@ -28,6 +28,11 @@ GRIDS = {
     "48 x 80": Grid(n=(48,), p=(80,), pairs=(3, 5, 7, 9), faults=NOISE, sets=1000),
     "700 x 300, probes": Grid(n=(700,), p=(300,), pairs=(20, 30), probe_errors=(0.1, 0.3), sets=40),
     "2,048": Grid(n=(2048,), pairs=(80, 100, 120, 140), faults=NOISE, sets=8),
+}
+COMMANDS = {
+    "figure 1": "--fault noise=0,0.2,0.4 --sets 1000",
+    "figure 1, 10,000": "--fault noise=0,0.2,0.4 --sets 10000",
+    "figure 3": "--fault noise=0.2,0.4 --probe-errors 0.03125,0.0625,0.125 --sets 1000",
 }
 
 
@@ -84,21 +89,23 @@ def against_numpy(name: str, grid: Grid) -> None:
     )
 
 
-def scaling(name: str, options: str) -> None:
-    seconds = []
-    for jobs in ("1", "2"):
-        with tempfile.TemporaryDirectory() as folder:
-            seconds.append(command(folder, "sweep", *options.split(), "--jobs", jobs, "-o", ".")[1])
-    print(f"{name:<20}{seconds[0]:>10.1f}{seconds[1]:>10.1f}{seconds[0] / seconds[1]:>8.2f}")
-
-
-if __name__ == "__main__":
+def baseline(_):
     print(
         f"{'ms a set':<20}{'sweep':>10}{'NumPy':>10}{'ratio':>8}{'agree':>12}{'interval ratio':>16}"
     )
     for name, grid in GRIDS.items():
         against_numpy(name, grid)
+
+
+def scaling(folder):
     print(f"\n{'whole command, s':<20}{'1 job':>10}{'2 jobs':>10}{'ratio':>8}")
-    scaling("figure 1", "--fault noise=0,0.2,0.4 --sets 1000")
-    scaling("figure 1, 10,000", "--fault noise=0,0.2,0.4 --sets 10000")
-    scaling("figure 3", "--fault noise=0.2,0.4 --probe-errors 0.03125,0.0625,0.125 --sets 1000")
+    for name, options in COMMANDS.items():
+        one, two = (
+            command(folder, "sweep", *options.split(), "--jobs", jobs, "-o", f"{name} {jobs}")[1]
+            for jobs in (1, 2)
+        )
+        print(f"{name:<20}{one:>10.1f}{two:>10.1f}{one / two:>8.2f}")
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, baseline, scaling)

@@ -40,7 +40,7 @@ class ExactMatrix:
     # How many sums one call should give: enough to be fast, and few enough to stay in the cache.
     BLOCK_SUMS = 1 << 20
 
-    def __init__(self, matrix: Integers, input_bound: int = 1) -> None:
+    def __init__(self, matrix: NDArray[Any], input_bound: int = 1) -> None:
         # A negative number has the same lowest bit as its magnitude.
         used = int(np.bitwise_or.reduce(matrix, axis=None))
         bound = max(int(matrix.max()), -int(matrix.min())) * max(matrix.shape)

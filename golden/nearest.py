@@ -52,13 +52,15 @@ class BestMatch(GoldenModel):
             words = label_index[:, None]
         recalls = one_step(probes, self.model.answer_states(words))
         steps = [HalfStep("y", np.arange(len(probes)), sums, recalls.y)] if trace else None
-        # The core reads the tiles of the winner's answer, and no others.
-        flags = (self._answers.corrected, self._answers.detected)
-        met = np.column_stack([tiles[:, match // TILE].any(axis=0) & found for tiles in flags])
+        met = np.zeros((len(probes), 2), np.bool_)
+        if self.model.protection != "none":
+            # The core reads the tiles of the winner's answer, and no others.
+            flags = (self._answers.corrected, self._answers.detected)
+            met = np.column_stack([tiles[:, match // TILE].any(axis=0) & found for tiles in flags])
         score, least = best >> self._shift, self.model.min_score
         accepted = found & ~met[:, 1] & (least is None or score >= least)
-        recalls = replace(recalls, match=match, label_index=label_index, trace=steps)
-        recalls = replace(recalls, score=score, accepted=accepted)
+        chosen: dict[str, Any] = {"match": match, "label_index": label_index, "trace": steps}
+        recalls = replace(recalls, score=score, accepted=accepted, **chosen)
         return flagged(recalls, self.model, self._errors | met)
 
     def _search(self, probes: States, trace: bool) -> tuple[Integers, Integers, Integers]:

@@ -12,6 +12,7 @@ from assocore.spec.model import Model
 from assocore.spec.states import States, from_flags
 
 DEFAULT_PROBE_ERRORS = 0.125
+_BLOCK_STATES = 1 << 14
 
 
 class Probes(NamedTuple):
@@ -38,11 +39,15 @@ def wrong_bits(rate: float, size: int) -> int:
 
 def with_errors(states: States, rate: float, seed: int | np.random.Generator = 0) -> States:
     """A copy in which exactly ``round(rate * length)`` distinct bits of each row are flipped."""
-    signs = np.ones(states.shape, np.int8)
+    noisy = states * np.int8(1)
     if errors := wrong_bits(rate, states.shape[1]):
-        signs[:, :errors] = -1
-        generator(seed).permuted(signs, axis=1, out=signs)
-    return states * signs
+        rng, step = generator(seed), _BLOCK_STATES // states.shape[1] + 1
+        for rows in (noisy[first : first + step] for first in range(0, len(noisy), step)):
+            # NumPy shuffles numbers of this type fastest, and all types in the same order.
+            signs = np.ones(rows.shape, np.intp)
+            signs[:, :errors] = -1
+            rows *= rng.permuted(signs, axis=1, out=signs).astype(np.int8)
+    return noisy
 
 
 def draw_probes(

@@ -16,6 +16,8 @@ _BLOCK_OVERLAPS, _BLOCK_KEY_STATES = 1 << 20, 1 << 23
 def scored(model: Model, request: Request, recalls: Recalls) -> Recalls:
     """The recalls with ``score`` and ``accepted``. What a core has said of either stands."""
     score, accepted = recalls.score, recalls.accepted
+    if score is not None and accepted is not None:
+        return recalls
     if score is None:
         score = _host_scores(model, request, recalls)
     if accepted is None:

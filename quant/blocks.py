@@ -9,8 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 from assocore.base.errors import AssocoreError
 from assocore.quant.format import Codes, Format, real_array
 from assocore.quant.rounding import check_finite
-from assocore.quant.scale import TOLERANCE, Floats, Scale, check_scale, fit_scale, quantise
-from assocore.quant.tiles import Shifts, cut_tiles, tile_grid
+from assocore.quant.scale import (
+    TOLERANCE,
+    Floats,
+    Scale,
+    check_scale,
+    few_integers,
+    fit_scale,
+    quantise,
+)
+from assocore.quant.tiles import Shifts, cut_tiles, shift_of_each, tile_grid
 
 # The scale is fitted to about this many tiles, and these are its steps within an octave.
 _SAMPLE_TILES = 4096
@@ -50,14 +58,20 @@ def round_matrix(
         raise AssocoreError(f"{fmt} holds a matrix, not an array of shape {matrix.shape}")
     check_finite(matrix)
     check_scale(scale)
-    tiles = cut_tiles(matrix)
+    few = None if rounding == "stochastic" else few_integers(matrix)
+    tiles = cut_tiles(matrix if few is None else matrix.astype(np.int16))
     if scale == "auto":
         scale = _fit_block_scale(tiles, fit_scale(matrix, fmt.element, rounding), fmt, rounding)
     reach, (sizes, total) = fmt.largest * (1 << fmt.largest_shift), _sizes(tiles)
     with np.errstate(over="ignore"):
-        values, sizes = ((it / np.float64(scale)).clip(-reach, reach) for it in (matrix, sizes))
+        unscaled = matrix if few is None else few, sizes
+        values, sizes = ((it / np.float64(scale)).clip(-reach, reach) for it in unscaled)
     shifts = _best_shifts(sizes, total, fmt, rounding).reshape(tile_grid(matrix.shape))
-    return RoundedMatrix(fmt.encode(values, rounding, seed, shifts), float(scale), shifts)
+    if few is None:
+        return RoundedMatrix(fmt.encode(values, rounding, seed, shifts), float(scale), shifts)
+    table = fmt.element.encode(values / 2.0 ** np.arange(fmt.largest_shift + 1)[:, None], rounding)
+    places = shift_of_each(shifts, matrix.shape) * len(few) - int(few[0]) + matrix
+    return RoundedMatrix(table.take(places), float(scale), shifts)
 
 
 def fit_shifts(values: NDArray[Any], fmt: Format, rounding: str = "nearest-even") -> Shifts:
@@ -67,9 +81,9 @@ def fit_shifts(values: NDArray[Any], fmt: Format, rounding: str = "nearest-even"
 
 def _sizes(tiles: NDArray[Any]) -> tuple[Floats, _Total]:
     """Some magnitudes, and a function that takes a figure for each to each tile's sum of those."""
-    sizes = np.abs(tiles, dtype=np.float64)
-    if tiles.dtype.kind != "i" or (few := int(sizes.max()) + 1) > _FEW_SIZES:
-        return sizes, lambda figures: figures.sum(axis=-1)
+    few = max(int(tiles.max()), -int(tiles.min())) + 1 if tiles.dtype.kind == "i" else 0
+    if not 0 < few <= _FEW_SIZES:
+        return np.abs(tiles, dtype=np.float64), lambda figures: figures.sum(axis=-1)
     places = np.abs(tiles) + few * np.arange(len(tiles))[:, None]
     counts = np.bincount(places.ravel(), minlength=few * len(tiles)).reshape(-1, few)
     return np.arange(float(few)), counts.astype(np.float64).dot

@@ -217,11 +217,6 @@ class Format:
         mantissa = [f"mantissa {bit}" for bit in range(self.mantissa_bits)]
         return [*mantissa, *(f"exponent {bit}" for bit in range(self.exponent_bits)), "sign"]
 
-    def spacing(self, codes: Codes) -> NDArray[np.uint8]:
-        """For each code, log2 of the distance in units between its value and its neighbours'."""
-        exponents = (codes % self.sign_bit) >> self.mantissa_bits
-        return np.asarray(np.maximum(exponents, 1) - 1, np.uint8)
-
     @property
     def dtype(self) -> np.dtype[np.unsignedinteger[Any]]:
         return np.dtype(np.uint8 if self.bits <= 8 else np.uint16)

@@ -18,6 +18,7 @@ Floats = NDArray[np.float64]
 _BUDGET = 1 << 21
 # Measures this close are equal: their last bits depend on the order of addition.
 TOLERANCE = 1e-12
+_MANY_WEIGHTS = 1 << 13
 
 
 def check_scale(scale: Scale) -> None:
@@ -40,7 +41,21 @@ def quantise(
         raise AssocoreError(f"{fmt} also has a shift for each tile; use round_matrix")
     if scale == "auto":
         scale = fit_scale(weights, fmt, rounding)
+    if rounding != "stochastic" and (values := few_integers(weights)) is not None:
+        table = _encode(values, fmt, scale, rounding)
+        return table.take(weights - values[0]), float(scale)
     return _encode(weights, fmt, scale, rounding, seed), float(scale)
+
+
+def few_integers(weights: NDArray[Any]) -> NDArray[np.int64] | None:
+    """All from the least weight to the greatest, if they are as few as the Hebb rule gives.
+
+    Each of them need then be rounded only once.
+    """
+    if weights.dtype.kind != "i" or weights.size < _MANY_WEIGHTS:
+        return None
+    low, high = int(weights.min()), int(weights.max())
+    return np.arange(low, high + 1) if max(high, -low) < _MANY_WEIGHTS // 8 else None
 
 
 def fit_scale(
@@ -105,6 +120,9 @@ def _rising_sizes(weights: NDArray[Any], counts: ArrayLike | None) -> tuple[Floa
 def _histogram(
     weights: NDArray[Any], counts: ArrayLike | None
 ) -> tuple[NDArray[Any], NDArray[Any]]:
+    if counts is None and (values := few_integers(weights)) is not None:
+        found = np.bincount((weights - values[0]).ravel())
+        return values[found > 0], found[found > 0].astype(np.min_scalar_type(found.max()))
     if counts is None:
         # This saves floats a second sort. Of integers, the lowest would overflow.
         sizes = np.abs(weights) if weights.dtype.kind == "f" else weights

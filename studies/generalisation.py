@@ -75,7 +75,7 @@ def measure_test(
     seen = 0
     if model.x is not None:
         trained = set(state_keys(model.x))
-        known = zip(state_keys(test.x), test.x.all(axis=1).tolist(), strict=True)
+        known = zip(state_keys(test.x), np.ravel(test.x.all(axis=1)).tolist(), strict=True)
         seen = sum(whole and key in trained for key, whole in known)
     return HeldOutReport("test", found, with_faults, lenient.success, guessing(test.labels), seen)
 

@@ -83,7 +83,7 @@ def _stable(
     rows: Rows = slice(None)
     flags, margins = np.ones((len(spreads), memory.pairs), np.bool_), list[Reals]()
     for direction in memory.directions:
-        if margins and len(left := flags.any(axis=0).nonzero()[0]) < memory.pairs:
+        if margins and len(left := np.nonzero(flags.any(axis=0))[0]) < memory.pairs:
             rows, flags, margins = left, flags[:, left], [each[:, left] for each in margins]
         margin = direction.sums(rows) * direction.target.states[rows]
         if weight_noise is None:

@@ -229,7 +229,6 @@ def test_what_a_format_says_of_its_codes(name):
     fmt = Format.of(name)
     steps = np.diff(fmt.magnitudes)
     assert np.array_equal(fmt.values, fmt.decode(np.arange(1 << fmt.bits)))
-    assert np.array_equal(fmt.unit * 2.0 ** fmt.spacing(fmt.encode(-fmt.magnitudes[:-1])), steps)
     assert fmt.is_integer == (len(set(steps)) == 1)
     assert set(steps[fmt.magnitudes[:-1] < fmt.smallest_normal]) == {fmt.unit}
     assert (len(fmt.bit_names), fmt.bit_names[-1]) == (fmt.bits, "sign")

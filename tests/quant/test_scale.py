@@ -5,7 +5,7 @@ from assocore.base.errors import AssocoreError
 from assocore.golden.hebb import hebb, train_hebb
 from assocore.golden.probes import random_states
 from assocore.golden.recall import held
-from assocore.quant import Format, fit_scale, quantise
+from assocore.quant import Format, fit_scale, quantise, round_matrix
 
 FORMATS = [Format.parse(name) for name in ("e1m0", "e2m0", "e1m2", "e2m1", "e3m2", "e4m1")]
 RNG = np.random.default_rng(0)
@@ -135,3 +135,14 @@ def test_a_histogram_gives_the_scale_of_its_matrix(name):
 def test_bad_counts_are_refused(counts):
     with pytest.raises(AssocoreError, match="one count"):
         fit_scale([1, 2], Format(2, 1), counts=counts)
+
+
+@pytest.mark.parametrize("name", ["binary", "e2m1", "e4m3f", "e1m0s2", "e2m1s3"])
+@pytest.mark.parametrize("rounding", ["nearest-even", "toward-zero", "ties-away"])
+@pytest.mark.parametrize("dtype", [np.int8, np.int64])
+def test_rounding_each_integer_once_changes_nothing(name, rounding, dtype, monkeypatch):
+    weights = np.random.default_rng(0).normal(0, 9, (93, 101)).astype(dtype)
+    weights[0, :2] = (-128, 127) if dtype is np.int8 else (-40, 35)
+    once = round_matrix(weights, name, rounding=rounding)
+    monkeypatch.setattr("assocore.quant.scale._MANY_WEIGHTS", 1 << 30)
+    assert all(map(np.array_equal, once, round_matrix(weights, name, rounding=rounding)))
