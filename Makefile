@@ -17,7 +17,9 @@ ONE_CORE := OPENBLAS_NUM_THREADS=1
 # Hundreds of tests start the command, and each would compile its modules again.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(ONE_CORE) $(BIN)/python -m pytest -n auto --dist worksteal -rfEs
 PACKAGES := base cli fpga golden hdl learning quant readers sim spec studies
-BENCHES ?= growth arithmetic files learning product_training cosim sweep explore
+# SCRIPT runs all the parts of a script in bench/, and SCRIPT:PART:PART only those.
+BENCHES ?= growth:functions:commands:latency arithmetic files sweep:baseline explore \
+	learning:hopfield:large product_training:phases cosim:speed:conformance
 BROWSERS := chromium chromium-browser google-chrome
 
 .PHONY: sim test test-slow lint pytest explore bench bench-fpga cost-model simulators browser clean
@@ -58,7 +60,8 @@ soc-ulx3s: .venv/installed-dev soc-tools
 	$(ONE_CORE) $(BIN)/python examples/soc/run.py --ulx3s
 
 bench: .venv/installed-dev simulators
-	for script in $(BENCHES); do $(ONE_CORE) $(BIN)/python bench/$$script.py || exit; done
+	for script in $(BENCHES); do \
+		$(ONE_CORE) $(BIN)/python bench/$$(echo $$script | sed 's/^[^:]*/&.py/; s/:/ /g') || exit; done
 
 bench-fpga: .venv/installed-dev
 	$(ONE_CORE) $(BIN)/python bench/fpga.py
