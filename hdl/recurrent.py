@@ -77,9 +77,9 @@ class RecurrentEngine(Engine):
         totals = self._accumulate(m, dot, at[: summed + 1], to_x)
         previous = self._states.previous
         m.d.comb += [
-            previous.en.eq(at[summed].last),
+            previous.en.eq(at[summed - 1].last),
             previous.layer.eq(to_x),
-            previous.index.eq(at[summed].group),
+            previous.index.eq(at[summed - 1].group),
         ]
         return Datapath(addresses, dot, at, to_x, totals, partial)
 

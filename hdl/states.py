@@ -47,7 +47,8 @@ class StateRam(wiring.Component):
     in the ``first`` half-step, and has a bit of ``owned`` for the buffer that it is using.
 
     A write can be read back two cycles later; in a layer of one word, through ``fetch``, in the
-    next cycle. Bits past the end of a layer are undefined.
+    next cycle. ``previous`` answers a cycle later than the other ports, since it picks a few bits
+    from many. Bits past the end of a layer are undefined.
 
     With a mask, ``unknown`` comes with ``source.data``. Only a probe has unknown neurons.
     """
@@ -125,7 +126,9 @@ class StateRam(wiring.Component):
         for (name, port), options in zip(readers.items(), zip(*found, strict=True), strict=True):
             with m.If(port.en):
                 chosen = register(m, Cat(port.layer, port.buffer), f"{name}_ram")
-            m.d.comb += port.data.eq(select(list(options), chosen))
+            late = int(port is self.previous)
+            parts = [delay(m, part, late, f"{name}{at}") for at, part in enumerate(options)]
+            m.d.comb += port.data.eq(select(parts, delay(m, chosen, late, f"{name}_ram")))
 
 
 def _ram(
