@@ -143,8 +143,9 @@ def _words(m: Module, luts: LutLevels, keyed: Any, constants: list[int]) -> Sign
     salted = wire(m, high ^ high_salt, "salted")
     by1, by8 = (_turned(salted, by) for by in (1, 8))
     first = wire(m, low ^ (by1 & by8) ^ _turned(high, 2), "first_round")
-    first = wire(m, first ^ (low_salt ^ _turned(high_salt, 2)), "first_salted")
-    return wire(m, _mix(luts, (salted, first), WORD_ROUNDS - 1, "word"), "hashed")
+    # Unnamed, these are built inside the LUTs that use them. A name would cost an inverter a bit.
+    halves = high ^ high_salt, first ^ (low_salt ^ _turned(high_salt, 2))
+    return wire(m, _mix(luts, halves, WORD_ROUNDS - 1, "word"), "hashed")
 
 
 def _turned(halves: Any, by: int) -> Any:
