@@ -4,7 +4,7 @@
 # make explore  find the cheapest design for the glyphs; the report is in build/explore
 # make soc    run firmware on a LiteX SoC with a core in it; soc-ulx3s makes its bitstream
 # make bench  time every command and function; BENCHES="growth sweep" narrows it
-# make bench-fpga  place and route the cores of docs/measurements.md
+# make bench-fpga  place and route the cores of docs/measurements.md, and time the CPU too
 # make cost-model  refit the area estimates of `assocore explore`, and check them
 # make mutate, formal, coverage, soak   check the checks; see docs/test-plan.md
 #
@@ -63,7 +63,7 @@ bench: .venv/installed-dev simulators
 	for script in $(BENCHES); do \
 		$(ONE_CORE) $(BIN)/python bench/$$(echo $$script | sed 's/^[^:]*/&.py/; s/:/ /g') || exit; done
 
-bench-fpga: .venv/installed-dev
+bench-fpga: .venv/installed-bench
 	$(ONE_CORE) $(BIN)/python bench/fpga.py
 
 cost-model: .venv/installed-dev
@@ -109,6 +109,10 @@ simulators: .venv/installed
 
 .venv/installed-soc: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[soc]"
+	@touch $@
+
+.venv/installed-bench: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	@touch $@
 
 clean:
