@@ -5,7 +5,7 @@ from itertools import product
 
 from assocore.fpga.conformance.host import STAGE_CYCLES, Frames, Host
 from assocore.fpga.conformance.model import LONG_SUM, await_sum, summed_stretch
-from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, NEVER, RANDOM, Polling
+from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, NEVER, RANDOM, Polling, holding
 from assocore.spec import registers as regs
 
 # More probes than any core takes in before its first result is read.
@@ -80,6 +80,20 @@ async def beside_the_streams(host: Host) -> None:
         script.put(regs.PROBE.address, ours.probes[0, 1:-1])
         script.put(regs.PROBE_LAST.address, ours.probes[0, -1])
         _collect(host, ours, irq=True)
+    # The claim comes in each cycle around a frame's first word.
+    for lead in range(-6, 4):
+        host.pace(holding("probes"))
+        with script.overlapping():
+            host.send(theirs)
+            if lead > 0:
+                script.pace(BACK_TO_BACK)
+                script.wait(lead - 1)
+            host.write(regs.CLAIM, value=1)
+            script.wait(max(-lead, 0))
+            script.pace(BACK_TO_BACK)
+            _await(host, "room")
+            _expect(host, room=1)
+            host.write(regs.CLAIM, value=0)
     host.expect_counts()
 
 
