@@ -82,6 +82,7 @@ CHECKS = (
     Check("the counters", streams.counters),
     Check("STATUS.busy", races.busy),
     Check("accesses during recalls", races.accesses_during_recalls),
+    Check("accesses before later probes", races.accesses_before_probes),
     Check("resets in recalls", races.resets_in_recalls),
     Check("resets in transfers", races.resets_in_transfers),
     Check("probes during recalls", in_flight.probes_during_recalls),

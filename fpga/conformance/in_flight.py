@@ -3,14 +3,17 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from assocore.fpga.conformance.host import ACCESS_CYCLES, STAGE_CYCLES, Frames, Host
-from assocore.fpga.conformance.script import BACK_TO_BACK, NEVER, RANDOM
+from assocore.fpga.conformance.script import BACK_TO_BACK, RANDOM, holding
 from assocore.spec import registers as regs
 from assocore.spec.faults import Store
 from assocore.spec.throughput import cycles_per_probe
 
 # With this limit, recalls differ in their length and in whether they converge.
 _LIMIT = 3
+_DRAWS = 8
 # The words of probes, and of results, that the host can queue while a stream stands still.
 _QUEUED_WORDS = 1000
 
@@ -34,16 +37,16 @@ async def full_buffers(host: Host) -> None:
     """Probes and bad frames come until the core takes no more. No access waits for a result."""
     script, (frames, span) = host.script, await _crowd(host)
     bad = host.bad_frames(host.config.probe_words("x") + 1)
-    for turn in range(host.times(3 * span, 1, 4 * len(frames.probes))):
+    for turn in range(host.times(2 * span, 2, 4 * len(frames.probes))):
         rows = host.rng.permutation(len(frames.probes))
-        host.pace(replace(BACK_TO_BACK, results=NEVER))
+        host.pace(replace(BACK_TO_BACK, hold_last=True) if turn % 2 else holding("results"))
         with script.overlapping():
             # The bad frame takes each place in turn, from the last on.
             for place, row in enumerate(rows):
                 host.send(bad if place == (-1 - turn) % len(rows) else frames[[row]])
             script.wait(span + STAGE_CYCLES)
             _access(host)
-            script.pace(RANDOM if turn % 2 else BACK_TO_BACK)
+            script.pace(RANDOM if turn % 4 > 1 else BACK_TO_BACK)
     host.expect_counts()
 
 
@@ -63,7 +66,7 @@ async def resets_among_probes(host: Host) -> None:
     """One cycle of reset abandons all probes in flight, and all results that wait."""
     frames, span = await _crowd(host)
     for turn, moment in enumerate(reversed(host.moments(span, span + 10 * ACCESS_CYCLES, 2))):
-        host.pace(BACK_TO_BACK if turn % 2 else replace(BACK_TO_BACK, results=NEVER))
+        host.pace(BACK_TO_BACK if turn % 2 else holding("results"))
         host.send(frames)
         host.script.wait(moment)
         host.reset()
@@ -78,9 +81,14 @@ async def _crowd(host: Host) -> tuple[Frames, int]:
     config = host.config
     words = max(config.probe_words("x") + 1, config.result_words)
     count = max(min(config.buffers + 3, _QUEUED_WORDS // words), 3)
-    await host.driver.prepare(request := host.request(count, "x", _LIMIT))
+    await host.driver.prepare(request := host.request(_DRAWS * count, "x", _LIMIT))
+    frames = host.frames(request)
+    # Each way for a recall to end takes its turn, so that neighbours differ.
+    endings = frames.results[:, -1]
+    ranks = np.tril(endings[:, None] == endings).sum(axis=1)
+    frames = frames[np.argsort(ranks, kind="stable")[:count]]
     interval = math.ceil(cycles_per_probe(config, _LIMIT))
-    return host.frames(request), host.recall_cycles(_LIMIT) + config.buffers * interval
+    return frames, host.recall_cycles(_LIMIT) + config.buffers * interval
 
 
 def _access(host: Host) -> None:

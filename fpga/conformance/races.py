@@ -22,11 +22,34 @@ _CODES = {Store.WEIGHTS: "codes", Store.EXPONENTS: "exponent_codes"}
 
 async def busy(host: Host) -> None:
     await host.driver.prepare(request := host.request(1))
-    count = _POLLING_CYCLES // host.config.cycles(1) + 1
     with host.script.overlapping():
-        host.send(host.frames(request)[[0] * count])
+        host.send(host.frames(request)[[0] * _polled_recalls(host)])
         _await_busy(host, Polling.FAIL)
     host.expect_counts()
+
+
+async def accesses_before_probes(host: Host) -> None:
+    """A write, or a read of DATA, does not wait for the end of a stream that has no pause."""
+    script = host.script
+    host.pace(BACK_TO_BACK)
+    await host.driver.prepare(request := host.request(1))
+    frames = host.frames(request)[[0] * (_polled_recalls(host) + host.config.buffers + 2)]
+    for writing in (True, False):
+        host.seek(Store.WEIGHTS, 0)
+        with script.overlapping():
+            host.send(frames)
+            _await_busy(host, Polling.FAIL)
+            if writing:
+                host.seek(Store.WEIGHTS, 0)
+            else:
+                script.get(regs.DATA.address, host.tile_words(Store.WEIGHTS, [0])[:, 0])
+            script.drain(streams=False)
+            _await_busy(host, Polling.FAIL)
+    host.expect_counts()
+
+
+def _polled_recalls(host: Host) -> int:
+    return _POLLING_CYCLES // host.config.start_interval() + 1
 
 
 async def accesses_during_recalls(host: Host) -> None:

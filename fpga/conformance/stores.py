@@ -6,11 +6,11 @@ import numpy as np
 
 from assocore.fpga.conformance.fault_sets import fault_sets, of_kinds, upset_sets
 from assocore.fpga.conformance.host import ACCESS_CYCLES, Host
-from assocore.fpga.conformance.script import ALL_BITS, Polling
+from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, Polling
 from assocore.fpga.tile_writes import cursor_at, tile_writes
 from assocore.spec import registers as regs
 from assocore.spec.base_model import Integers
-from assocore.spec.faults import Store
+from assocore.spec.faults import Faults, Store
 
 # What an idle scrubber takes for a tile, with room to spare.
 _SCRUB_CYCLES = 32
@@ -79,6 +79,11 @@ async def error_flags(host: Host) -> None:
         for start in host.model.starts:
             await host.recall(replace(host.request(1, start, 2), faults=faults))
         host.expect_counts()
+    # Where recalls overlap, the first and the last word that one reads lie next to the others'.
+    host.pace(BACK_TO_BACK)
+    for store, layout in () if host.config.memory.recurrent else host.config.stores.items():
+        for bit in (0, layout.stored_bits - 1):
+            await host.recall(replace(host.request(3), faults=Faults(upsets={store: [bit]})))
     await host.recall(host.request(1))
     host.expect_counts()
 

@@ -272,14 +272,13 @@ def test_the_designs_own_checks_and_endings_fail_the_run(on, bundle, tmp_path, m
 
 
 @pytest.mark.slow
-def test_a_recall_that_starts_in_the_cycle_of_a_write_fails(tmp_path):
-    """It takes Verilator's effort to try every cycle. This core's probes have one word."""
+def test_a_core_in_which_probes_keep_a_write_waiting_fails(tmp_path):
     model = product(18, 11, 6)
     edit(
         export(model, tmp_path) / "mem.v", "assign streams__hold =", "assign streams__hold = 0; //"
     )
     report = cosim(model, on="verilator", rtl=Rtl((tmp_path / "mem.v",), "mem"), failures=None)
-    assert report.failure()[0].startswith("accesses during recalls")
+    assert report.failure()[0].startswith("accesses before later probes")
 
 
 def test_a_core_that_release_0_1_exported_passes(tmp_path):

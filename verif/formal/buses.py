@@ -104,7 +104,9 @@ def registers(bench: Bench, config: CoreConfig) -> None:
     reads = balance(bench, ask.moves, read.moves)
     answering = written.valid | read.valid
     asked = ask.valid | address.valid & data.valid | reads.any() | addresses.any()
-    slow = bench.streak(asked & ~answering & ~running, _MOST_CYCLES_AN_ACCESS + 1)
+    # It also waits for refused probes to be passed over, and for `busy` to fall.
+    most = _MOST_CYCLES_AN_ACCESS + 2 * (config.buffers + 1)
+    slow = bench.streak(asked & ~answering & ~running, most + 1)
     passed_reads = _passed_over(bench, ask.valid & ~ask.ready, address.moves)
     passed_writes = _passed_over(bench, address.valid & data.valid & ~data.ready, ask.moves)
     stores = Cat(getattr(engine, str(store)).write for store in config.stores)
@@ -115,7 +117,7 @@ def registers(bench: Bench, config: CoreConfig) -> None:
         "a write response follows one address and one word": ~written.valid
         | (addresses == 1) & (words == 1),
         "a read response follows one address": ~read.valid | (reads == 1),
-        f"outside recalls, a response takes at most {_MOST_CYCLES_AN_ACCESS} cycles": ~slow,
+        f"outside recalls, a response takes at most {most} cycles": ~slow,
         "reads and writes take turns": (passed_reads <= 1) & (passed_writes <= 1),
         "no response is valid after reset": ~bench.past(bench.reset) | ~answering,
         "no store is written during a recall": ~(running & stores.any()),

@@ -24,7 +24,7 @@ def too_soon(bench: Bench, config: CoreConfig, recall: Any) -> Any:
 def order(bench: Bench, config: CoreConfig) -> None:
     """Any one probe is followed from its last word, through its recall, to its result."""
     m, framing = bench.m, Framing(config)
-    m.submodules.framing = elaborated(framing)
+    m.submodules.framing = logic = elaborated(framing)
     bench.free_ports(framing, wiring.In)
     s_axis, m_axis, recall, mode = (
         framing.s_axis,
@@ -77,10 +77,13 @@ def order(bench: Bench, config: CoreConfig) -> None:
     status = {field.name: m_axis.tdata[at] for field, at in result_status(config).placed()}
     told = Cat(status["early_last"], status["late_last"], m_axis.tlast)
     owed = balance(bench, ends, answers, config.buffers + 1)
+    # Saying how that relates to the framing's own counts spares the model checker a long search.
+    counts = {signal.name: signal for signal in logic.statements["sync"]._lhs_signals()}
+    held = (counts["received"] - counts["sent"])[: len(counts["sent"])]
+    willing = (owed != 0) | s_axis.tready | bench.past(mode.hold)
     bench.claims |= {
-        "a core that owes nothing takes a probe, unless it is held": (owed != 0)
-        | s_axis.tready
-        | bench.past(mode.hold),
+        "a core that owes nothing takes a probe, unless it is held": willing
+        & ((owed == held) | (owed == held + 1)),
         "each probe's result comes in its turn, with its own flags and TLAST": ~shown
         | (told == Cat(its_flags, its_last)),
         "it has the outcome of that probe's recall": ~shown | (status["converged"] == converged),

@@ -72,8 +72,10 @@ _PRODUCT = ProductConfig(
     n=2, p=2, hidden=3, lanes=1, format=_E1M0, exponent_format=_E1M0, phase_bits=1, cosine=(3, -3)
 )
 _NEAREST = NearestConfig(n=5, p=3, keys=3, format=_E1M0, lanes=2, thresholds=True)
+_TWO_BUFFERS = replace(_NEAREST, keys=12)
+
 # This finds the invariants of counts that go round buffers several times as fast.
-_QUEUES = "scleanup; scorr; dc2; pdr -nc"
+_QUEUES = "pdr -nc"
 
 PROOFS = (
     *(
@@ -127,7 +129,7 @@ PROOFS = (
         )
     ),
     *(
-        Proof(f"ending of a {c.describe()}", partial(ending, config=c), _QUEUES, mutant)
+        Proof(f"ending of a {c.describe()}", partial(ending, config=c), "pdr", mutant)
         for c, mutant in (
             (_BAM, "reset leaves the pipeline running"),
             (_HOPFIELD, "reset leaves the pipeline running"),
@@ -144,7 +146,7 @@ PROOFS = (
     ),
     Proof(
         "streams of a best-match memory",
-        partial(streams, config=_NEAREST),
+        partial(streams, config=_TWO_BUFFERS),
         _QUEUES,
         "TREADY is ignored",
     ),
@@ -152,7 +154,7 @@ PROOFS = (
         Proof(f"order of a {c.describe()}", partial(order, config=c), _QUEUES, mutant)
         for c, mutant in (
             (_HOPFIELD, "a refused probe overtakes a recall"),
-            (replace(_NEAREST, keys=12), "a probe comes in with every buffer in use"),
+            (_TWO_BUFFERS, "a probe comes in with every buffer in use"),
         )
     ),
     Proof("mailbox", switch, "pdr", "the core changes hands as a frame begins"),
