@@ -48,7 +48,7 @@ async def stream(ctx, core, transfers, words, rng=None):
     taken, offering, taking = [], False, True
     for cycle in range(20_000):
         offering = bool(beats) and (offering or not rng or rng.random() < 0.7)
-        taking ^= bool(rng) and rng.random() < 0.1
+        taking ^= bool(rng) and rng.random() < (0.3 if taking else 0.05)
         ctx.set(s_axis.tvalid, offering)
         ctx.set(m_axis.tready, taking)
         if offering:
@@ -159,6 +159,20 @@ def test_batches_and_bad_frames_keep_their_order_through_stalls(case):
         assert bad_frames == len(expected) - 4
 
     simulate(case, bench)
+
+
+def test_a_waiting_hopfield_result_keeps_the_layer_of_its_own_last_step():
+    async def bench(ctx, core, driver):
+        config, drawn = core.config, random_states(200, 9, 0)
+        golden = recall(driver.model, drawn, max_half_steps=2)
+        cut_off, settled = drawn[~golden.converged][0], drawn[golden.half_steps == 1][0]
+        request = Request(np.array([cut_off, settled] * 6), "x", 2)
+        await driver.prepare(request)
+        probes, rng = encode_probes(config, request.probes), np.random.default_rng(0)
+        words, *_ = await stream(ctx, core, probes, len(probes) * config.result_words, rng)
+        assert_golden(driver, config, request, words.reshape(len(probes), -1))
+
+    simulate(Case("binary", 9, 9, 64, kind="hopfield"), bench)
 
 
 @pytest.mark.parametrize("count", [1, 2])

@@ -80,10 +80,10 @@ def order(bench: Bench, config: CoreConfig) -> None:
     # Saying how that relates to the framing's own counts spares the model checker a long search.
     counts = {signal.name: signal for signal in logic.statements["sync"]._lhs_signals()}
     held = (counts["received"] - counts["sent"])[: len(counts["sent"])]
+    agrees = (owed == held) | (owed == held + 1)
     willing = (owed != 0) | s_axis.tready | bench.past(mode.hold)
     bench.claims |= {
-        "a core that owes nothing takes a probe, unless it is held": willing
-        & ((owed == held) | (owed == held + 1)),
+        "a core that owes nothing takes a probe, unless it is held": agrees & willing,
         "each probe's result comes in its turn, with its own flags and TLAST": ~shown
         | (told == Cat(its_flags, its_last)),
         "it has the outcome of that probe's recall": ~shown | (status["converged"] == converged),
