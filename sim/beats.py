@@ -9,7 +9,7 @@ from assocore.fpga.driver import CoreError, frames_of
 from assocore.quant.packing import Words
 
 
-class Word(NamedTuple):
+class StreamWord(NamedTuple):
     value: int
     last: bool
     whole: bool
@@ -32,7 +32,7 @@ class Gatherer:
         self._size = width // 8
         self._data = self._keep = self._count = 0
 
-    def words(self, beat: Sequence[int]) -> list[Word]:
+    def words(self, beat: Sequence[int]) -> list[StreamWord]:
         """The words that a beat ends. It is given as TDATA, TLAST and any TKEEP."""
         data, last, keep = (*beat, (1 << self._size) - 1)[:3]
         data, keep = self._data | data << 8 * self._count, self._keep | keep << self._count
@@ -43,7 +43,7 @@ class Gatherer:
         self._data = self._keep = self._count = 0
         words = max(-(-keep.bit_length() // 4), 1) if last else count // 4
         return [
-            Word(
+            StreamWord(
                 data >> 32 * at & 2**32 - 1,
                 bool(last) and at == words - 1,
                 keep >> 4 * at & 15 == 15,
@@ -52,7 +52,7 @@ class Gatherer:
         ]
 
 
-def frames_of_words(words: Sequence[Word], count: int, result_words: int) -> Words:
+def frames_of_words(words: Sequence[StreamWord], count: int, result_words: int) -> Words:
     values, lasts, whole = np.array(words, np.uint32).T
     if not whole.all():
         probe, word = divmod(int(whole.argmin()), result_words)

@@ -10,7 +10,7 @@ import numpy as np
 from assocore.base.errors import AssocoreError
 from assocore.fpga.driver import decode_probes, decode_results, refusal
 from assocore.quant.packing import Words
-from assocore.sim.beats import Gatherer, Word, frames_of_words
+from assocore.sim.beats import Gatherer, StreamWord, frames_of_words
 from assocore.sim.scoreboard import Scoreboard
 from assocore.sim.trace import beat_counts, beats_from_integers, decode_trace, traced_config
 from assocore.spec.config import core_config
@@ -34,7 +34,7 @@ class _Probe:
     faults: Faults = NO_FAULTS
     max_half_steps: int = 0
     last: bool = False
-    words: list[Word] = field(default_factory=list)
+    words: list[StreamWord] = field(default_factory=list)
 
 
 class StreamScoreboard(Scoreboard):
@@ -97,7 +97,7 @@ class StreamScoreboard(Scoreboard):
         self._written: list[deque[int]] = [deque(), deque()]
         self._sampled: dict[str, int] | None = None
         self._probe: _Probe | None = None
-        self._result: list[Word] = []
+        self._result: list[StreamWord] = []
         self._gatherers = [Gatherer(len(ports[2])) for ports in (self._probes, self._results)]
         self._beats: list[list[int]] = []
         self._waiting: deque[_Probe] = deque()
@@ -119,7 +119,7 @@ class StreamScoreboard(Scoreboard):
                 for word in self._gatherers[1].words(beat):
                     self._follow_result(word)
 
-    def _follow_probe(self, word: Word) -> None:
+    def _follow_probe(self, word: StreamWord) -> None:
         """A transfer's first word fixes its framing, and a probe's last word all else."""
         settings = CONTROL.decode(self._control)
         sampled = self._sampled = self._sampled or settings
@@ -135,7 +135,7 @@ class StreamScoreboard(Scoreboard):
             probe.max_half_steps = settings["max_half_steps"] or MAX_HALF_STEPS
             self._probe, self._sampled = None, None if word.last else sampled
 
-    def _follow_result(self, word: Word) -> None:
+    def _follow_result(self, word: StreamWord) -> None:
         if not self._waiting or self._waiting[0] is self._probe:
             raise AssertionError("the core sent a result without a whole probe")
         sent, result = self._waiting[0], self._result

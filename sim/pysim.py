@@ -11,7 +11,7 @@ from assocore.base.files import replacing
 from assocore.fpga.driver import CoreError
 from assocore.hdl.core import Core
 from assocore.quant.packing import Words
-from assocore.sim.beats import Gatherer, Word, beats_of, frames_of_words
+from assocore.sim.beats import Gatherer, StreamWord, beats_of, frames_of_words
 from assocore.sim.job import Job, Outcome, Run
 from assocore.sim.trace import Beats, beats_from_integers
 from assocore.spec.base_model import Integers
@@ -54,7 +54,7 @@ class AmaranthBus:
             watched += [getattr(core.trace, name) for name in core.trace.signature.members]
         unsent = [beat for probe in probes for beat in beats_of(probe, width)][::-1]
         gatherer = Gatherer(width)
-        words: list[Word] = []
+        words: list[StreamWord] = []
         self._beats, quiet, changed = [], 0, True
         ctx.set(m_axis.tready, 1)
         while len(words) < len(probes) * result_words:
