@@ -252,7 +252,7 @@ class Driver:
         self, request: Request, batch: int | None = None, y_only: bool = False
     ) -> Recalls:
         model, config, start = self.model, self.config, request.start
-        unscored = y_only and "x" in config.result_layers and score_needs_x(model, start)
+        unscored = y_only and config.memory.bidirectional and score_needs_x(model, start)
         if unscored and model.min_score_from(start) is not None:
             raise AssocoreError("this model rejects such probes by layer x; leave out y_only")
         probes, words = encode_probes(config, request.probes), config.result_length(y_only)
@@ -404,7 +404,7 @@ def decode_results(
         raise CoreError(_NO_MODEL, int(empty.argmax()))
     states: dict[str, Any] = {"x": request.probes}
     first = 0
-    if y_only and "x" in config.result_layers:
+    if y_only and config.memory.bidirectional:
         states["x"] = np.zeros((len(frames), config.n), request.probes.dtype)
     for layer in "y" if y_only else config.result_layers:
         bits = unpack_bits(frames[:, first : first + config.state_words(layer)])

@@ -212,7 +212,7 @@ class CoreConfig(ABC):
 
     def result_length(self, y_only: bool) -> int:
         """The words of a result under that setting of CONTROL.y_only."""
-        left_out = self.state_words("x") if y_only and "x" in self.result_layers else 0
+        left_out = self.state_words("x") if y_only and self.memory.bidirectional else 0
         return self.result_words - left_out
 
     def stream_cycles(self, words: int) -> int:
