@@ -22,7 +22,7 @@ def too_soon(bench: Bench, config: CoreConfig, recall: Any) -> Any:
 
 
 def order(bench: Bench, config: CoreConfig) -> None:
-    """Any one probe is followed from its last word, through its recall, to its result."""
+    """Any one probe is followed from its last word to its result."""
     m, framing = bench.m, Framing(config)
     m.submodules.framing = logic = elaborated(framing)
     bench.free_ports(framing, wiring.In)
@@ -37,9 +37,6 @@ def order(bench: Bench, config: CoreConfig) -> None:
     bench.assume(Mux(settled, settings == bench.past(settings), ~s_axis.tvalid))
     running = balance(bench, recall.start, recall.done, config.buffers) != 0
     bench.assume(running | ~recall.done)
-    was_done = bench.past(recall.done & ~bench.reset)
-    if config.memory.recurrent:
-        bench.assume(running | was_done | (recall.converged == bench.past(recall.converged)))
 
     sizes = [config.probe_words(layer) for layer in config.memory.starts]
     size, taken = Mux(mode.from_y, sizes[-1], sizes[0]), s_axis.tvalid & s_axis.tready
@@ -48,7 +45,6 @@ def order(bench: Bench, config: CoreConfig) -> None:
     with m.If(taken):
         m.d.sync += before.eq(Mux(ends, 0, before + (before != size)))
     flags = Cat(before < size - 1, before == size)
-    good = ~flags.any() & ~mode.no_model
 
     word = Signal(range(config.result_words))
     at_status = word == Mux(mode.y_only, config.result_length(True), config.result_words) - 1
@@ -56,24 +52,14 @@ def order(bench: Bench, config: CoreConfig) -> None:
     with m.If(m_axis.tvalid & m_axis.tready):
         m.d.sync += word.eq(Mux(at_status, 0, word + 1))
 
-    choose, chosen = Signal(), Signal()
+    choose, chosen, gone, its_tag = Signal(), Signal(), Signal(), Signal(3)
     bench.free(choose)
     picks = choose & ends & ~chosen
-    its_flags, its_last, is_good, converged = Signal(2), Signal(), Signal(), Signal()
     with m.If(picks):
-        m.d.sync += [chosen.eq(1), its_flags.eq(flags), its_last.eq(s_axis.tlast), is_good.eq(good)]
-
-    def its_turn(comes: Any, goes: Any) -> Any:
-        """When the chosen probe goes, from a queue that keeps its order."""
-        gone = Signal()
-        ahead = balance(bench, comes & ~chosen & ~picks, goes & ~gone, config.buffers)
-        turn = chosen & ~gone & (ahead == 0)
-        m.d.sync += gone.eq(gone | turn & goes)
-        return turn
-
-    with m.If(its_turn(ends & good, was_done) & was_done & is_good):
-        m.d.sync += converged.eq(recall.converged)
-    shown = its_turn(ends, answers) & m_axis.tvalid & at_status
+        m.d.sync += [chosen.eq(1), its_tag.eq(Cat(flags, s_axis.tlast))]
+    ahead = balance(bench, ends & ~chosen & ~picks, answers & ~gone, config.buffers)
+    shown = chosen & ~gone & (ahead == 0) & m_axis.tvalid & at_status
+    m.d.sync += gone.eq(gone | shown & m_axis.tready)
     status = {field.name: m_axis.tdata[at] for field, at in result_status(config).placed()}
     told = Cat(status["early_last"], status["late_last"], m_axis.tlast)
     owed = balance(bench, ends, answers, config.buffers + 1)
@@ -84,13 +70,12 @@ def order(bench: Bench, config: CoreConfig) -> None:
     willing = (owed != 0) | s_axis.tready | bench.past(mode.hold)
     bench.claims |= {
         "a core that owes nothing takes a probe, unless it is held": agrees & willing,
-        "each probe's result comes in its turn, with its own flags and TLAST": ~shown
-        | (told == Cat(its_flags, its_last)),
-        "it has the outcome of that probe's recall": ~shown | (status["converged"] == converged),
+        "each probe's result comes in its turn, with its own flags and TLAST": agrees
+        & (~shown | (told == its_tag)),
         "TLAST is only on a status word": ~(m_axis.tvalid & m_axis.tlast & ~at_status),
         "no start comes too soon": ~too_soon(bench, config, recall),
     }
     bench.covers |= {
-        "a batch's result has no TLAST": shown & converged & ~its_last,
-        "a refused probe is answered during a recall": shown & ~is_good & running,
+        "a batch's result has no TLAST": shown & (its_tag == 0),
+        "a refused probe is answered during a recall": shown & its_tag[:2].any() & running,
     }

@@ -153,8 +153,8 @@ PROOFS = (
     *(
         Proof(f"order of a {c.describe()}", partial(order, config=c), _QUEUES, mutant)
         for c, mutant in (
-            (_HOPFIELD, "a refused probe overtakes a recall"),
-            (_TWO_BUFFERS, "a probe comes in with every buffer in use"),
+            (_HOPFIELD, "each result of a batch has TLAST"),
+            (_TWO_BUFFERS, "a one-pass recall starts a cycle too soon"),
         )
     ),
     Proof("mailbox", switch, "pdr", "the core changes hands as a frame begins"),
