@@ -47,9 +47,16 @@ def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Any]:
     bench.free_ports(core, wiring.In)
     bench.free_ports(engine, wiring.Out)
     recall = engine.recall  # type: ignore[attr-defined]
-    running = balance(bench, recall.start, recall.done, config.buffers) != 0
+    running = under_way(bench, config, recall)
     bench.assume(running | ~recall.done)
     return core, engine, running
+
+
+def under_way(bench: Bench, config: CoreConfig, recall: Any) -> Any:
+    """Whether some recall has started and not ended."""
+    if config.memory.recurrent:
+        return bench.between(recall.start, recall.done)
+    return balance(bench, recall.start, recall.done, config.buffers) != 0
 
 
 def balance(bench: Bench, up: Any, down: Any, most: int = 2) -> Signal:

@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 
 from assocore.hdl.core import ENGINES
 from assocore.spec.core import CoreConfig
-from verif.formal.buses import balance
+from verif.formal.buses import under_way
 from verif.formal.framing import too_soon
 from verif.formal.prover import Bench, elaborated
 
@@ -21,8 +21,7 @@ def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Any]:
     bench.m.submodules.engine = logic = elaborated(engine)
     bench.free_ports(engine, wiring.In)
     bench.assume(~too_soon(bench, config, engine.recall))
-    under_way = balance(bench, engine.recall.start, engine.recall.done, config.buffers)
-    return engine, logic, under_way != 0
+    return engine, logic, under_way(bench, config, engine.recall)
 
 
 def ending(bench: Bench, config: CoreConfig) -> None:

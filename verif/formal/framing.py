@@ -8,14 +8,14 @@ from amaranth.lib import wiring
 from assocore.hdl.framing import Framing
 from assocore.spec.core import CoreConfig
 from assocore.spec.registers import result_status
-from verif.formal.buses import balance
+from verif.formal.buses import balance, under_way
 from verif.formal.prover import Bench, elaborated
 
 
 def too_soon(bench: Bench, config: CoreConfig, recall: Any) -> Any:
     """Whether the engine gets a start that it cannot take."""
     if config.memory.recurrent:
-        return recall.start & bench.between(recall.start, recall.done)
+        return recall.start & under_way(bench, config, recall)
     wait = Signal(range(config.start_interval()))
     bench.m.d.sync += wait.eq(Mux(recall.start, config.start_interval() - 1, wait - wait.any()))
     return recall.start & wait.any()
@@ -35,7 +35,7 @@ def order(bench: Bench, config: CoreConfig) -> None:
     # The mode may be any, but changes only in a reset. The framing follows it a cycle later.
     settings, settled = Cat(mode.from_y, mode.batch, mode.y_only), bench.past(~bench.reset)
     bench.assume(Mux(settled, settings == bench.past(settings), ~s_axis.tvalid))
-    running = balance(bench, recall.start, recall.done, config.buffers) != 0
+    running = under_way(bench, config, recall)
     bench.assume(running | ~recall.done)
 
     sizes = [config.probe_words(layer) for layer in config.memory.starts]
