@@ -3,6 +3,7 @@
 ``engines`` proves that of the real engines. A reset may come in any cycle.
 """
 
+from dataclasses import replace
 from typing import Any
 from unittest import mock
 
@@ -38,6 +39,8 @@ class _Channel:
 
 def _place(bench: Bench, config: CoreConfig) -> tuple[Any, Any, Any]:
     """The core, its engine, and whether that has a recall under way."""
+    # A recall is then a few cycles away, and not a whole load. One write gives an empty core.
+    config = replace(config, preloaded=True)
     real = cores.ENGINES[config.kind](config)
     # Amaranth warns of a component that is never elaborated.
     elaborated(real)
