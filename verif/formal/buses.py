@@ -135,7 +135,7 @@ def registers(bench: Bench, config: CoreConfig) -> None:
     }
     bench.covers |= {
         "a read ends after a stall": read.moves & read.stalled,
-        "a store is written just after a recall": stores.any() & bench.past(running, 2),
+        "a store is written just after a recall": stores.any() & bench.past(running, 3),
     }
 
 
