@@ -1,4 +1,8 @@
-"""The error-checking codes of the stores (docs/arithmetic.md)."""
+"""The error-checking codes of the stores (docs/arithmetic.md).
+
+Thresholds get SECDED each, under parity too: they are few, and unlike a weight, a threshold is not
+harmless when it reads as zero.
+"""
 
 from dataclasses import dataclass
 from functools import cache, cached_property

@@ -1,6 +1,9 @@
 """The checks of the conformance test, in the order in which they run.
 
 Each relies only on those before it, so the first to fail is the nearest to the cause.
+
+The bundle's plain testbench plays them with the effort of Icarus. For a large core it leaves out
+those that load other weights, which would make its script several times the size of the stores.
 """
 
 import zlib

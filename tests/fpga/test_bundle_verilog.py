@@ -251,7 +251,7 @@ def test_images_are_laid_out_as_the_data_sheet_says(model, tmp_path):
         stores = {"weights": model.codes, "exponents": model.exponent_codes}
     assert [row["store"] for row in table(sheet, "store")] == list(stores)
     for row in table(sheet, "store"):
-        matrix, bits = stores[row["store"]].astype(int), int(row["bits a field"])
+        matrix, bits = stores[row["store"]].astype(int), int(row["bits per field"])
         assert row["rows x columns"] == "{} x {}".format(*matrix.shape)
         high, wide = map(int, row["tile"].split(" x "))
         matrix = np.pad(matrix, ((0, -len(matrix) % high), (0, -matrix.shape[1] % wide)))
@@ -260,7 +260,7 @@ def test_images_are_laid_out_as_the_data_sheet_says(model, tmp_path):
             for left in range(0, matrix.shape[1], wide):
                 fields = matrix[top : top + high, left : left + wide].ravel().tolist()
                 tile = sum(field % 2**bits << bits * at for at, field in enumerate(fields))
-                words += [tile >> 32 * at & 0xFFFFFFFF for at in range(int(row["words a tile"]))]
+                words += [tile >> 32 * at & 0xFFFFFFFF for at in range(int(row["words per tile"]))]
         image = (tmp_path / f"mem_{row['store']}.mem").read_text().split()
         assert [int(line, 16) for line in image] == words
 
