@@ -246,7 +246,8 @@ def limits(folder):
     np.save(folder / "y.npy", random_states(MAX_PATTERNS, 64))
     np.savetxt(folder / "labels.txt", classes, "class %d")
     for line in ("y.npy --rule hebb", "labels.txt"):
-        done = command(folder, "train", "x.npy", *line.split(), "-o", "model.npz")
+        # No BAM holds so many random partners, and `train` says so with status 1.
+        done = command(folder, "train", "x.npy", *line.split(), "-o", "model.npz", worst=1)
         row(f"`{line}`", f"{done[2]:.0f}", f"{done[3]:,.0f}")
 
 

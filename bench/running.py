@@ -12,15 +12,21 @@ EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 METER = """
 import resource, subprocess, sys, time
 began = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
+status = subprocess.run(sys.argv[2:]).returncode
+if not 0 <= status <= int(sys.argv[1]):
+    sys.exit(f"exit status {status}")
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 
 
-def command(folder, *arguments, **environment):
-    """Run ``assocore``: its output, wall and CPU seconds, and the MiB of its largest process."""
-    line = [sys.executable, "-c", METER, sys.executable, "-m", "assocore.cli", *map(str, arguments)]
+def command(folder, *arguments, worst=0, **environment):
+    """Run ``assocore``: its output, wall and CPU seconds, and the MiB of its largest process.
+
+    Its exit status must be at most ``worst``.
+    """
+    meter = sys.executable, "-c", METER, str(worst)
+    line = [*meter, sys.executable, "-m", "assocore.cli", *map(str, arguments)]
     done = subprocess.run(
         line, cwd=folder, env=os.environ | environment, stdout=subprocess.PIPE, check=True
     )

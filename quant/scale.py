@@ -186,7 +186,10 @@ def _sums_from(counts: NDArray[Any], values: Floats | float) -> Floats:
 
 def _geometric_grid(first: float, last: float, steps: int) -> Floats:
     """``np.geomspace`` by square roots, which unlike powers round alike on every machine."""
-    grid = np.array([first, last])
-    while len(grid) < steps:
-        grid = np.insert(grid, np.arange(1, len(grid)), np.sqrt(grid[:-1] * grid[1:]))
+    gap = 1 << (steps - 2).bit_length()
+    grid = np.full(gap + 1, last, np.float64)
+    grid[0] = first
+    while gap > 1:
+        grid[gap // 2 :: gap] = np.sqrt(grid[:-1:gap] * grid[gap::gap])
+        gap //= 2
     return grid
