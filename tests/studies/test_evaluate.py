@@ -8,7 +8,9 @@ from assocore.base.errors import AssocoreError
 from assocore.golden.probes import random_states, with_errors
 from assocore.golden.train import train
 from assocore.spec.faults import Faults
+from assocore.studies.core.baseline import match_nearest
 from assocore.studies.evaluate import evaluate
+from assocore.studies.training import report
 
 X = random_states(3, 48, 1)
 MODEL = train(X, labels=["0", "1", "2"], rule="hebb")
@@ -51,3 +53,27 @@ def test_patterns_faults_and_hardware():
 def test_refusals(model, y, cause):
     with pytest.raises(AssocoreError, match=cause):
         evaluate(model, X, y)
+
+
+@pytest.mark.parametrize("unknown", [0, 5])
+def test_the_first_nearest_pattern_wins_across_blocks(unknown, monkeypatch):
+    monkeypatch.setattr("assocore.spec.states._BLOCK_STATES", 7 * 12)
+    x, probes = random_states(60, 12, 1), random_states(50, 12, 2)
+    probes[:, :unknown] = 0
+    found = match_nearest(x, np.arange(60)[:, None], probes).y[:, 0]
+    assert found.tolist() == (probes.astype(int) @ x.T).argmax(axis=1).tolist()
+
+
+def test_training_and_its_report_are_the_same_in_blocks_and_without_copies(monkeypatch):
+    x, labels = with_errors(np.tile(random_states(2, 24), (9, 1)), 0.1), ["a", "b"] * 9
+
+    def outcome():
+        model = train(x, labels=labels, rule="hebb")
+        return model.hash, report(model).to_json(), np.shares_memory(model.x, x)
+
+    *whole, shared = outcome()
+    assert not shared
+    for name in ("spec.states._BLOCK_STATES", "spec.states._MOST_COPIED"):
+        monkeypatch.setattr(f"assocore.{name}", 4 * 64)
+    monkeypatch.setattr("assocore.golden.score._BLOCK_KEY_STATES", 4 * 24)
+    assert outcome() == (*whole, True)

@@ -1,12 +1,15 @@
 import csv
+import math
 from dataclasses import replace
 
 import pytest
 from PIL import Image
 
 from assocore.base.errors import AssocoreError
+from assocore.base.figures import new_figure
 from assocore.studies.paper import grids, wang, wang_runs
 from assocore.studies.paper.reproduce import FIGURES, reproduce
+from assocore.studies.report.plots import Curve
 
 
 def table(path):
@@ -76,3 +79,10 @@ def test_an_unknown_figure_is_refused_before_any_work(tmp_path):
     with pytest.raises(AssocoreError, match="fig6"):
         reproduce(tmp_path / "out", ["fig1", "fig6"])
     assert not (tmp_path / "out").exists()
+
+
+def test_a_rule_without_a_point_is_not_in_the_legend():
+    _, (axes,) = new_figure()
+    wang._draw_costs(axes, [Curve("slow", [8], [math.nan]), Curve("fast", [8], [3.0])], "")
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["fast"]
+    assert axes.get_title().endswith(": slow")
