@@ -12,7 +12,7 @@ from support import ROOT, assocore, recorded_part
 from assocore.spec.model_file import load_model, save_model
 
 DATA = ROOT / "tests" / "data"
-RELEASES = ["0.1"]
+RELEASES = ["0.1", "0.2"]
 SWEEP = "sweep --n 32 --pairs 3,5 --format e2m1 --fault noise=0.2 --probe-errors 0.1 --sets 20"
 
 
