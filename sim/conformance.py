@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from assocore.fpga.conformance.checks import CHECKS, THE_MODEL, Check, checks_for
+from assocore.fpga.conformance.checks import CHECKS, Check, checks_for
 from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.script import POLITE
 from assocore.fpga.driver import CoreError, expected_cycles
@@ -53,15 +53,17 @@ class ConformanceRun(Run):
         host = _ComparingHost(self.bus, self.driver, job.effort, job.preloaded, not job.preloaded)
         host.run, self.outcome.unchecked = self, host.unchecked
         host.unchecked += unchecked
-        for check in checks_for(host.config, host.writable):
-            if check is not CHECKS[0]:
-                self._begin(check.name)
+        first, *others = checks_for(host.config, host.writable)
+        await self._check(first, host)
+        others = [check for check in others if job.writes in (None, check.writes)]
+        first_compared = next(check for check in others if check.writes or not check.steps)
+        for check in others:
+            self._begin(check.name)
             await self._check(check, host)
-            if check.name == THE_MODEL and self._has_our_timing:
+            if check is first_compared and self._has_our_timing:
                 self._timed = True
                 self.bus.compare_cycles()
-        if (longest := max(self._longest_recall, host.longest_recall)) > 1:
-            host.unchecked.append(f"recalls of more than {longest:,} half-steps")
+        self.outcome.longest_recall = max(self._longest_recall, host.longest_recall)
         if not self._timed:
             host.unchecked.append("exact cycle counts, without --check-cycles")
         if not host.writable:

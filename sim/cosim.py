@@ -15,6 +15,7 @@ from assocore.fpga.conformance.checks import EFFORT, THE_MODEL, checks_for
 from assocore.fpga.conformance.corners import Scenario
 from assocore.fpga.driver import check_fault_kinds
 from assocore.golden.probes import DEFAULT_PROBE_ERRORS, default_probes, with_errors
+from assocore.sim.halves import run_conformance
 from assocore.sim.job import Job, Outcome
 from assocore.sim.replay import Replay, around_failure, keep_failure
 from assocore.sim.rtl import Rtl
@@ -104,6 +105,8 @@ class Report:
     def unchecked(self) -> list[str]:
         """What a pass does not vouch for."""
         design, left = self.target.user_design, list(self.outcome.unchecked)
+        if self.outcome.longest_recall > 1:
+            left.append(f"recalls of more than {self.outcome.longest_recall:,} half-steps")
         if not (self.job.check_cycles or self.job.effort):
             left.append("exact cycle counts, without --check-cycles")
         if self.job.effort is None:
@@ -238,17 +241,15 @@ def compare(
     of the cycles around its failure or else of the model's probes.
     """
     began = time.perf_counter()
-    outcome = target.run(job, None if job.effort else waves)
+    shown, outcome = run_conformance(target, job) if job.effort else (job, target.run(job, waves))
     seconds = time.perf_counter() - began
     config, replay = outcome.config or target.config, None
     if not target.back_end.simulated:
         target = replace(target, config=config)
-    failed = any(tally.mismatches for tally in outcome.tallies.values())
     if job.effort and waves is not None:
-        target.run(
-            around_failure(job, outcome, config) if failed else replace(job, effort=None), waves
-        )
-    if failed and failures is not None:
+        plain = replace(job, effort=None)
+        target.run(around_failure(shown, outcome, config) if outcome.failed else plain, waves)
+    if outcome.failed and failures is not None:
         record = waves is None and target.back_end.simulated
-        replay = keep_failure(target, job, outcome, Path(failures), record)
+        replay = keep_failure(target, shown, outcome, Path(failures), record)
     return Report(target, job, config, outcome, seconds, replay)

@@ -34,6 +34,7 @@ class Job:
     """Scenarios to ``compare`` with the golden model, or only to recall. They all fit one core.
 
     With an ``effort``, the conformance test runs, with the first scenario as one of its checks.
+    ``writes`` chooses only the checks that change the stores, or only the others.
     If ``check_cycles`` is None, it compares cycle counts once that scenario has shown our timing.
     ``preloaded`` says that the core already holds the first model. The waveform, if there is one,
     starts at probe ``waves_from`` of the first scenario, or at ``waves_cycle``. The target sets
@@ -49,6 +50,7 @@ class Job:
     waves_cycle: int | None = None
     seed: int = 0
     effort: int | None = None
+    writes: bool | None = None
     stream_width: int = DEFAULT_STREAM_WIDTH
 
 
@@ -56,15 +58,20 @@ class Job:
 class Outcome:
     """What the core said it is, a tally for each step that began, and any recalls not compared.
 
-    ``unchecked`` is what a conformance test left out, and ``failed_at`` the cycle near which it
-    failed.
+    ``unchecked`` is what a conformance test left out, ``longest_recall`` its most half-steps, and
+    ``failed_at`` the cycle near which it failed.
     """
 
     config: CoreConfig | None = None
     tallies: dict[str, Tally] = field(default_factory=dict)
     recalls: list[Recalls] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
+    longest_recall: int = 0
     failed_at: int | None = None
+
+    @property
+    def failed(self) -> bool:
+        return any(tally.mismatches for tally in self.tallies.values())
 
     def fail(self, problem: str, probe: int | None = None) -> None:
         """Count a broken rule against the step that is running."""

@@ -8,6 +8,7 @@ import pytest
 from bundles import bam, edit, export, hopfield, ports, product, wrap
 from support import ROOT
 
+from assocore.fpga.conformance.checks import EFFORT, checks_for
 from assocore.sim import transcript
 from assocore.sim.cosim import cosim
 from assocore.sim.junit import write_junit
@@ -155,6 +156,31 @@ def test_a_wrapper_with_one_fault_fails_and_the_place_is_named(fault, bundle, tm
     report = check(bundle, tmp_path, body, inner)
     assert not report.passed
     assert re.search(message, report.failure()[0])
+
+
+@pytest.mark.slow
+def test_a_core_that_is_tested_in_halves_gets_every_check(bundle, tmp_path, monkeypatch):
+    monkeypatch.setitem(EFFORT, "icarus", 20)
+    report = check(bundle, tmp_path)
+    assert report.passed and report.config.model_words > 20
+    assert sorted(report.tallies) == sorted(each.name for each in checks_for(report.config))
+    assert not any("cycle counts" in left for left in report.unchecked)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "writes"),
+    [
+        ("a batch is taken for one frame", False),
+        ("a change of the last neuron goes unnoticed", True),
+    ],
+)
+def test_either_half_fails_it_and_keeps_a_waveform(fault, writes, bundle, tmp_path, monkeypatch):
+    monkeypatch.setitem(EFFORT, "icarus", 20)
+    report = check(bundle, tmp_path, *FAULTS[fault][:2], failures=tmp_path / "failures")
+    (failed,) = (each for each in checks_for(report.config) if each.name in report.failure()[0])
+    assert not report.passed and failed.writes == writes
+    assert report.replay.waves.stat().st_size > 1000
 
 
 @pytest.mark.parametrize("name", ["tkeep", "tstrb"])

@@ -1,0 +1,38 @@
+"""The conformance test of a large core, as two simulations that run at once.
+
+Loading other weights takes about as long as all the other checks, so those that do it are one half.
+Only the core's size decides on this, so that the stimulus is the same on every machine.
+"""
+
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from assocore.base.workers import job_count, map_unordered
+from assocore.sim.job import Job, Outcome
+from assocore.sim.target import Target
+
+
+def run_conformance(target: Target, job: Job) -> tuple[Job, Outcome]:
+    """The outcome of the whole test, with the job that would show its failure again."""
+    assert job.effort is not None
+    if job.preloaded or target.config.model_words <= job.effort:
+        return job, target.run(job)
+    halves = replace(job, writes=False), replace(job, writes=True, scenarios=job.scenarios[:1])
+    outcomes = {}
+    with closing(map_unordered(partial(_run, target), halves, job_count(None))) as running:
+        for half, outcome in running:
+            if outcome.failed and not half.writes:
+                return half, outcome
+            outcomes[half.writes] = outcome
+    first, second = outcomes[False], outcomes[True]
+    return halves[1] if second.failed else job, replace(
+        second,
+        tallies=first.tallies | second.tallies,
+        unchecked=list(dict.fromkeys(first.unchecked + second.unchecked)),
+        longest_recall=max(first.longest_recall, second.longest_recall),
+    )
+
+
+def _run(target: Target, job: Job) -> tuple[Job, Outcome]:
+    return job, target.run(job)
