@@ -56,7 +56,7 @@ def _generator() -> str:
 def _export(config: CoreConfig, top: str, folder: Path) -> str:
     # Imported here, so that a cached core costs no import of Amaranth.
     from assocore.fpga.render import render
-    from assocore.fpga.verilog_modules import Modules
+    from assocore.fpga.verilog_modules import CoreModules
     from assocore.hdl.core import Core
     from assocore.hdl.pins import pins
 
@@ -64,7 +64,7 @@ def _export(config: CoreConfig, top: str, folder: Path) -> str:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        modules = Modules(Core(config), top, config.preloaded)
+        modules = CoreModules(Core(config), top, config.preloaded)
     finally:
         if collecting:
             gc.enable()

@@ -23,7 +23,7 @@ _DOMAIN = {"clk": ClockSignal, "rst": ResetSignal}
 _DIRECTIONS = {"i": PortDirection.Input, "o": PortDirection.Output}
 
 
-class Modules:
+class CoreModules:
     """Those of ``core``, which becomes ``TOP__core``. The RAM, ``TOP__ram``, is only instantiated.
 
     ``sources`` has the class that each component's module came from. With ``preload``, a bank gets

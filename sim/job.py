@@ -35,6 +35,7 @@ class Job:
 
     With an ``effort``, the conformance test runs, with the first scenario as one of its checks.
     ``writes`` chooses only the checks that change the stores, or only the others.
+    With ``batch``, a request's probes go under one TLAST.
     If ``check_cycles`` is None, it compares cycle counts once that scenario has shown our timing.
     ``preloaded`` says that the core already holds the first model. The waveform, if there is one,
     starts at probe ``waves_from`` of the first scenario, or at ``waves_cycle``. The target sets
@@ -51,6 +52,7 @@ class Job:
     seed: int = 0
     effort: int | None = None
     writes: bool | None = None
+    batch: bool | None = None
     stream_width: int = DEFAULT_STREAM_WIDTH
 
 
@@ -149,7 +151,7 @@ class Run:
         board.check(request, recalls)
 
     async def _traced(self, request: Request) -> Recalls:
-        config, recalls = self.driver.config, await self.driver.run(request)
+        config, recalls = self.driver.config, await self.driver.run(request, self.job.batch)
         if not (self.job.trace and isinstance(self.bus, SimulatedBus)):
             return recalls
         beats = self.bus.take_trace(config, beat_counts(config, request.start, recalls.half_steps))

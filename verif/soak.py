@@ -62,6 +62,8 @@ def configuration(seed: int, number: int) -> tuple[str, Case, CoreConfig, list[S
     rng = np.random.default_rng([seed, number])
     simulator = "icarus" if number % _VERILATOR_EVERY else "verilator"
     case = replace(_random_case(rng), stream_width=STREAM_WIDTHS[number % len(STREAM_WIDTHS)])
+    masked = number % 4 == 3 and KINDS[case.kind].unknown_bits
+    case = replace(case, mailbox=number % 3 == 0, mask=masked)
     config, directed = case.build(int(rng.integers(2**32)))
     chosen = sorted(rng.permutation(len(directed))[: _DIRECTED[simulator]])
     scenarios = [directed[at] for at in chosen]
@@ -128,6 +130,6 @@ def _run(seed: int, failures: Path, number: int) -> Soaked:
     # Only Verilator's library is kept, so a soak of any length needs the disk of one build.
     with tempfile.TemporaryDirectory() as own, mock.patch.dict(os.environ, ASSOCORE_CACHE=own):
         Path(own, runtime.name).symlink_to(runtime)
-        job = Job(scenarios, compare=True, trace=True)
+        job = Job(scenarios, compare=True, trace=True, batch=number % 2 == 1)
         report = compare(Target(find_simulator(simulator), config), job, failures)
     return Soaked(number, f"{case} on {simulator}", report.total, report.failure())

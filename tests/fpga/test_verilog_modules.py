@@ -12,7 +12,7 @@ from elaborated import compiled
 from pyslang import DiagnosticEngine, ast
 
 from assocore.fpga.verilog import core_verilog, to_verilog
-from assocore.fpga.verilog_modules import Modules
+from assocore.fpga.verilog_modules import CoreModules
 from assocore.hdl.pins import pins
 from assocore.sim.cosim import cosim
 from assocore.sim.rtl import Rtl
@@ -126,7 +126,7 @@ def test_unsigned_operations_on_signed_signals_stay_unsigned(tmp_path):
 
     block = Block({"a": In(signed(3)), "b": In(signed(3)), "y": Out(10)}, describe)
     (tmp_path / "mem.v").write_text(
-        to_verilog(Modules(block, "mem").rtlil, tmp_path)
+        to_verilog(CoreModules(block, "mem").rtlil, tmp_path)
         + "module tb; wire [9:0] y; mem__core core(.a(3'b111), .b(3'b001), .y(y));"
         'initial #1 $display("%b", y); endmodule\n'
     )
@@ -145,4 +145,4 @@ def test_a_signal_that_crosses_a_border_without_a_port_is_refused():
         m.d.comb += block.y.eq(hidden)
 
     with pytest.raises(TypeError, match="share hidden, which is not a port"):
-        Modules(Block({"y": Out(1)}, outer), "mem")
+        CoreModules(Block({"y": Out(1)}, outer), "mem")

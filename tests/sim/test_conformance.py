@@ -47,7 +47,7 @@ FAULTS = {
     ),
     "BREADY is ignored": ("", {"s_axi_bready": "1'b1"}, "s_axi_bvalid fell"),
     "RREADY is ignored": ("", {"s_axi_rready": "1'b1"}, "s_axi_rvalid fell"),
-    "TREADY is ignored": ("", {"m_axis_tready": "1'b1"}, "m_axis_tvalid fell"),
+    "TREADY is ignored": ("", {"m_axis_tready": "1'b1"}, "m_axis_tvalid fell|TLAST is wrong"),
     "strobes are ignored": ("", {"s_axi_wstrb": "4'hf"}, "SLVERR is due: s_axi_bresp is 0"),
     "one strobe is ignored": ("", {"s_axi_wstrb": "s_axi_wstrb | 4'd2"}, "s_axi_wstrb 1101"),
     "an address bit is ignored": ("", {"s_axi_araddr": "s_axi_araddr & 7'h3f"}, "s_axi_rresp is 0"),
