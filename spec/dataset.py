@@ -16,7 +16,7 @@ from assocore.spec.labels import LabelTable
 from assocore.spec.model import Model
 from assocore.spec.patterns import Patterns, as_patterns, as_probes, for_layer
 from assocore.spec.record import check_shape, pair_names
-from assocore.spec.states import States
+from assocore.spec.states import States, shareable
 from assocore.spec.thermometer import Thermometer
 from assocore.spec.unknown_bits import with_nan
 
@@ -37,6 +37,10 @@ class Dataset:
     labels: tuple[str, ...] | None
     names: tuple[str, ...]
     record: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for states in (self.x, self.x if self.y is None else self.y):
+            shareable(states)
 
     def __repr__(self) -> str:
         text = f"{len(self.x):,} patterns of {self.x.shape[1]:,} bits"

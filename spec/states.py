@@ -22,7 +22,7 @@ _PROBE_DIGITS = bytes.maketrans(b"\xff\0\1", b"0?1")
 def as_states(table: ArrayLike, name: str = "the patterns") -> States:
     """A table of 0/1, -1/+1 or booleans as rows of -1 and +1. A vector is one row.
 
-    They are a copy, except of a table of over 64 MiB that has this very form.
+    They are a copy, unless the table is ``shareable``.
     """
     if isinstance(table, str | PathLike):
         raise AssocoreError(f"{name}: expected a table of numbers; read a file with read_patterns")
@@ -46,7 +46,15 @@ def as_states(table: ArrayLike, name: str = "the patterns") -> States:
             f"{name} has both 0 ({_first(array == 0)}) and -1 ({_first(array == -1)}); "
             "use 0/1 or -1/+1 throughout"
         )
-    return from_flags(array) if zeros else array.astype(np.int8, copy=array.size <= _MOST_COPIED)
+    copy = array.size <= _MOST_COPIED or array.flags.writeable
+    return shareable(from_flags(array) if zeros else array.astype(np.int8, copy=copy))
+
+
+def shareable(states: States) -> States:
+    """Make a table of over 64 MiB read-only, so that ``as_states`` need not copy it."""
+    if states.size > _MOST_COPIED:
+        states.flags.writeable = False
+    return states
 
 
 def row_blocks(table: NDArray[Any]) -> list[slice]:

@@ -81,7 +81,7 @@ def test_new_labels_leave_the_starters_alone_and_the_table_goes_with_the_labels(
     model = labelled(("a", "b"), label_codes("ab"))
     export(model, tmp_path, lanes=1)
     survey = check_bundle(replace(model, labels=("c", "assocore_bundle")), tmp_path)
-    assert set(survey.stale) == {"mem.npz", "mem_model.h", "mem_labels.h"}
+    assert set(survey.stale) == {"mem.npz", "mem_model.h", "mem_model.bin", "mem_labels.h"}
     survey = write_bundle(replace(model, labels=None), tmp_path, BundleOptions("mem", lanes=1))
     assert survey.surplus == ["mem_labels.h"]
 

@@ -84,7 +84,7 @@ def test_a_wrong_product_unit_core_fails_with_the_neuron_named(tmp_path):
       wire [31:0] data;
       reg first = 1;
       always @(posedge aclk) if (m_axis_tvalid && m_axis_tready) first <= m_axis_tlast;
-      assign m_axis_tdata = data ^ {first, 5'd0};"""
+      assign m_axis_tdata = data ^ {first && data != 0, 5'd0};"""
     mine = wrap(export(product(), tmp_path, lanes=4), "mem", body, inner={"m_axis_tdata": "data"})
     report = check(product(), mine, tmp_path / "mem.v")
     assert {mismatch.neuron for mismatch in report.total.first_mismatches} == {"y[5]"}

@@ -76,4 +76,6 @@ def test_training_and_its_report_are_the_same_in_blocks_and_without_copies(monke
     for name in ("spec.states._BLOCK_STATES", "spec.states._MOST_COPIED"):
         monkeypatch.setattr(f"assocore.{name}", 4 * 64)
     monkeypatch.setattr("assocore.golden.score._BLOCK_KEY_STATES", 4 * 24)
+    assert outcome() == (*whole, False)
+    x.flags.writeable = False
     assert outcome() == (*whole, True)
