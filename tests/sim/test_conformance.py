@@ -162,7 +162,8 @@ def test_a_wrapper_with_one_fault_fails_and_the_place_is_named(fault, bundle, tm
 def test_a_core_that_is_tested_in_halves_gets_every_check(bundle, tmp_path, monkeypatch):
     monkeypatch.setitem(EFFORT, "icarus", 20)
     report = check(bundle, tmp_path)
-    assert report.passed and report.config.model_words > 20
+    assert report.passed
+    assert report.config.model_words > 20
     assert sorted(report.tallies) == sorted(each.name for each in checks_for(report.config))
     assert not any("cycle counts" in left for left in report.unchecked)
 
@@ -179,7 +180,8 @@ def test_either_half_fails_it_and_keeps_a_waveform(fault, writes, bundle, tmp_pa
     monkeypatch.setitem(EFFORT, "icarus", 20)
     report = check(bundle, tmp_path, *FAULTS[fault][:2], failures=tmp_path / "failures")
     (failed,) = (each for each in checks_for(report.config) if each.name in report.failure()[0])
-    assert not report.passed and failed.writes == writes
+    assert not report.passed
+    assert failed.writes == writes
     assert report.replay.waves.stat().st_size > 1000
 
 
