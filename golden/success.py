@@ -64,7 +64,7 @@ def stored_pairs(model: Model, rows: Rows | slice, by_label: bool = False) -> Ex
     """
     if by_label:
         labels = model.labels or ()
-        texts = labels[rows] if isinstance(rows, slice) else [labels[row] for row in rows.tolist()]
+        texts = labels[rows] if isinstance(rows, slice) else [labels[row] for row in rows]
         return Labels(texts, label_table(model), stored(model, "y")[rows])
     return {layer: stored(model, layer)[rows] for layer in model.layers}
 
