@@ -10,7 +10,9 @@ from assocore.quant import Format
 from assocore.quant.tiles import tile_grid
 
 # The coarse formats that a wider one may borrow a model from. None contains an earlier one.
-_COARSE = tuple(map(Format.parse, ("e2m1", "e1m2", "e2m0", "e1m1", "e1m0s2", "e1m0s1", "e1m0")))
+_COARSE = tuple(
+    map(Format.parse, ("e1m3", "e2m1", "e1m2", "e2m0", "e1m1", "e1m0s2", "e1m0s1", "e1m0"))
+)
 
 
 def inner_formats(fmt: Format) -> list[Format]:
