@@ -96,12 +96,14 @@ class Receiver(wiring.Component):
         else:
             m.d.comb += load.data.eq(register(m, s_axis.tdata, "taken_word"))
 
-        bad = wire(m, probe.early_last | probe.late_last, "bad")
+        # Verilator sees a loop where one field of a struct is made from another.
+        early = wire(m, ~full | too_short, "early")
+        bad = wire(m, early | too_long, "bad")
         m.d.comb += [
             probe.from_y.eq(from_y),
             probe.y_only.eq(mode.y_only),
             probe.last.eq(s_axis.tlast),
-            probe.early_last.eq(~full | too_short),
+            probe.early_last.eq(early),
             probe.late_last.eq(too_long),
             probe.no_model.eq(self.no_model & ~bad),
             probe.refused.eq(self.no_model | bad),

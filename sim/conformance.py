@@ -109,6 +109,9 @@ class ConformanceRun(Run):
             probe = (self.tally.first_mismatches[0].probe or 0) - earlier
             self.outcome.failed_at = self.bus.probe_cycles()[probe]
             raise _WrongValueError
+        if (short := recalls.cycles < recalls.half_steps).any():
+            problem = "m_axis: the cycle count of a result is less than its half-steps"
+            raise CoreError(problem, earlier + int(short.argmax()))
 
 
 class _ComparingHost(Host):

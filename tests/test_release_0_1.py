@@ -12,6 +12,10 @@ EXAMPLES = dict(section.split("\n", 1) for section in SECTIONS)
 EXAMPLES["explore"] = EXAMPLES["explore"].replace(
     "is_integer}\n{'misses'}", "is_integer} == {'misses', 'unsure'}\nTrue"
 )
+# A bundle has one more file.
+EXAMPLES["integration"] = EXAMPLES["integration"].replace(
+    "['mem.npz', 'mem_model.h'", "['mem.npz', 'mem_model.bin', 'mem_model.h'"
+)
 
 # By module, the names that its prose and tables show.
 NAMES = {

@@ -127,7 +127,8 @@ def test_with_a_read_only_home_every_cache_follows_ours_and_no_path_is_code(work
     save_model(replace(textbook(), labels=(NASTY, "*/ $finish;")), nasty / NASTY)
     capped(nasty, "verilog", NASTY, "-o", f"{NASTY}.d", **options)
     for path in (nasty / f"{NASTY}.d").rglob("*.*"):
-        assert b"oops" not in path.read_bytes() or path.name.endswith(("_labels.h", ".npz")), path
+        holds_labels = path.name.endswith(("_labels.h", ".npz", "_model.bin"))
+        assert holds_labels or b"oops" not in path.read_bytes(), path
     done = capped(nasty, "recall", NASTY, "../x.txt", "--picture", "out.png", **options)
     assert "MPLCONFIGDIR" not in done.stderr
     assert {"matplotlib", "wasmtime"} <= {path.name for path in nasty.glob("cache/libraries/*")}

@@ -119,6 +119,11 @@ FAULTS = {
         {},
         "batches and y alone",
     ),
+    "the cycle count stands still": (
+        "initial force core.core.framing.running = 0;",
+        {},
+        "cycle count of a result is less",
+    ),
     "a weight's lowest bit is lost": (
         WRITING,
         {"s_axi_wdata": "s_axi_wdata & ~(to_data << 4)"},
