@@ -91,7 +91,7 @@ def _ones_complement(fmt: Format, term_bits: int) -> Terms:
         return Counter({"tabled bits": term_bits + 1})
     fine = min(fmt.decoder_stages - 1, 2)
     coarse, shifted = fmt.decoder_stages - fine, fmt.significand_bits + (1 << fine) - 1
-    overlap = 0 if (fmt.exponent_bits, fmt.mantissa_bits) == (4, 1) else fmt.significand_bits - 1
+    overlap = 0 if fmt.decodes_seams_apart else fmt.significand_bits - 1
     return Counter(
         {
             "fine shifter bits": shifted + fmt.significand_bits * (fine - 1),

@@ -42,7 +42,7 @@ class Decoder:
         fine = min(len(exponent) - 1, 2)
         shifted, seams = size << exponent[:fine], 0
         coarse = self._halfway(exponent[fine:], "exponent").shift_left(fine)
-        if self._format.exponent_bits == 4 and self._format.mantissa_bits == 1:
+        if self._format.decodes_seams_apart:
             shifted, seams = shifted[:4] & 0b1110, self._seams(exponent, coarse[-1])
         magnitude = self._halfway(shifted, "significand") << coarse | seams
         return magnitude.shift_right(1) ^ sign.as_signed(), sign

@@ -133,6 +133,11 @@ class Format:
         return self.exponent_bits
 
     @property
+    def decodes_seams_apart(self) -> bool:
+        """Whether the bits that two coarse shifts reach have their own decoder, as in E4M1."""
+        return (self.exponent_bits, self.mantissa_bits) == (4, 1)
+
+    @property
     def bits(self) -> int:
         """Of one code."""
         return 1 + self.exponent_bits + self.mantissa_bits
