@@ -37,6 +37,7 @@ GUESSES = {
     **{"nearest": 250, "compared bits": 2, "score words": 70, "slot bits": 10},
     **{"counted terms": 1.2, "tile shifter bits": 0.7, "fine shifter bits": 1.3},
     **{"inverted bits": 1, "coarse shifter inputs": 1, "wide shifter bits": 0.7},
+    "buffers": 10,
 }
 # Doubling one price costs the fit as much as missing one run by this share.
 STIFFNESS = 0.07

@@ -16,7 +16,7 @@ class Memory:
     """``copies`` equal memories. Each has ``enables`` write enables, or none if it is a ROM.
 
     A ``bank`` reads and writes at one address, and never both at once, and may ask for ``block``
-    RAM.
+    RAM. Nothing depends on the bits of ``filling`` in each word.
     """
 
     name: str
@@ -27,6 +27,7 @@ class Memory:
     readers: int = 1
     bank: bool = False
     block: bool = False
+    filling: int = 0
 
 
 @dataclass(frozen=True)

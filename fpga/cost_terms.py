@@ -19,6 +19,7 @@ def terms(config: CoreConfig, placements: list[Placement]) -> Terms:
     """How much of each part the core has, where its memories lie in ``placements``."""
     found = Counter({config.kind: 1, "address bits": max(config.n, config.p).bit_length()})
     found["error counters"] = config.protected
+    found["buffers"] = config.buffers
     found["host port bits"] = max(layout.tile_bits for layout in config.stores.values())
     for layout in config.stores.values():
         found += _store(layout)
@@ -43,7 +44,8 @@ def _state_memories(config: CoreConfig) -> list[Memory]:
     def ram(size: int, pages: int, written: int, read: int) -> Memory:
         width = max(32, written, read)
         depth = pages << (ceil_div(size, width) - 1).bit_length()
-        return Memory("states", depth, width, enables=width // min(32, written))
+        enables, filling = width // min(32, written), max(width - size, 0)
+        return Memory("states", depth, width, enables=enables, filling=filling)
 
     kind, buffers, updated = config.memory, config.buffers, config.update_bits
     probes = ram(max(map(config.size, kind.starts)), buffers, 32, config.ins)
@@ -118,8 +120,9 @@ def _memory(placed: Placement) -> Terms:
     elif placed.resource != "logic":
         found["bypass bits"] = memory.width * memory.readers * placed.bypassed
     elif memory.enables:
-        found["register RAM bits"] = placed.count
-        found["read bits"] = (placed.count - memory.width) * memory.readers
+        width = memory.width - memory.filling
+        found["register RAM bits"] = memory.depth * width
+        found["read bits"] = (memory.depth - 1) * width * memory.readers
     else:
         found["ROM bits"] = placed.count * memory.readers
     return Counter({name: count * memory.copies for name, count in found.items()})
