@@ -75,7 +75,7 @@ _NEAREST = NearestConfig(n=5, p=3, keys=3, format=_E1M0, lanes=2, thresholds=Tru
 _TWO_BUFFERS = replace(_NEAREST, keys=12)
 
 # This finds the invariants of counts that go round buffers several times as fast.
-_QUEUES = "pdr -nc"
+_QUEUES = "pdr -nct"
 
 PROOFS = (
     *(
@@ -129,7 +129,7 @@ PROOFS = (
         )
     ),
     *(
-        Proof(f"ending of a {c.describe()}", partial(ending, config=c), "pdr", mutant)
+        Proof(f"ending of a {c.describe()}", partial(ending, config=c), "pdr -t", mutant)
         for c, mutant in (
             (_BAM, "reset leaves the pipeline running"),
             (_HOPFIELD, "reset leaves the pipeline running"),
