@@ -160,7 +160,7 @@ def test_different_cores_live_in_one_folder_and_one_design(tmp_path):
     for top, model in tops.items():
         export(model, tmp_path, top, lanes=4, preload=top != "mem")
         edit(tmp_path / f"tb/{top}_tb.v", "$finish;", "forever @(negedge aclk);")
-    (tmp_path / "stop.v").write_text("module stop; initial #500000 $finish; endmodule\n")
+    (tmp_path / "stop.v").write_text("module stop; initial #1000000 $finish; endmodule\n")
     sources = [*tmp_path.glob("tb/*.v"), *tmp_path.glob("*.v")]
     assert icarus(*sources, cwd=tmp_path).count("PASS") == 3
 

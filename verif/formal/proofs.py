@@ -129,12 +129,14 @@ PROOFS = (
         )
     ),
     *(
-        Proof(f"ending of a {c.describe()}", partial(ending, config=c), "pdr -t", mutant)
-        for c, mutant in (
-            (_BAM, "reset leaves the pipeline running"),
-            (_HOPFIELD, "reset leaves the pipeline running"),
-            (_PRODUCT, "reset leaves the pipeline running"),
-            (_NEAREST, "reset leaves the pipeline running"),
+        Proof(f"ending of a {c.describe()}", partial(ending, config=c), checker, mutant)
+        for mutant in ["reset leaves the pipeline running"]
+        # With -t it leaves out the datapath, on which the end of a recurrent recall depends.
+        for c, checker in (
+            (_BAM, "pdr -t"),
+            (_HOPFIELD, "pdr -t"),
+            (_PRODUCT, "pdr"),
+            (_NEAREST, "pdr"),
         )
     ),
     Proof("streams of a BAM", partial(streams, config=_FRAMED), _QUEUES, "TREADY is ignored"),
