@@ -15,7 +15,7 @@ from assocore.spec.core import CoreConfig
 from assocore.spec.registers import CONTROL
 from verif.formal.prover import Bench, elaborated
 
-_MOST_CYCLES_AN_ACCESS = 15
+_MOST_CYCLES_AN_ACCESS, _MOST_IDLE_CYCLES = 15, 6
 
 
 class _AnyEngine(wiring.Component):  # type: ignore[type-arg]
@@ -83,8 +83,8 @@ def streams(bench: Bench, config: CoreConfig) -> None:
     with bench.m.If(results.moves):
         bench.m.d.sync += word.eq(Mux(ends, 0, word + 1))
     is_last = word == config.result_words - 1
-    moving = running | results.valid | engine.recall.start | core.s_axi.bvalid | core.s_axi.rvalid
-    silent = bench.streak((owed != 0) & ~moving, _MOST_CYCLES_AN_ACCESS + 1)
+    moving = running | results.valid | engine.recall.start
+    silent = bench.streak((owed != 0) & ~moving, _MOST_IDLE_CYCLES + 1)
     bench.claims |= {
         "a stalled result word holds": results.holds,
         "TLAST ends each result, and is nowhere else": ~results.valid

@@ -75,7 +75,7 @@ _NEAREST = NearestConfig(n=5, p=3, keys=3, format=_E1M0, lanes=2, thresholds=Tru
 _TWO_BUFFERS = replace(_NEAREST, keys=12)
 
 # This finds the invariants of counts that go round buffers several times as fast.
-_QUEUES = "pdr -nct"
+_QUEUES = "pdr -nc"
 
 PROOFS = (
     *(
