@@ -35,8 +35,10 @@ _ICE40_CELLS: dict[str, dict[str, int]] = {
     "brams": {"ICESTORM_RAM": 1, "ICESTORM_SPRAM": 1},
     "dsps": {"ICESTORM_DSP": 1},
 }
-ICE40_HX = Family("ice40", "synth_ice40", ("--pcf-allow-unconstrained",), _ICE40_CELLS)
-ICE40_UP = Family("ice40", "synth_ice40 -spram -device u", ICE40_HX.router, _ICE40_CELLS)
+# The default router can loop for ever on an adder that has one net on both its inputs.
+_ICE40_ROUTER = ("--pcf-allow-unconstrained", "--router", "router2")
+ICE40_HX = Family("ice40", "synth_ice40", _ICE40_ROUTER, _ICE40_CELLS)
+ICE40_UP = Family("ice40", "synth_ice40 -spram -device u", _ICE40_ROUTER, _ICE40_CELLS)
 XC7 = Family(
     "xc7",
     "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf",

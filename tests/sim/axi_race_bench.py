@@ -7,6 +7,9 @@ import numpy as np
 from axi_rig import Rig, on_cores, words_of
 from cocotb.triggers import ClockCycles, gather
 
+from assocore.spec.registers import CURSOR
+from assocore.spec.stores import store_contents
+
 
 @on_cores()
 async def a_frame_keeps_the_direction_that_it_began_with(dut, top):
@@ -99,7 +102,10 @@ async def reads_writes_and_recalls_run_at_once(dut, top):
         assert list(answers) == [rig.registers[name]["reset"] for name in ("ID", "SHAPE")] * 20
 
     async def load_again():
-        await rig.driver.load()
+        # Without CURSOR.unload, which would have the core refuse the probes meanwhile.
+        for store, contents in store_contents(rig.model).items():
+            await rig.write("CURSOR", CURSOR.encode(store=store.number))
+            await rig.bus.write(rig.address("DATA"), contents.words(store).ravel())
         await rig.assert_stores_hold(rig.model)
 
     await gather(identify(), load_again())

@@ -62,6 +62,15 @@ def under_way(bench: Bench, config: CoreConfig, recall: Any) -> Any:
     return balance(bench, recall.start, recall.done, config.buffers) != 0
 
 
+def occupied(bench: Bench, config: CoreConfig, recall: Any) -> Any:
+    """Whether the engine cannot take a start."""
+    if config.memory.recurrent:
+        return under_way(bench, config, recall)
+    wait = Signal(range(config.start_interval()))
+    bench.m.d.sync += wait.eq(Mux(recall.start, config.start_interval() - 1, wait - wait.any()))
+    return wait.any()
+
+
 def balance(bench: Bench, up: Any, down: Any, most: int = 2) -> Signal:
     """How often ``up`` has been true since reset, less how often ``down`` has.
 
@@ -84,6 +93,8 @@ def streams(bench: Bench, config: CoreConfig) -> None:
         bench.m.d.sync += word.eq(Mux(ends, 0, word + 1))
     is_last = word == config.result_words - 1
     moving = running | results.valid | engine.recall.start
+    if not config.memory.recurrent:
+        moving |= occupied(bench, config, engine.recall)
     silent = bench.streak((owed != 0) & ~moving, _MOST_IDLE_CYCLES + 1)
     bench.claims |= {
         "a stalled result word holds": results.holds,
