@@ -294,12 +294,12 @@ def test_the_designs_own_checks_and_endings_fail_the_run(on, bundle, tmp_path, m
         rtl = Rtl((mine, bundle / "mem.v"), "mine", ties={"what": what})
         report = cosim(MODEL, on=on, rtl=rtl, failures=tmp_path / "failures")
         assert not report.passed
-        assert re.search(f"^the model: .*{message}", report.failure()[0])
+        assert re.search(f"^an empty core: .*{message}", report.failure()[0])
         assert len(re.findall(r"(?m)^#\d+$", report.replay.waves.read_text())) > 20
         write_junit({"mine": report}, tmp_path / "r.xml")
         cases = ElementTree.parse(tmp_path / "r.xml").findall(".//testcase")
         verdicts = [[child.tag for child in case] for case in cases]
-        at = report.steps.index("the model")
+        at = report.steps.index("an empty core")
         assert verdicts == [*[[]] * at, ["failure"], *[["skipped"]] * (len(cases) - at - 1)]
         assert re.search(message, cases[at][0].get("message"))
 
@@ -343,7 +343,7 @@ def test_a_core_with_our_timing_is_held_to_it_unless_the_user_says_not(bundle, t
       wire [31:0] o;
       wire counting = word == 3 && o != 0;
       reg [9:0] results = 0;
-      always @(posedge aclk) results <= results + (counting && m_axis_tready && results < 99);
+      always @(posedge aclk) results <= results + (counting && m_axis_tready && results <= 99);
       assign m_axis_tdata = o - (counting && results == 99);"""
     assert "cycle" in check(bundle, tmp_path, body, {"m_axis_tdata": "o"}).failure()[0]
     report = check(bundle, tmp_path, body, {"m_axis_tdata": "o"}, check_cycles=False)
