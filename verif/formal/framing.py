@@ -8,13 +8,17 @@ from amaranth.lib import wiring
 from assocore.hdl.framing import Framing
 from assocore.spec.core import CoreConfig
 from assocore.spec.registers import result_status
-from verif.formal.buses import balance, occupied, under_way
+from verif.formal.buses import balance, under_way
 from verif.formal.prover import Bench, elaborated
 
 
 def too_soon(bench: Bench, config: CoreConfig, recall: Any) -> Any:
     """Whether the engine gets a start that it cannot take."""
-    return recall.start & occupied(bench, config, recall)
+    if config.memory.recurrent:
+        return recall.start & under_way(bench, config, recall)
+    wait = Signal(range(config.start_interval()))
+    bench.m.d.sync += wait.eq(Mux(recall.start, config.start_interval() - 1, wait - wait.any()))
+    return recall.start & wait.any()
 
 
 def order(bench: Bench, config: CoreConfig) -> None:

@@ -174,7 +174,7 @@ PROOFS = (
     ),
     Proof(
         "AXI4-Lite",
-        partial(registers, config=_FRAMED),
+        partial(registers, config=_BAM),
         _QUEUES,
         "a write does not wait for a recall",
     ),
