@@ -17,6 +17,10 @@ from assocore.spec.states import other_layer
 _PROBES = 4
 _HALF_STEPS = 4
 
+# The last neurons follow the first, so a 2-cycle begins a step late and is found in the other layer
+# of the state RAM. It takes many probes to give each bit of each buffer both values there.
+_LATE_SWAPS = "swapping neurons, and some that follow"
+
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
@@ -86,7 +90,7 @@ def single_layer_scenarios(model: Model, rng: np.random.Generator) -> list[Scena
     n, empty, fmt = model.n, corner_model(model, "zero", rng), model.format
     shifts, scenarios = uniform_shifts(fmt, (n, n), fmt.largest_shift), []
     for name, codes in (_wirings(n, fmt) if fmt.has_zero else _signs(n, rng)).items():
-        probes = random_states(_PROBES, n, rng)
+        probes = random_states(_PROBES * (6 if name == _LATE_SWAPS else 1), n, rng)
         probes[0], probes[1], probes[1, -1] = -1, 1, -1
         request = Request(probes, "x", _HALF_STEPS + 1)
         scenarios.append(Scenario(name, replace(empty, codes=codes, shifts=shifts), request))
@@ -98,6 +102,7 @@ def _wirings(n: int, fmt: Format) -> dict[str, Any]:
     neurons = np.arange(n)
     wirings = {
         "swapping neurons": np.minimum(neurons ^ 1, n - 1),
+        _LATE_SWAPS: np.minimum(neurons ^ 1, n - 1) % max(n - 2 - n % 2, 2) % n,
         "one swap, of the last two neurons": np.r_[neurons[:-2], neurons[:-3:-1]],
         "a ring of neurons": (neurons + 1) % n,
         "a chain of neurons": np.maximum(neurons - 1, 0),

@@ -44,9 +44,9 @@ async def unfinished_load(host: Host) -> None:
 
 def _refuses_probes(host: Host) -> None:
     config, words = host.config, host.config.probe_words("x")
-    results = np.zeros((2, config.result_words), np.uint32)
+    results = np.zeros((config.buffers, config.result_words), np.uint32)
     results[:, -1] = regs.result_status(config).encode(no_model=1)
-    host.send(Frames(host.junk(2, words), results, {}))
+    host.send(Frames(host.junk(config.buffers, words), results, {}))
     host.send(host.bad_frames(words + 1))
     host.expect_counts()
 

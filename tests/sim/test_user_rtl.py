@@ -98,14 +98,18 @@ def test_cycle_counts_are_compared_only_on_request(tmp_path):
       always @(posedge aclk)
         if (!aresetn) word <= 0;
         else if (m_axis_tvalid && m_axis_tready) word <= m_axis_tlast ? 0 : word + 1;
-      assign m_axis_tdata = data + (word == 3);"""
+      // Only the first results, since a batch has its counts elsewhere.
+      reg [3:0] counts = 0;
+      wire counting = word == 3 && data != 0 && counts < 8;
+      always @(posedge aclk) if (counting && m_axis_tvalid && m_axis_tready) counts <= counts + 1;
+      assign m_axis_tdata = data + counting;"""
     wrap(export(bam(), tmp_path, lanes=4), "mem", body, inner={"m_axis_tdata": "data"})
     files = ["--rtl", "mem.v", "mine.v", "--json"]
     assert json.loads(command(tmp_path, *files, "--top", "mine").stdout)["mismatches"] == 0
     files.append("--check-cycles")
     assert "cycles" in json.loads(command(tmp_path, *files, "--top", "mem").stdout)["compared"]
     slow = json.loads(command(tmp_path, *files, "--top", "mine", status=1).stdout)
-    assert slow["mismatches"] == slow["probes"] > 0
+    assert (slow["mismatches"], slow["checks"]["the model"]) == (3, False)
 
 
 @pytest.mark.parametrize(
