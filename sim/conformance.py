@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from assocore.fpga.conformance.checks import CHECKS, Check, checks_for
 from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.script import POLITE
@@ -109,7 +111,7 @@ class ConformanceRun(Run):
             probe = (self.tally.first_mismatches[0].probe or 0) - earlier
             self.outcome.failed_at = self.bus.probe_cycles()[probe]
             raise _WrongValueError
-        if (short := recalls.cycles < recalls.half_steps).any():
+        if (short := np.asarray(recalls.cycles) < recalls.half_steps).any():
             problem = "m_axis: the cycle count of a result is less than its half-steps"
             raise CoreError(problem, earlier + int(short.argmax()))
 

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from assocore.base.workers import job_count, map_unordered
+from assocore.base.workers import Workers, job_count
 from assocore.sim.job import Job, Outcome
 from assocore.sim.target import Target
 
@@ -20,8 +20,8 @@ def run_conformance(target: Target, job: Job) -> tuple[Job, Outcome]:
         return job, target.run(job)
     halves = replace(job, writes=False), replace(job, writes=True, scenarios=job.scenarios[:1])
     outcomes = {}
-    with closing(map_unordered(partial(_run, target), halves, job_count(None))) as running:
-        for half, outcome in running:
+    with closing(Workers(job_count(None))) as workers:
+        for half, outcome in workers.map(partial(_run, target), halves):
             if outcome.failed and not half.writes:
                 return half, outcome
             outcomes[half.writes] = outcome
