@@ -122,3 +122,5 @@ class _ComparingHost(Host):
     async def compare(self, model: Model, request: Request) -> None:
         await self.load(model)
         await self.run.recall(request)
+        settled = self.golden(request).converged
+        self.counts.update({regs.RECALLS: len(settled), regs.UNCONVERGED: int((~settled).sum())})

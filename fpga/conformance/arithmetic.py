@@ -48,3 +48,6 @@ async def ties_and_wide_sums(host: Host) -> None:
             replace(s, request=replace(s.request, probes=s.request.probes[1:3])) for s in wirings
         ]
     await compare_all(host, ((scenario.model, scenario.request) for scenario in scenarios))
+    if model.memory.single_layer:
+        # On the random weights of the later checks, such a network never converges.
+        host.expect_counts()
