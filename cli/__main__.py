@@ -1,6 +1,5 @@
 """Where the ``assocore`` script and ``python -m assocore.cli`` start."""
 
-import atexit
 import gc
 import signal
 
@@ -13,8 +12,6 @@ def start() -> None:
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    # The system frees the memory sooner than a last collection would.
-    atexit.register(gc.freeze)
     from assocore.cli.main import main
 
     main()

@@ -39,9 +39,9 @@ def check(model, *files, top="mine", on="icarus", preloaded=False, **options):
 @pytest.mark.parametrize("trace", [False, True])
 def test_an_output_register_passes_and_the_report_says_what_was_compared(kind, trace, tmp_path):
     with_output_register(export(MODELS[kind](), tmp_path, lanes=4, trace=trace), "mem")
-    output = command(
-        tmp_path, "--rtl", "mine.v", "mem.v", "--top", "mine", "--junit", "r.xml"
-    ).stdout
+    done = command(tmp_path, "--rtl", "mine.v", "mem.v", "--top", "mine", "--junit", "r.xml")
+    output = done.stdout
+    assert "leaked" not in done.stderr
     compared = re.search("Compared: (.*)", output)[1].split(", ")
     assert ("sums" in compared) == trace
     assert ("phases" in compared) == (trace and kind == "product")
