@@ -28,7 +28,6 @@ class ConformanceRun(Run):
     def __init__(self, bus: HarnessBus, job: Job, began: Callable[[Outcome], None]) -> None:
         super().__init__(bus, job, began)
         self._checking, self._has_our_timing = True, job.check_cycles is not False
-        self._longest_recall = 0
 
     async def _open(self) -> bool:
         try:
@@ -65,7 +64,7 @@ class ConformanceRun(Run):
             if check is first_compared and self._has_our_timing:
                 self._timed = True
                 self.bus.compare_cycles()
-        self.outcome.longest_recall = max(self._longest_recall, host.longest_recall)
+        self.outcome.longest_recall = max(self.outcome.longest_recall, host.longest_recall)
         if not self._timed:
             host.unchecked.append("exact cycle counts, without --check-cycles")
         if not host.writable:
@@ -104,7 +103,9 @@ class ConformanceRun(Run):
     def _compare(self, board: Scoreboard, request: Request, recalls: Recalls) -> None:
         earlier = self.tally.probes
         board.check(request, recalls)
-        self._longest_recall = max(self._longest_recall, int(recalls.half_steps.max()))
+        self.outcome.longest_recall = max(
+            self.outcome.longest_recall, int(recalls.half_steps.max())
+        )
         ours = expected_cycles(self.driver.config, request.start, recalls.half_steps)
         self._has_our_timing &= bool((ours == recalls.cycles).all())
         if self._checking and self.tally.mismatches:
