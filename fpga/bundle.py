@@ -5,7 +5,6 @@ from typing import Any, cast
 
 from assocore.base.errors import check_range
 from assocore.fpga.conformance.checks import checks_for
-from assocore.fpga.conformance.script import connections
 from assocore.fpga.conformance.vectors import golden_vectors, rewrites_stores
 from assocore.fpga.devices import ECP5
 from assocore.fpga.flow import floorplan_script, synthesis_script
@@ -13,7 +12,7 @@ from assocore.fpga.model_image import model_image
 from assocore.fpga.names import DEFAULT_TOP, bank_image, check_top
 from assocore.fpga.render import render
 from assocore.fpga.verilog import core_verilog
-from assocore.hdl.pins import pins
+from assocore.hdl.pins import connections, pins
 from assocore.quant.packing import hex_image, pack_bits
 from assocore.spec import registers as regs
 from assocore.spec.answer_table import answer_table

@@ -31,3 +31,8 @@ def pins(config: CoreConfig) -> list[Pin]:
             width = Shape.cast(member.shape).width
             found.append(Pin("".join(map(str, bus)), str(signal), width, member.flow == In))
     return found
+
+
+def connections(config: CoreConfig) -> dict[str, str]:
+    """Each port of a core but for its trace, with a test bench's signal for it."""
+    return {pin.name: pin.name for pin in pins(config) if pin.bus != "trace"}

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from assocore.fpga.conformance.script import connections
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.render import render
 from assocore.fpga.verilog import core_verilog
+from assocore.hdl.pins import connections
 from assocore.sim.transcript import MARK
 from assocore.spec.core import CoreConfig
 from assocore.spec.registers import ADDRESS_BITS, MAILBOX_ADDRESS_BITS

@@ -8,8 +8,8 @@ from pathlib import Path
 from assocore.base.cache import digest
 from assocore.base.errors import AssocoreError
 from assocore.base.files import reporting
-from assocore.fpga.conformance.script import connections
 from assocore.fpga.names import check_identifier
+from assocore.hdl.pins import connections
 from assocore.sim.data_files import quoted_names
 from assocore.sim.design import HARNESS, Design
 from assocore.sim.ports import Modules, Port, checked_ports, extra_connections

@@ -50,6 +50,18 @@ async def full_buffers(host: Host) -> None:
     host.expect_counts()
 
 
+async def bad_frames_among_probes(host: Host) -> None:
+    """A bad frame frees its buffer without a recall, so the next probe's starts with all in use."""
+    frames, span = await _crowd(host)
+    bad = host.bad_frames(host.config.probe_words("x") + 1)
+    host.pace(BACK_TO_BACK)
+    for turn in range(host.times(4 * span, 2, 8)):
+        for _ in range(1 + turn % 2):
+            host.send(bad)
+        host.send(frames[host.rng.permutation(len(frames.probes))])
+    host.expect_counts()
+
+
 async def accesses_among_probes(host: Host) -> None:
     """An access to a store finds a gap between recalls that would otherwise have none."""
     frames, span = await _crowd(host)

@@ -9,9 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocore.hdl.pins import pins
 from assocore.quant.packing import Words, hex_image
-from assocore.spec.core import CoreConfig
 
 ALL_BITS = 2**32 - 1
 ALWAYS, OFTEN, SELDOM, NEVER = 15, 11, 1, 0
@@ -19,11 +17,6 @@ _SPARE_CYCLES = 10_000
 # For `irq` to pass any register stages, and then to be watched.
 _IRQ_CYCLES = 8
 _LINES_AT_ONCE = 1 << 18
-
-
-def connections(config: CoreConfig) -> dict[str, str]:
-    """Each port of a core but for its trace, with the host's signal for it."""
-    return {pin.name: pin.name for pin in pins(config) if pin.bus != "trace"}
 
 
 class Operation(enum.IntEnum):
