@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 
 from assocore.hdl.dot import DotProducts
 from assocore.hdl.engine import Engine
-from assocore.hdl.pipeline import AddressGenerator, in_range, register, stages, wire
+from assocore.hdl.pipeline import AddressGenerator, accumulate, in_range, register, stages, wire
 from assocore.spec.config import RecurrentConfig
 from assocore.spec.faults import LAYER_ROW, Store
 from assocore.spec.layout import log2
@@ -103,15 +103,11 @@ class RecurrentEngine(Engine):
             ]
             shift = self.config.gain_shift
             starts = [field.as_signed().shift_left(shift) for field in store.fields[0]]
-        totals = []
-        for row, (start, partial) in enumerate(zip(starts, dot.sums, strict=True)):
-            total = Signal(signed(self.config.sum_bits), name=f"total{row}", reset_less=True)
-            # A register of its own is cleared for the next group, which keeps LUTs out of the loop.
-            running = Signal(total.shape(), name=f"running{row}", reset_less=True)
-            added = wire(m, running + partial, f"added{row}")
-            m.d.sync += [total.eq(added), running.eq(Mux(at[-2].first, start, added))]
-            totals.append(total)
-        return totals
+        shape = signed(self.config.sum_bits)
+        return [
+            accumulate(m, partial, at[-2].first, start, shape, str(row))
+            for row, (start, partial) in enumerate(zip(starts, dot.sums, strict=True))
+        ]
 
     def _decide(self, m: Module, path: Datapath, **earlier: Any) -> list[Signal]:
         """Write the new states, and say a cycle later if they differ from each of ``earlier``.
