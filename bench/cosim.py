@@ -23,7 +23,8 @@ from cocotb.triggers import ClockCycles, RisingEdge
 from cocotb_tools.runner import get_runner
 from running import EXAMPLES, command, header, row, run_parts
 
-from assocore.fpga.driver import Driver, complete, frames_of
+from assocore.fpga.driver import Driver, complete
+from assocore.fpga.frames import frames_of
 from assocore.fpga.names import DEFAULT_TOP
 from assocore.fpga.verilog import core_verilog
 from assocore.golden.hebb import train_hebb

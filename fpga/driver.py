@@ -1,6 +1,6 @@
 """The host's side of a core: one driver for every simulator and every link to a board."""
 
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Coroutine, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Protocol, Self, TypeVar
@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.match_words import decode_match
+from assocore.fpga.frames import NO_MODEL, CoreError, decode_results, encode_probes
 from assocore.fpga.tile_writes import changed_writes, upset_writes
 from assocore.golden.score import score_needs_x, scored
 from assocore.golden.success import labels_of
 from assocore.quant import Format
-from assocore.quant.packing import Words, pack_bits, unpack_bits
+from assocore.quant.packing import Words
 from assocore.spec import registers as regs
 from assocore.spec.base_model import Integers
 from assocore.spec.checksum import model_checksum, polls
@@ -25,22 +25,11 @@ from assocore.spec.faults import NO_FAULTS, Faults, Store
 from assocore.spec.limits import DEFAULT_HALF_STEPS
 from assocore.spec.model import Model
 from assocore.spec.nearest import NearestModel
-from assocore.spec.protection import ERROR_FLAGS, PROTECTIONS
+from assocore.spec.protection import PROTECTIONS
 from assocore.spec.recalls import Recalls, Request
-from assocore.spec.states import States, from_flags
 from assocore.spec.stores import check_upsets, store_contents
 
 Result = TypeVar("Result")
-
-_NO_MODEL = "the core has no model, or a load is half done; load one"
-
-
-class CoreError(AssocoreError):
-    """The core broke its protocol. ``probe`` is the first one affected in the batch, if any."""
-
-    def __init__(self, message: str, probe: int | None = 0) -> None:
-        super().__init__(message)
-        self.probe = probe
 
 
 class Bus(Protocol):
@@ -325,7 +314,7 @@ class Driver:
 
     async def _require_model(self) -> None:
         if (await self._get(regs.STATUS))["no_model"]:
-            raise CoreError(_NO_MODEL, None)
+            raise CoreError(NO_MODEL, None)
 
     async def _get(self, register: regs.Register) -> dict[str, int]:
         return register.decode(int((await self.bus.read(register.address, 1))[0]))
@@ -354,90 +343,3 @@ def check_fault_kinds(config: CoreConfig, faults: Faults) -> None:
             f"this core cannot inject {' or '.join(missing)}; build it with "
             f"--fault-kinds {','.join([*config.fault_kinds, *missing])}"
         )
-
-
-def expected_cycles(config: CoreConfig, start: str, half_steps: Integers) -> Integers:
-    """The cycle count in the result of each recall."""
-    steps, which = np.unique(half_steps, return_inverse=True)
-    return np.array([config.cycles(count, start) % 2**32 for count in steps.tolist()])[which]
-
-
-def encode_probes(config: CoreConfig, probes: States) -> Words:
-    """The frames of these probes, a row each."""
-    words = pack_bits(probes > 0)
-    return (
-        np.dstack([words, pack_bits(probes == 0)]).reshape(len(words), -1) if config.mask else words
-    )
-
-
-def decode_probes(config: CoreConfig, start: str, frames: Words) -> States:
-    """The probes that a core takes these frames for."""
-    states, *masks = (
-        unpack_bits(np.ascontiguousarray(words))[:, : config.size(start)]
-        for words in ((frames[:, ::2], frames[:, 1::2]) if config.mask else (frames,))
-    )
-    probes = from_flags(states)
-    for mask in masks:
-        probes[mask > 0] = 0
-    return probes
-
-
-def refusal(config: CoreConfig, start: str, whole: ArrayLike) -> int:
-    """The status word that refuses a probe, or 0. ``whole`` says which words have all bytes."""
-    words, due = np.asarray(whole, np.bool_), config.probe_words(start)
-    short = len(words) <= due and words.sum() < due
-    return regs.RESULT_STATUS.encode(early_last=short, late_last=len(words) > due)
-
-
-def decode_results(
-    model: Model, config: CoreConfig, request: Request, frames: Words, y_only: bool = False
-) -> Recalls:
-    """The outcome of a request from its results, a row each. A layer x left out is unknown."""
-
-    def status(name: str) -> Integers:
-        at, mask = regs.result_status(config).span(name)
-        return frames[:, -1].astype(np.int64) >> at & mask
-
-    if (refused := status("early_last") | status("late_last")).any():
-        raise CoreError("the core took a probe to have the wrong length", int(refused.argmax()))
-    if (empty := status("no_model")).any():
-        raise CoreError(_NO_MODEL, int(empty.argmax()))
-    states: dict[str, Any] = {"x": request.probes}
-    first = 0
-    if y_only and config.memory.bidirectional:
-        states["x"] = np.zeros((len(frames), config.n), request.probes.dtype)
-    for layer in "y" if y_only else config.result_layers:
-        bits = unpack_bits(frames[:, first : first + config.state_words(layer)])
-        if (padded := bits[:, config.size(layer) :].any(axis=1)).any():
-            raise CoreError(f"the padding after layer {layer} is not zero", int(padded.argmax()))
-        states[layer] = from_flags(bits[:, : config.size(layer)])
-        first += config.state_words(layer)
-    cycles = frames[:, -2].astype(np.int64)
-    flags = ["converged", *(ERROR_FLAGS if config.protected else ())]
-    if config.memory.keys:
-        states |= decode_match(model, config, frames)
-        flags.append("accepted")
-    fields = states | {name: status(name) == 1 for name in flags}
-    return Recalls(half_steps=status("half_steps"), cycles=cycles, **fields)
-
-
-def frames_of(words: Words, lasts: ArrayLike, count: int, result_words: int) -> Words:
-    """The words of the result stream as ``count`` frames, if that is what their TLASTs make."""
-    wrong = np.asarray(lasts, np.bool_) != (
-        np.arange(len(words)) % result_words == result_words - 1
-    )
-    if wrong.any():
-        probe, word = divmod(int(wrong.argmax()), result_words)
-        raise CoreError(f"TLAST is wrong on word {word} of a result of {result_words} words", probe)
-    if len(words) != count * result_words:
-        raise CoreError(
-            f"{count} results are {count * result_words} words, but the core sent {len(words)}",
-            min(len(words) // result_words, count - 1),
-        )
-    return words.reshape(count, result_words)
-
-
-def stack_frames(frames: Sequence[Words], result_words: int) -> Words:
-    """``frames_of`` for a bus that has already cut the stream at each TLAST."""
-    lasts = np.concatenate([np.arange(len(frame)) == len(frame) - 1 for frame in frames])
-    return frames_of(np.concatenate(frames), lasts, len(frames), result_words)

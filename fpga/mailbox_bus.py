@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import CoreError
+from assocore.fpga.frames import CoreError
 from assocore.quant.packing import Words
 from assocore.spec import registers as regs
 

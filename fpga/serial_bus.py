@@ -9,7 +9,7 @@ import numpy as np
 import serial
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import CoreError, stack_frames
+from assocore.fpga.frames import CoreError, stack_frames
 from assocore.quant.packing import Words
 from assocore.spec import link
 

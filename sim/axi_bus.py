@@ -17,7 +17,7 @@ from cocotbext.axi import (
 )
 
 from assocore.base.errors import check_range
-from assocore.fpga.driver import CoreError, stack_frames
+from assocore.fpga.frames import CoreError, stack_frames
 from assocore.quant.packing import Words
 from assocore.sim.monitor import STREAM, find_ports
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assocore.fpga.driver import CoreError, frames_of
+from assocore.fpga.frames import CoreError, frames_of
 from assocore.quant.packing import Words
 
 

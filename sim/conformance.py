@@ -9,7 +9,7 @@ import numpy as np
 from assocore.fpga.conformance.checks import CHECKS, Check, checks_for
 from assocore.fpga.conformance.host import Host
 from assocore.fpga.conformance.script import POLITE
-from assocore.fpga.driver import CoreError, expected_cycles
+from assocore.fpga.frames import CoreError, expected_cycles
 from assocore.sim.harness import HarnessBus
 from assocore.sim.job import Job, Outcome, Run
 from assocore.sim.scoreboard import Scoreboard
@@ -24,6 +24,7 @@ class _WrongValueError(Exception):
 
 class ConformanceRun(Run):
     bus: HarnessBus
+    _host: Host
 
     def __init__(self, bus: HarnessBus, job: Job, began: Callable[[Outcome], None]) -> None:
         super().__init__(bus, job, began)
@@ -52,7 +53,7 @@ class ConformanceRun(Run):
         await self._attach()
         unchecked = await self._learn_first_min_score() + await self._learn_preload()
         host = _ComparingHost(self.bus, self.driver, job.effort, job.preloaded, not job.preloaded)
-        host.run, self.outcome.unchecked = self, host.unchecked
+        host.run, self._host, self.outcome.unchecked = self, host, host.unchecked
         host.unchecked += unchecked
         first, *others = checks_for(host.config, host.writable)
         await self._check(first, host)
@@ -106,6 +107,8 @@ class ConformanceRun(Run):
         self.outcome.longest_recall = max(
             self.outcome.longest_recall, int(recalls.half_steps.max())
         )
+        self._host.counts[regs.RECALLS] += len(recalls)
+        self._host.counts[regs.UNCONVERGED] += int((~recalls.converged).sum())
         ours = expected_cycles(self.driver.config, request.start, recalls.half_steps)
         self._has_our_timing &= bool((ours == recalls.cycles).all())
         if self._checking and self.tally.mismatches:
@@ -123,5 +126,3 @@ class _ComparingHost(Host):
     async def compare(self, model: Model, request: Request) -> None:
         await self.load(model)
         await self.run.recall(request)
-        settled = self.golden(request).converged
-        self.counts.update({regs.RECALLS: len(settled), regs.UNCONVERGED: int((~settled).sum())})

@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 
 from assocore.base.signals import signals_held
 from assocore.base.tools import ToolError, ending, output_tail, time_limit, too_slow
-from assocore.fpga.driver import CoreError, complete, frames_of
+from assocore.fpga.driver import complete
+from assocore.fpga.frames import CoreError, frames_of
 from assocore.fpga.verilog import core_verilog
 from assocore.quant.packing import Words
 from assocore.sim.flops import Flop, exposed, find_flops

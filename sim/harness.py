@@ -11,7 +11,7 @@ from cocotb.triggers import Timer
 from numpy.typing import ArrayLike
 
 from assocore.fpga.conformance.script import RANDOM, Operation, Script
-from assocore.fpga.driver import CoreError
+from assocore.fpga.frames import CoreError
 from assocore.quant.packing import Words
 from assocore.sim.trace import Beats
 from assocore.sim.transcript import announce

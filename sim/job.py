@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
 
 from assocore.fpga.conformance.corners import Scenario
-from assocore.fpga.driver import Bus, CoreError, Driver
+from assocore.fpga.driver import Bus, Driver
+from assocore.fpga.frames import CoreError
 from assocore.fpga.mailbox_bus import MailboxBus
 from assocore.sim.scoreboard import Mismatch, Scoreboard, Tally
 from assocore.sim.trace import Beats, beat_counts, decode_trace
@@ -110,8 +111,7 @@ class Run:
 
     async def recall(self, request: Request, waves_from: int | None = None) -> None:
         job, driver = self.job, self.driver
-        board = Scoreboard(driver.model, driver.config if self._timed else None)
-        board.tally, batches = self.tally, []
+        board, batches = self._scoreboard(), []
         for first, batch in _batches(driver.model, request, waves_from):
             if first == waves_from and isinstance(self.bus, SimulatedBus):
                 await self.bus.start_waves()
@@ -142,10 +142,14 @@ class Run:
     async def _through_the_mailbox(self, request: Request) -> None:
         self._begin("the mailbox")
         driver, request = self.driver, replace(request, probes=request.probes[:_MAILBOX_PROBES])
-        board = Scoreboard(driver.model, driver.config if self._timed else None)
-        board.tally, driver.bus = self.tally, MailboxBus(self.bus)
-        board.check(request, await driver.run(request))
+        driver.bus = MailboxBus(self.bus)
+        self._scoreboard().check(request, await driver.run(request))
         driver.bus = self.bus
+
+    def _scoreboard(self) -> Scoreboard:
+        board = Scoreboard(self.driver.model, self.driver.config if self._timed else None)
+        board.tally = self.tally
+        return board
 
     def _compare(self, board: Scoreboard, request: Request, recalls: Recalls) -> None:
         board.check(request, recalls)

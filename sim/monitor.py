@@ -8,7 +8,7 @@ import cocotb
 import numpy as np
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import decode_probes, decode_results, refusal
+from assocore.fpga.frames import decode_probes, decode_results, refusal
 from assocore.quant.packing import Words
 from assocore.sim.beats import Gatherer, StreamWord, frames_of_words
 from assocore.sim.scoreboard import Scoreboard

@@ -8,7 +8,7 @@ import numpy as np
 from amaranth.sim import Simulator
 
 from assocore.base.files import replacing
-from assocore.fpga.driver import CoreError
+from assocore.fpga.frames import CoreError
 from assocore.hdl.core import Core
 from assocore.quant.packing import Words
 from assocore.sim.beats import Gatherer, StreamWord, beats_of, frames_of_words

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.fpga.driver import expected_cycles
+from assocore.fpga.frames import expected_cycles
 from assocore.golden.recall import memory
 from assocore.spec.core import CoreConfig
 from assocore.spec.model import Model

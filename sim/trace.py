@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import CoreError
+from assocore.fpga.frames import CoreError
 from assocore.quant.packing import Words, unpack, word_count
 from assocore.spec.base_model import Integers
 from assocore.spec.core import CoreConfig, TraceField

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, RANDOM, Operation, Pace, Script
-from assocore.fpga.driver import Driver, encode_probes, expected_cycles
-from assocore.fpga.match_words import encode_match
+from assocore.fpga.driver import Driver
+from assocore.fpga.frames import encode_match, encode_probes, expected_cycles
 from assocore.fpga.tile_writes import cursor_at
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.recall import memory

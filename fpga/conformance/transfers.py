@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from assocore.fpga.conformance.host import STAGE_CYCLES, Frames, Host
 from assocore.fpga.conformance.script import BACK_TO_BACK, NEVER, RANDOM, SELDOM
-from assocore.fpga.driver import refusal
+from assocore.fpga.frames import refusal
 from assocore.spec import registers as regs
 
 _NULL_WORD = 0b1111

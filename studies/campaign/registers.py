@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import CoreError, Driver, complete
+from assocore.fpga.driver import Driver, complete
+from assocore.fpga.frames import CoreError
 from assocore.golden.conflicts import Rows
 from assocore.golden.protection import Flags
 from assocore.golden.recall import run

@@ -11,7 +11,7 @@ import pytest
 from bundles import bam, export, product, run
 from support import ROOT
 
-from assocore.fpga.driver import encode_probes
+from assocore.fpga.frames import encode_probes
 from assocore.golden.probes import random_states
 from assocore.golden.recall import recall
 from assocore.quant.packing import pack_bits

@@ -23,7 +23,8 @@ from assocore.base.errors import AssocoreError
 from assocore.base.tools import run_tool
 from assocore.fpga.boards import BOARDS
 from assocore.fpga.conformance.corners import corner_model
-from assocore.fpga.driver import CoreError, Driver
+from assocore.fpga.driver import Driver
+from assocore.fpga.frames import CoreError
 from assocore.fpga.serial_bus import open_serial
 from assocore.golden.hebb import train_hebb
 from assocore.golden.probes import default_probes, random_states

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from amaranth.sim import Simulator
 
-from assocore.fpga.driver import Driver, decode_results, encode_probes
+from assocore.fpga.driver import Driver
+from assocore.fpga.frames import decode_results, encode_probes
 from assocore.golden.probes import default_probes, random_states
 from assocore.golden.recall import recall
 from assocore.hdl.core import Core

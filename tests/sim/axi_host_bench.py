@@ -8,7 +8,8 @@ from axi_rig import CORES, PREFIXES, Rig, on_cores, words_of
 from cocotb.triggers import ClockCycles
 
 from assocore.base.errors import AssocoreError
-from assocore.fpga.driver import CoreError, Driver
+from assocore.fpga.driver import Driver
+from assocore.fpga.frames import CoreError
 from assocore.sim.axi_bus import AxiBus
 from assocore.sim.monitor import StreamScoreboard
 

@@ -6,7 +6,7 @@ from cocotb.clock import Clock
 from cocotb.handle import Force, Release
 from cocotb.triggers import ClockCycles
 
-from assocore.fpga.driver import CoreError
+from assocore.fpga.frames import CoreError
 from assocore.sim.monitor import StreamScoreboard
 from assocore.spec.model_file import load_model
 

@@ -9,7 +9,8 @@ from elaborated import variables
 from support import textbook
 
 from assocore.base.tools import ToolError
-from assocore.fpga.driver import CoreError, Driver, complete
+from assocore.fpga.driver import Driver, complete
+from assocore.fpga.frames import CoreError
 from assocore.fpga.verilog import core_verilog
 from assocore.golden.probes import random_states
 from assocore.sim.direct import open_direct

@@ -8,7 +8,8 @@ from cocotb.handle import Force, Release
 from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiStreamFrame
 
-from assocore.fpga.driver import CoreError, Driver
+from assocore.fpga.driver import Driver
+from assocore.fpga.frames import CoreError
 from assocore.golden.probes import default_probes
 from assocore.golden.recall import recall
 from assocore.quant.packing import pack_bits
