@@ -1,5 +1,6 @@
 """From a window's place, or the host's, to what each bank of a store is asked."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
@@ -32,6 +33,21 @@ def address_latency(layout: StoreLayout) -> int:
     return int(layout.transposable)
 
 
+def _decodes_early(layout: StoreLayout) -> bool:
+    """Many banks without that cycle are too far away to decode the host's place on the way."""
+    return not address_latency(layout) and layout.banks >= 16
+
+
+def _holder_bits(layout: StoreLayout) -> tuple[int, int, int]:
+    """Those of a tile's place in its word, and of the low and the high half of its bank."""
+    bits = log2(layout.banks)
+    return log2(layout.word_tiles), bits // 2, bits - bits // 2
+
+
+def _fields(value: Any, widths: Iterable[int]) -> list[Any]:
+    return [value[first:last] for first, last in pairwise(accumulate(widths, initial=0))]
+
+
 def holder_of(m: Module, layout: StoreLayout, port: Any, name: str) -> Signal:
     """Where a port's tile is, a cycle later: its place in a word, and above that its bank."""
     fold, bits = (
@@ -41,6 +57,8 @@ def holder_of(m: Module, layout: StoreLayout, port: Any, name: str) -> Signal:
     row, column = widen(port.tile_row, bits + fold), widen(port.tile_column, bits + fold)
     bank = row[fold:][: log2(layout.skew)] + column[fold:]
     place = Cat(column[:fold], row[:fold], bank[: log2(layout.banks)])
+    if _decodes_early(layout):
+        return register(m, Cat(*map(_one_hot, _fields(place, _holder_bits(layout)))), name)
     return register(m, place, name, index_bits(layout.banks * layout.word_tiles))
 
 
@@ -74,8 +92,10 @@ def accesses(
 
     # The banks are far away, so that each of their inputs is one LUT from these.
     borrows = _borrows(m, row_group[:skew_bits])
-    ends = accumulate((0, 2 * fold, bank_bits // 2, bank_bits - bank_bits // 2))
-    tile, low, high = (_one_hot(holder[first:last]) for first, last in pairwise(ends))
+    if _decodes_early(layout):
+        tile, low, high = _fields(holder, (1 << width for width in _holder_bits(layout)))
+    else:
+        tile, low, high = map(_one_hot, _fields(holder, _holder_bits(layout)))
     low, high = late(low, "holder_low"), late(high, "holder_high")
     host_read = late(wire(m, Mux(host.read, tile, 0), "tiles_read"), "host_read")
     host_write = late(wire(m, Mux(host.write, tile, 0), "tiles_written"), "host_write")

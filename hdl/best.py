@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from assocore.hdl.pipeline import delay, index_bits, register, stages, wire
+from assocore.hdl.pipeline import delay, index_bits, is_less, register, stages, wire
 from assocore.spec.layout import log2
 
 
@@ -17,7 +17,7 @@ class _Candidate(NamedTuple):
 
     def beats(self, lower: "_Candidate") -> Any:
         """Whether it takes the place of one in a lower row, which wins a tie."""
-        return self.used & (~lower.used | (self.sum > lower.sum))
+        return self.used & (~lower.used | is_less(lower.sum, self.sum))
 
 
 class BestSum(wiring.Component):

@@ -14,7 +14,7 @@ from typing import Any
 from amaranth import Cat, Const, Module, Mux, Signal
 
 from assocore.hdl.lut_levels import LutLevels
-from assocore.hdl.pipeline import delay, register, split, widen, wire
+from assocore.hdl.pipeline import delay, is_less, register, split, widen, wire
 from assocore.spec.draws import (
     GRID,
     LEVEL_BITS,
@@ -73,7 +73,7 @@ class DrawLogic:
         """Which of these draws are below the level, as late. They are compared from bit 0 up."""
         m, ordered = self._m, sorted(numbers)
         picks = [self._numbers.index(number) for number in ordered]
-        less = wire(m, _less(self._shared, level[:SHARED_BITS]), f"{name}_shared")
+        less = wire(m, is_less(self._shared, level[:SHARED_BITS]), f"{name}_shared")
         less = register(m, less.replicate(len(picks)), f"{name}_before0")
         for bit, zeros in enumerate(self._zeros):
             if bit and bit % _BITS_PER_CYCLE == 0:
@@ -109,13 +109,8 @@ def dead_neurons(m: Module, keys: Any, places: list[Any], active: Any) -> Any:
     keyed = _tiles(m, luts, keys, places, active) ^ _sliced([keys.draw_key] * count)
     words = _words(m, luts, keyed, [word_constant(Store.NEURONS, 0)] * count)
     top = register(m, words[-LEVEL_BITS * count :], "draws")
-    dead = Cat(_less(top[neuron::count], keys.dead) for neuron in range(count))
+    dead = Cat(is_less(top[neuron::count], keys.dead) for neuron in range(count))
     return delay(m, dead, DRAW_LATENCY - _WORD_LATENCY, "drawn")
-
-
-def _less(left: Any, right: Any) -> Any:
-    """As a borrow. Yosys may turn a `<` round, and then adds a test for equality to it."""
-    return (left - right)[-1]
 
 
 def _sliced(words: list[Any]) -> Any:

@@ -13,6 +13,7 @@ from assocore.hdl.pipeline import (
     accumulate,
     delay,
     in_range,
+    is_less,
     register,
     stages,
     wire,
@@ -117,7 +118,7 @@ class NearestEngine(Engine):
     def _judge(self, m: Module, at: Any, found: Signal, row: Signal, score: Signal) -> None:
         """The match, as late as the word ``at``. An answer beyond repair is not accepted."""
         answers = self._stores[Store.ANSWERS]
-        accepted = delay(m, found & (score >= self.min_score), answers.latency, "accepted")
+        accepted = delay(m, found & ~is_less(score, self.min_score), answers.latency, "accepted")
         if self.config.protected:
             lost = Signal()
             m.d.sync += lost.eq(lost & ~at.first | answers.errors.detected)

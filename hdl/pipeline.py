@@ -49,6 +49,11 @@ def accumulate(m: Module, term: Any, opening: Any, start: Any, shape: Any, name:
     return register(m, added, f"total{name}", shape)
 
 
+def is_less(left: Any, right: Any) -> Any:
+    """As a borrow. Yosys may turn a `<` round, and then adds a test for equality to it."""
+    return (left - right)[-1]
+
+
 def select(values: list[Any], index: Any) -> Any:
     """``values[index]`` as a tree of multiplexers. An index past the end gives one of them."""
     for bit in range((len(values) - 1).bit_length()):
