@@ -84,8 +84,10 @@ def plant(kind: str, count: int, seed: int, parent: Path) -> list[Fault]:
     for name in ("mem.v", "mem.npz"):
         (folder / name).write_bytes(files[name])
     # A fault on a register's output costs it its initial value, so `zinit` first makes all zero.
+    # One on a write port's clock makes Yosys fail, if that port has a priority over another.
     script = (
-        "read_verilog mem.v; prep -flatten -top mem; zinit; write_rtlil sound.il; "
+        "read_verilog mem.v; prep -flatten -top mem; opt_mem_priority; zinit; "
+        "write_rtlil sound.il; "
         f"mutate -list {count} -seed {seed + 1} -ctrl fault 16 1 -o faults.ys; design -save sound; "
         "script faults.ys; setundef -zero -init; write_verilog -noattr faulty.v; "
         "design -load sound; write_verilog -noattr sound.v"

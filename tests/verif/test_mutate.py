@@ -61,3 +61,8 @@ def test_random_faults_are_caught_and_the_judges_of_survivors_can_say_no(tmp_pat
     folder = tmp_path / "hopfield"
     assert survivors.shows_at_random(folder, caught[0].number)
     assert not survivors.is_hidden(folder, caught[0].number, brief=False)
+
+
+@pytest.mark.slow
+def test_a_whole_list_of_faults_can_be_planted_in_a_ram_with_several_write_ports(tmp_path):
+    assert len(random_faults.plant("product", 300, 0, tmp_path)) == 300
