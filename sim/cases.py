@@ -29,6 +29,9 @@ from assocore.spec.model import Model, ProductModel
 from assocore.spec.nearest import NearestModel
 from assocore.spec.recalls import Request
 
+# A large core gets more probes, unless one pass over its weights takes more cycles than this.
+_QUICK_PASS = 4096
+
 
 @dataclass(frozen=True)
 class Case:
@@ -84,8 +87,9 @@ class Case:
         rng = np.random.default_rng(seed)
         model = self.model(rng)
         scenarios, kinds = [], fault_kinds_named(self.fault_kinds)
+        count = 30 if self.large and self.n * self.p <= _QUICK_PASS * self.lanes else 4
         for start in model.starts:
-            probes = default_probes(model, start, 30 if self.large else 4, seed=seed)
+            probes = default_probes(model, start, count, seed=seed)
             scenarios.append(Scenario(f"no faults, from {start}", model, Request(probes, start)))
             if self.mask:
                 probes = probes * (rng.random(probes.shape) < 0.7)
