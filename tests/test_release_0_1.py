@@ -69,7 +69,9 @@ NAMES = {
 }
 
 
-@pytest.mark.parametrize("page", EXAMPLES)
+@pytest.mark.parametrize(
+    "page", [pytest.param(p, marks=pytest.mark.slow) if p == "explore" else p for p in EXAMPLES]
+)
 def test_its_examples_give_what_they_gave(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     examples = doctest.DocTestParser().get_doctest(EXAMPLES[page], {}, page, page, 0)

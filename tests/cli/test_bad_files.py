@@ -107,6 +107,7 @@ def test_a_refusal_takes_little_memory_and_time(files, command, cause):
     assert cause in message
 
 
+@pytest.mark.slow
 def test_the_most_patterns_with_many_labels_fit_in_little_memory_and_time(tmp_path):
     rows = np.random.default_rng(0).integers(2, size=(100_000, 24))
     np.save(tmp_path / "x.npy", rows.astype(np.int8))

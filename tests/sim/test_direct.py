@@ -38,6 +38,7 @@ def flop(bus, part, name):
     return next(flop for flop in bus.flops() if flop.path[-1] == part and flop.name == name)
 
 
+@pytest.mark.slow
 def test_many_maps_on_one_loaded_core_match_the_golden_model():
     requests = [
         Request(random_states(20, 6, seed), faults=Faults(flip=0.1 * (seed % 3), seed=seed))

@@ -114,6 +114,7 @@ def test_thresholds_and_check_bits_are_ranked():
     assert max(each.points[-1]["false_alarm"] for each in checks) > 0
 
 
+@pytest.mark.slow
 def test_register_upsets_hang_the_control_and_leave_the_idle_loader_alone():
     lines = {line["part"]: line for line in upset_registers(Subject(textbook()), 0, 200)}
     assert lines["framing"]["hang"] > 0

@@ -279,6 +279,7 @@ def test_the_margin_rule_adds_thresholds_where_they_help_and_trains_once(run, mo
     assert run(workload, Need(0.85, 0.05), formats("e2m2")).met
 
 
+@pytest.mark.slow
 def test_product_units_are_narrowed_in_every_direction(run):
     workload = Workload.of_patterns(random_states(2, 10, 0), kind="product")
     space = formats("e1m1 e2m3", exponent_formats=(Format(2, 1), Format(3, 3)))
