@@ -59,8 +59,11 @@ class Case:
         save_model(self.model, self.folder / "model.npz")
         np.save(self.folder / "weights.npy", self.weights)
         tables = {"x": self.x, "y": self.y, "probes": self.probes, "probe": self.probes[:1]}
-        # A best-match memory has as many keys as the BAM has rows, in ten classes.
-        self.keys, self.labels = random_states(p, n, 3), [f"class {at % 10}" for at in range(p)]
+        # A best-match memory has as many keys as the BAM has rows: noisy copies of ten classes.
+        wrong = np.random.default_rng(4).random((p, n)) < 0.125
+        centres = random_states(10, n, 3)[np.arange(p) % 10]
+        self.keys = np.where(wrong, -centres, centres)
+        self.labels = [f"class {at % 10}" for at in range(p)]
         (self.folder / "labels.txt").write_text("\n".join(self.labels))
         self.nearest = train(self.keys, kind="nearest", labels=self.labels)
         save_model(self.nearest, self.folder / "nearest.npz")
