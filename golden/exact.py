@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocore.spec.base_model import Integers
+from assocore.spec.layout import ceil_div
 
 # Rows go through in blocks, so that their magnitudes stay in the processor's cache.
 _BLOCK_WEIGHTS = 1 << 16
-# The counts of so many 64-bit words add up within a byte.
-_WORDS_PER_BYTE = 3
-_UNBUFFERED_ROWS = 100
+# How many sums one product should give: enough to be fast, and few enough to stay in the cache.
+BLOCK_SUMS = 1 << 20
+_BYTES = (1, 1 << 8, 1 << 16)
 
 
 def exact_dtype(bound: int) -> type[np.number[Any]]:
@@ -37,9 +38,6 @@ class ExactMatrix:
     two that all entries share cost no precision in floating point, and are left out of it.
     """
 
-    # How many sums one call should give: enough to be fast, and few enough to stay in the cache.
-    BLOCK_SUMS = 1 << 20
-
     def __init__(self, matrix: NDArray[Any], input_bound: int = 1) -> None:
         # A negative number has the same lowest bit as its magnitude.
         used = int(np.bitwise_or.reduce(matrix, axis=None))
@@ -60,35 +58,38 @@ class ExactMatrix:
 
 
 class SignMatrix:
-    """A matrix of -1 and +1, whose products with rows of the same are counts of equal bits."""
+    """A matrix of -1 and +1, whose products with rows of the same are counts of equal bits.
 
-    BLOCK_SUMS = 1 << 16
+    Over 255 columns a count fits a byte, and a float32 holds three bytes exactly. So each third of
+    the matrix's rows is weighted to fall into one of them, and one product gives three counts.
+    """
 
     def __init__(self, matrix: NDArray[Any]) -> None:
-        self._words, self._width = _bit_words(matrix > 0), matrix.shape[1]
+        self._count, self._width = matrix.shape
+        thirds = np.ones((3, ceil_div(self._count, 3), self._width), np.int8)
+        thirds.reshape(-1, self._width)[: self._count] = matrix
+        packed = np.einsum("t,trc->cr", np.array(_BYTES, np.float32), thirds, order="C")
+        self._parts = np.array_split(packed, ceil_div(self._width, 255))
 
     def overlaps(self, rows: NDArray[Any]) -> NDArray[np.int16]:
         """``rows @ matrix.T``."""
-        words, ours = _bit_words(rows < 0)[:, :, None], self._words
-        equal = np.zeros((len(rows), ours.shape[1]), np.int16)
-        # Leaving the block restores the buffer, whose copying would double the time of each XOR.
-        with np.errstate():
-            np.setbufsize(16 if ours.shape[1] >= _UNBUFFERED_ROWS else np.getbufsize())
-            for first in range(0, len(words), _WORDS_PER_BYTE):
-                counts = np.bitwise_count(words[first] ^ ours[first])
-                for word in range(first + 1, min(first + _WORDS_PER_BYTE, len(words))):
-                    counts += np.bitwise_count(words[word] ^ ours[word])
-                equal += counts.astype(np.int16)
-        equal += equal
-        equal -= self._width
-        return equal
-
-
-def _bit_words(flags: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    """A row for each 64 columns."""
-    octets = np.zeros((len(flags), -(-flags.shape[1] // 64) * 8), np.uint8)
-    octets[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1)
-    return octets.view(np.uint64).T.copy()
+        whole, outer = np.zeros((2, len(rows), self._parts[0].shape[1]), np.int32)
+        first = 0
+        for part in self._parts:
+            span = rows[:, first : (first := first + len(part))].astype(np.float32)
+            # A product plus its number of terms is twice the count, so the bytes start at bit 1.
+            doubled = (span @ part).astype(np.int32)
+            doubled += len(part) * sum(_BYTES)
+            whole += doubled
+            # Without the middle byte, the other two have room for their carries.
+            doubled &= 0xFF00FF << 1
+            outer += doubled
+        whole -= outer
+        whole >>= 8
+        # The cast keeps the low half of `outer`.
+        sums = np.hstack([outer, whole, outer >> 16], dtype=np.int16)
+        sums -= self._width
+        return sums[:, : self._count]
 
 
 def _largest_sum(matrix: Integers) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from assocore.golden.exact import ExactMatrix, SignMatrix
+from assocore.golden.exact import BLOCK_SUMS, ExactMatrix, SignMatrix
 from assocore.golden.faults import alive, flagged, read_store, read_weights
 from assocore.golden.memory import GoldenModel, one_step
 from assocore.quant.tiles import TILE
@@ -71,7 +71,7 @@ class BestMatch(GoldenModel):
         if not len(self._rows):
             return match, best, sums
         signs = self._signs if probes.all() else None
-        step = (signs or self._matrix).BLOCK_SUMS // max(len(self._rows), self.model.n // 16) + 1
+        step = BLOCK_SUMS // max(len(self._rows), self.model.n // 16) + 1
         for first in range(0, count, step):
             block = slice(first, first + step)
             scores = self._scores(probes[block], signs)

@@ -198,8 +198,11 @@ def test_a_write_to_a_model_shows_in_the_next_recall():
     assert recall(model, [1, 1, 1], max_half_steps=1).y.tolist() == [[-1, 1]]
 
 
-@pytest.mark.parametrize("width", [1, 63, 64, 193, 700, 8192])
-def test_counting_equal_bits_gives_the_products_of_signs(width):
-    matrix = random_states(120, width, 1)
-    rows = np.vstack([random_states(3, width, 2), matrix[:1], -matrix[:1]])
-    assert np.array_equal(SignMatrix(matrix).overlaps(rows), rows.astype(int) @ matrix.T)
+@pytest.mark.parametrize("width", [1, 64, 255, 256, 510, 700, 8192])
+@pytest.mark.parametrize("count", [1, 2, 3, 121])
+def test_counting_equal_bits_gives_the_products_of_signs(width, count):
+    random = random_states(count, width, 1)
+    rows = np.vstack([random_states(3, width, 2), random[:1], -random[:1]])
+    # Where the rows are all alike, the three counts of a product are at their limits together.
+    for matrix in (random, random[:1].repeat(count, axis=0)):
+        assert np.array_equal(SignMatrix(matrix).overlaps(rows), rows.astype(int) @ matrix.T)
