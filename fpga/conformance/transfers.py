@@ -89,7 +89,8 @@ async def interrupted_batches(host: Host) -> None:
             if y_only:
                 following = _Sender.set(host, starts[-1])
                 script.drain(streams=False)
-                sender.words(sender.size)
+                # One more probe would end in the same way if the batch had been broken off.
+                sender.words(2 * sender.size)
             else:
                 host.reset()
                 following = _Sender.set(host)
