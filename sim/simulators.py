@@ -48,7 +48,7 @@ class _Need:
     libraries: tuple[str, ...]
 
 
-# cocotb takes Verilator from 5.036 on, and 5.038 is the oldest that has been run.
+# cocotb takes Verilator from 5.036 on. The oldest of those on conda-forge is 5.042.
 _NEEDS = {
     "verilator": _Need(
         "verilator", "--version", (5, 36), "Verilator 5.036 or later", "verilator=5.052", ("lz4-c",)
