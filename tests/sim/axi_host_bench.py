@@ -17,7 +17,7 @@ from assocore.sim.monitor import StreamScoreboard
 @on_cores()
 async def the_driver_refuses_what_does_not_fit(dut, top):
     rig = await Rig(dut, top).start(load=False)
-    plain = {"kind": "bam", "hidden": 0} if top == "product" else {"thresholds": False}
+    plain = {"kind": "bam", "hidden": 0} if CORES[top].hidden else {"thresholds": False}
     for change in ({"n": 34, "p": 34}, {"format": "e1m2"}, plain):
         wrong = replace(CORES[top], **change).build(seed=0)[1][0].model
         with pytest.raises(AssocoreError, match="does not fit"):
