@@ -76,9 +76,13 @@ async def model_checksum(host: Host) -> None:
         script.drain()
         script.wait(delay)
         host.expect_tile(Store.WEIGHTS, 0)
-    host.write(regs.CURSOR, store=Store.NEURONS, sum=1)
-    host.expect_counts()
-    host.expect(regs.CURSOR, regs.CURSOR.encode(store=Store.NEURONS, sum=1))
+    # A sum that is sent from a tile to a place that has none stays there.
+    beyond = host.config.stores[Store.WEIGHTS].tiles_down
+    for place in ({"store": Store.NEURONS}, {"store": Store.WEIGHTS, "tile_row": beyond}):
+        host.seek(Store.WEIGHTS, 0)
+        host.write(regs.CURSOR, sum=1, **place)
+        host.expect_counts()
+        host.expect(regs.CURSOR, regs.CURSOR.encode(sum=1, **place))
     script.put(regs.CURSOR.address, cursor)
     script.drain()
     host.reset()
