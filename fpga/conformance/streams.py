@@ -124,6 +124,9 @@ async def counters(host: Host) -> None:
         bits, sent = host.times(cycles, least, _MOST_COUNTED).bit_length(), 0
         for count in sorted({(1 << bit) - less for bit in range(1, bits) for less in (0, 1)}):
             host.send(frames[np.arange(sent, count) % 4])
+            # At an even pace, a bit that is wrong in every other cycle could always read right.
+            host.script.drain()
+            host.script.wait(int(host.rng.integers(1, 3)))
             host.expect_counts()
             sent = count
         reached.append(sent)
