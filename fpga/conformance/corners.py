@@ -40,6 +40,15 @@ def blank(model: Model) -> Model:
     return replace(model, x=None, y=None, labels=None, training={}, **formats)
 
 
+def with_thresholds(model: Model, threshold: int) -> Model:
+    """With that threshold for every neuron, if the core stores thresholds."""
+    layers = () if model.thresholds("y") is None else model.layers
+    changes: dict[str, Any] = {
+        f"{layer}_thresholds": np.full(model.size(layer), threshold) for layer in layers
+    }
+    return replace(model, **changes) if changes else model
+
+
 def corner_model(model: Model, corner: str, rng: np.random.Generator) -> Model:
     """A model for the same core whose stores hold ``zero``, ``largest`` or ``random`` values."""
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from assocore.fpga.conformance.host import ACCESS_CYCLES, Frames, Host
-from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, RANDOM, Polling
+from assocore.fpga.conformance.races import await_busy
+from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, RANDOM, Polling, holding
 from assocore.fpga.tile_writes import cursor_at
 from assocore.spec import registers as regs
 from assocore.spec.checksum import SUM_CYCLES, checksum, summed_words
@@ -23,10 +24,9 @@ async def unfinished_load(host: Host) -> None:
     """The model is in with the last word of whichever store comes last, and not a word sooner."""
     script, stores = host.script, list(host.config.stores)
     for turn in range(host.times(host.config.model_words * ACCESS_CYCLES, 1, 2 * len(stores))):
-        host.pace(RANDOM if turn else BACK_TO_BACK)
         first = turn % len(stores)
-        host.write(regs.CURSOR, unload=1)
-        host.has_model = False
+        await _unload(host, in_recall=turn != 1)
+        host.pace(RANDOM if turn else BACK_TO_BACK)
         host.expect(regs.CURSOR, 0)
         for store in stores[first:] + stores[:first]:
             words = host.tile_words(store, np.arange(host.config.stores[store].tiles)).ravel()
@@ -40,6 +40,24 @@ async def unfinished_load(host: Host) -> None:
         host.has_model = True
         await host.recall(host.request(1))
         host.expect_counts()
+
+
+async def _unload(host: Host, in_recall: bool) -> None:
+    """A recall that is running ends on the old model, even if its result is taken only later."""
+    script = host.script
+    await host.driver.prepare(request := host.request(1, "x", 2))
+    host.pace(BACK_TO_BACK)
+    with script.overlapping():
+        if in_recall:
+            host.send(host.frames(request))
+            await_busy(host, Polling.STOP)
+        script.pace(holding("results"))
+        host.write(regs.CURSOR, unload=1)
+        script.drain(streams=False)
+        script.wait(ACCESS_CYCLES)
+        script.pace(BACK_TO_BACK)
+    host.has_model = False
+    host.expect_counts()
 
 
 def _refuses_probes(host: Host) -> None:

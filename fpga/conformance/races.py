@@ -24,7 +24,7 @@ async def busy(host: Host) -> None:
     await host.driver.prepare(request := host.request(1))
     with host.script.overlapping():
         host.send(host.frames(request)[[0] * _polled_recalls(host)])
-        _await_busy(host, Polling.FAIL)
+        await_busy(host, Polling.FAIL)
     host.expect_counts()
 
 
@@ -38,13 +38,13 @@ async def accesses_before_probes(host: Host) -> None:
         host.seek(Store.WEIGHTS, 0)
         with script.overlapping():
             host.send(frames)
-            _await_busy(host, Polling.FAIL)
+            await_busy(host, Polling.FAIL)
             if writing:
                 host.seek(Store.WEIGHTS, 0)
             else:
                 script.get(regs.DATA.address, host.tile_words(Store.WEIGHTS, [0])[:, 0])
             script.drain(streams=False)
-            _await_busy(host, Polling.FAIL)
+            await_busy(host, Polling.FAIL)
     host.expect_counts()
 
 
@@ -61,7 +61,7 @@ async def accesses_during_recalls(host: Host) -> None:
         host.seek(Store.WEIGHTS, 0)
         with script.overlapping():
             host.send(host.frames(request))
-            _await_busy(host, Polling.STOP)
+            await_busy(host, Polling.STOP)
             if register == regs.CONTROL:
                 host.write(regs.CONTROL, max_half_steps=1, from_y=1)
             else:
@@ -170,5 +170,5 @@ async def resets_in_transfers(host: Host) -> None:
         host.expect_counts()
 
 
-def _await_busy(host: Host, idle: Polling) -> None:
+def await_busy(host: Host, idle: Polling) -> None:
     host.script.poll(regs.STATUS.address, 1, idle, ALL_BITS ^ regs.STATUS.mask)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from assocore.fpga.conformance.balance import balanced, edge_sums
-from assocore.fpga.conformance.corners import corner_model
+from assocore.fpga.conformance.chains import long_recalls
+from assocore.fpga.conformance.corners import corner_model, with_thresholds
 from assocore.fpga.conformance.edges import (
     Trial,
     compare_all,
@@ -25,7 +26,6 @@ from assocore.fpga.conformance.shifts import (
 )
 from assocore.fpga.conformance.stores import read_back
 from assocore.golden.probes import random_states
-from assocore.golden.recall import recall
 from assocore.quant import Codes, Format
 from assocore.quant.tiles import TILE
 from assocore.spec.model import BamModel, HopfieldModel, threshold_limit
@@ -35,8 +35,6 @@ from assocore.spec.states import States, other_layer
 RecurrentModel = BamModel | HopfieldModel
 # Small cores get further rounds of random weights, until each adder has met about this many sums.
 _SUMS, _MOST_ROUNDS = 400, 24
-# The random probes among which a long recall is sought.
-_TRIED_PROBES = 64
 
 
 async def check_edges(host: Host, model: RecurrentModel) -> None:
@@ -59,9 +57,7 @@ def ties(host: Host, model: RecurrentModel) -> Iterator[Trial]:
     yield from _lone_changes(model, host.times(2 * host.recall_cycles(3), 1, max(model.n, model.p)))
     if len(model.starts) > 1:
         limit = host.times(host.recall_cycles(), 3, model.n + model.p)
-        yield (
-            _long_chain(model, limit) if model.format.has_zero else _slowest(model, limit, host.rng)
-        )
+        yield from long_recalls(model, limit)
 
 
 def _edges(model: RecurrentModel, places: int, rng: np.random.Generator) -> Iterator[Trial]:
@@ -126,12 +122,11 @@ def _powers_of_two(model: RecurrentModel, rng: np.random.Generator) -> Iterator[
                 "shifts": _oriented(shifts, summed),
             }
             if model.y_thresholds is not None:
-                changes |= _no_thresholds(model)
                 missing = wanted - (fmt.units(codes, shifts) * factors).sum(axis=1)
                 limit = threshold_limit(columns, fmt)
                 changes[f"{target}_thresholds"] = missing.clip(-limit, limit)
             probes = -np.ones((1, model.size(start)), np.int8)
-            yield replace(model, **changes), Request(probes, start, 1 + two_way)
+            yield replace(with_thresholds(model, 0), **changes), Request(probes, start, 1 + two_way)
 
 
 def _pair_off(codes: Codes, fmt: Format, half: int) -> None:
@@ -158,32 +153,7 @@ def _lone_changes(model: RecurrentModel, count: int) -> Iterator[Trial]:
         size = model.size(start)
         probes = np.ones((min(count, size), size), np.int8)
         np.fill_diagonal(probes[:, ::-1], -1)
-        yield replace(model, codes=codes, **_no_thresholds(model)), Request(probes, start, 4)
-
-
-def _long_chain(model: RecurrentModel, limit: int) -> Trial:
-    """A BAM always settles. This one passes a -1 along a chain, by one neuron in each half-step.
-
-    A neuron follows the one before it: by a threshold that breaks the tie, or by a heavier weight.
-    """
-    biased = model.y_thresholds is not None
-    links = np.arange(min(2 * model.n - 1, 2 * model.p))
-    codes, changes = np.zeros_like(model.codes), _no_thresholds(model)
-    codes[links // 2, (links + 1) // 2] = (
-        1 if biased else (model.format.largest_code - links).clip(0)
-    )
-    chain = replace(model, codes=codes, **{name: zeros - 1 for name, zeros in changes.items()})
-    probe = np.ones((1, model.n), np.int8)
-    probe[0, 0] = -1
-    return chain, Request(probe, "x", limit)
-
-
-def _slowest(model: RecurrentModel, limit: int, rng: np.random.Generator) -> Trial:
-    """No chain can be made of signs alone, but among random ones some probe is slow to settle."""
-    model = replace(model, codes=corner_model(model, "random", rng).codes, **_no_thresholds(model))
-    probes = random_states(_TRIED_PROBES, model.n, rng)
-    slowest = recall(model, probes, max_half_steps=limit).half_steps.argmax()
-    return model, Request(probes[[slowest]], "x", limit)
+        yield with_thresholds(replace(model, codes=codes), 0), Request(probes, start, 4)
 
 
 def _both_sides(
@@ -217,8 +187,3 @@ def _oriented(matrix: Any, start: str) -> Any:
 def _rounds(host: Host, recalls: int, neurons: int) -> int:
     wanted = min(_SUMS * host.config.outs // (4 * neurons), _MOST_ROUNDS)
     return host.times(2 * load_cycles(host) + recalls * host.recall_cycles(), 0, wanted)
-
-
-def _no_thresholds(model: RecurrentModel) -> dict[str, Any]:
-    layers = () if model.y_thresholds is None else model.layers
-    return {f"{layer}_thresholds": np.zeros(model.size(layer), np.int64) for layer in layers}

@@ -124,6 +124,15 @@ FAULTS = {
         {},
         "cycle count of a result is less",
     ),
+    "a load that begins in a recall leaves the model in": (
+        "wire lost = s_axi_awaddr == 7'h24 && core.core.framing.supervision__busy;",
+        {"s_axi_wdata": "s_axi_wdata & ~(lost << 27)"},
+        "an unfinished load",
+    ),
+    "a load that begins in a recall spoils its result": (
+        *status_as("o | core.core.framing.supervision__no_model << 19 & {32{|o[15:0]}}"),
+        "an unfinished load",
+    ),
     "a weight's lowest bit is lost": (
         WRITING,
         {"s_axi_wdata": "s_axi_wdata & ~(to_data << 4)"},
@@ -312,6 +321,16 @@ def test_a_core_in_which_probes_keep_a_write_waiting_fails(tmp_path):
     )
     report = cosim(model, on="verilator", rtl=Rtl((tmp_path / "mem.v",), "mem"), failures=None)
     assert report.failure()[0].startswith("accesses before later probes")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fmt", ["binary", "ternary", "e2m1"])
+def test_a_fault_that_needs_a_long_recall_is_found_without_thresholds(fmt, tmp_path):
+    model = bam(35, 18, fmt)
+    bundle = export(model, tmp_path / "bundle")
+    report = check(bundle, tmp_path, *status_as("o & ~32'd16"), on="verilator", model=model)
+    assert not report.passed
+    assert "half_steps" in report.failure()[0]
 
 
 def test_a_core_that_release_0_1_exported_passes(tmp_path):

@@ -1,0 +1,69 @@
+"""The longest recall that can be arranged in a BAM, which always settles.
+
+A chain passes a -1 from x[0] to y[0], x[1], y[1] and so on, by one neuron in each half-step.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from assocore.fpga.conformance.corners import with_thresholds
+from assocore.fpga.conformance.edges import Trial
+from assocore.golden.recall import recall
+from assocore.quant import Codes
+from assocore.spec.base_model import Integers
+from assocore.spec.model import Model
+from assocore.spec.recalls import Request
+
+
+def long_recalls(model: Model, limit: int) -> Iterator[Trial]:
+    """Recalls of up to ``limit`` half-steps. Any tile shifts of the model must be equal.
+
+    The longest chain is also cut off where the count's highest bit comes on, and just before.
+    """
+    n, p, fmt = model.n, model.p, model.format
+    chains = [with_thresholds(replace(model, codes=_sparse_codes(model)), -1)]
+    # The spare neurons need about two weights among themselves for each link that they bias.
+    lengths = [k for k in range(1, min(n, p, limit // 2 + 2)) if (n - k) * (p - k) >= 2 * k]
+    for links in lengths[-2:]:
+        codes = fmt.element.encode(_signs(n, p, links) * fmt.unit)
+        chains.append(with_thresholds(replace(model, codes=codes), 0))
+    probe = np.ones((1, n), np.int8)
+    probe[0, 0] = -1
+    steps = [recall(chain, probe, max_half_steps=limit).half_steps[0] for chain in chains]
+    highest = 1 << int(max(steps)).bit_length() - 1
+    for cut in sorted({highest - 1, highest, limit} - {0, 1, 2}):
+        yield chains[np.argmax(steps)], Request(probe, "x", cut)
+
+
+def _sparse_codes(model: Model) -> Codes:
+    """A neuron follows the one before it by a threshold that breaks the tie, or a heavier weight.
+
+    This is quick to load. But it needs zeros, and without thresholds it runs out of codes.
+    """
+    links = np.arange(min(2 * model.n - 1, 2 * model.p))
+    falling = (model.format.largest_code - links).clip(0)
+    codes = np.zeros_like(model.codes)
+    codes[links // 2, (links + 1) // 2] = falling if model.thresholds("y") is None else 1
+    return codes
+
+
+def _signs(n: int, p: int, links: int) -> Integers:
+    """Weights of +1 and -1 alone, for a chain of that many neurons in each layer.
+
+    Those between distant neurons alternate, and so cancel. The spare neurons hold each other at +1,
+    and take turns to bias a neuron so that its sum is 0 or 1 until the one before it changes.
+    """
+    ahead = np.arange(links) - np.arange(links)[:, None]
+    distance = np.maximum(-ahead, ahead - 1)
+    signs = np.ones((p, n), np.int64)
+    signs[:links, :links] = chain = np.where((distance > 0) & (distance % 2 == 0), -1, 1)
+    y_sums = np.where(ahead < 0, -chain, chain).sum(axis=1)
+    x_sums = np.where(ahead > 1, -chain, chain).sum(axis=0)
+    for rows, sums in ((signs, y_sums), (signs.T, x_sums)):
+        spare = rows.shape[1] - links
+        negative = (sums[:, None] + spare) // 2
+        turn = (np.arange(spare) - negative.cumsum(axis=0) + negative) % spare
+        rows[:links, links:] = np.where(turn < negative, -1, 1)
+    return signs
