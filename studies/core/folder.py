@@ -1,7 +1,8 @@
 """A study's folder: the settings that it belongs to, and results that change all together.
 
 The journal holds a digest of each result, so that an edited one is not replaced. A result that a
-new run does not give is removed if it is unedited.
+new run does not give is removed if it is unedited. One that came without a digest is adopted, and
+since it may have been edited, a copy is kept when it is replaced or removed.
 """
 
 import json
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 SETTINGS, RESULTS = "settings.json", "results.csv"
-_WRITTEN = "written"
+_WRITTEN, _ADOPTED = "written", "adopted"
 _FORCE = "choose another folder, or replace them with --force"
 # Names the revision of the rule that trained the results. The keys of pieces keep those apart.
 REVISION = "rule_revision"
@@ -66,6 +67,7 @@ class StudyFolder:
         self.repeats = False
         self._staged: dict[str, bytes] = {}
         self._written: set[tuple[str, str]] = set()
+        self._adopted: set[tuple[str, str]] = set()
         self.settings = json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}))
         for name in (SETTINGS, PIECES, *writing.outputs):
             check_not_input(path / name, writing.inputs)
@@ -98,7 +100,10 @@ class StudyFolder:
         # Noted first, so that both the old files and the new ones are ours whatever happens next.
         self._note({name: digest([content]) for name, content in self._staged.items()})
         files = {self.path / name: content for name, content in self._staged.items()}
-        write_together({**files, self.path / SETTINGS: self._settings_text()}, stale)
+        copies = self._copies_of_adopted([*files, *stale])
+        write_together({**copies, **files, self.path / SETTINGS: self._settings_text()}, stale)
+        if copies:
+            log.info("Earlier results that may have been edited are kept as %s/*.bak", self.path)
         self._staged = {}
 
     def close(self) -> None:
@@ -108,10 +113,12 @@ class StudyFolder:
         recorded = self._recorded_settings()
         self._written = set(self.journal.notes(_WRITTEN))
         if not self._written:
+            self.journal.note(_ADOPTED, likely_results(self.path) if recorded else {})
             # The nameless note keeps later runs from adopting anything.
-            self._note({"": "", **(likely_results(self.path) if recorded else {})})
+            self._note({"": ""})
+        self._adopted = set(self.journal.notes(_ADOPTED))
         self._check(self._writing.outputs)
-        has_results = any((self.path / name).is_file() for name, _ in self._written)
+        has_results = any((self.path / name).is_file() for name, _ in self._written | self._adopted)
         if self.journal.begun or has_results:
             self._continue_from(recorded, has_results)
         # Otherwise it describes the earlier results for as long as they are there.
@@ -145,7 +152,19 @@ class StudyFolder:
     def _is_ours(self, name: str) -> bool:
         path = self.path / name
         with reporting("read", path):
-            return path.is_file() and (name, digest([path.read_bytes()])) in self._written
+            ours = self._written | self._adopted
+            return path.is_file() and (name, digest([path.read_bytes()])) in ours
+
+    def _copies_of_adopted(self, paths: Collection[Path]) -> dict[Path, bytes]:
+        """A copy's name has its digest, so that it replaces no other copy."""
+        copies = {}
+        for name, known in self._adopted - self._written:
+            if (path := self.path / name) in paths and path.is_file():
+                with reporting("read", path):
+                    content = path.read_bytes()
+                if digest([content]) == known:
+                    copies[self.path / f"{name}.{known[:8]}.bak"] = content
+        return copies
 
     def _check(self, names: Iterable[str]) -> None:
         ours = FileType("as this study wrote it", lambda path: self._is_ours(path.name))

@@ -135,6 +135,34 @@ def test_an_edited_result_is_kept_until_it_is_forced(tmp_path):
     assert "My conclusions" not in (tmp_path / "report.md").read_text()
 
 
+@pytest.mark.parametrize("stopped", [False, True])
+def test_an_edited_result_of_a_folder_without_digests_is_set_aside(stopped, tmp_path):
+    notes = [b"My conclusions\n", b"Second thoughts\n"]
+    a_campaign(tmp_path, 0)
+    for note in notes:
+        (tmp_path / "pieces.sqlite").unlink()
+        with (tmp_path / "report.md").open("ab") as report:
+            report.write(note)
+        if stopped:
+            with pytest.raises(KeyboardInterrupt):
+                a_campaign(tmp_path, 0, progress=stop_at("Injecting"))
+        a_campaign(tmp_path, 0)
+    kept = {name: content for name, content in results(tmp_path).items() if name.endswith(".bak")}
+    assert sorted(content.splitlines(True)[-1] for content in kept.values()) == notes
+    # What these runs wrote is known by its digest, and needs no copy.
+    a_campaign(tmp_path, 1)
+    assert {path.name for path in tmp_path.glob("*.bak")} == kept.keys()
+
+
+def test_an_outdated_result_of_a_folder_without_digests_is_set_aside(tmp_path):
+    a_sweep(tmp_path, 0)
+    plot = (tmp_path / "results.png").read_bytes()
+    (tmp_path / "capacity.png").write_bytes(plot)
+    (tmp_path / "pieces.sqlite").unlink()
+    a_sweep(tmp_path, 0)
+    assert [path.read_bytes() for path in tmp_path.glob("capacity.png.*.bak")] == [plot]
+
+
 def test_a_file_that_comes_during_the_run_is_kept(tmp_path):
     with pytest.raises(AssocoreError, match=r"results\.png"):
         a_sweep(tmp_path, 0, progress=lambda *_: (tmp_path / "results.png").write_text("mine"))

@@ -135,7 +135,8 @@ def test_a_search_of_release_0_1_resumes_or_grows(tmp_path, work, sets):
     assert tables(folder) == tables(tmp_path / "fresh")
     # The capacities of an earlier run must not pass for this one's.
     sweep(grid, folder, jobs=1)
-    assert not list(folder.glob("capacity.*"))
+    # Release 0.1's table is set aside if it changed; the one that this release wrote is removed.
+    assert [path.suffix for path in folder.glob("capacity.*")] == [".bak"] * (sets != 20)
 
 
 KEPT_MARGIN = Grid(
