@@ -24,9 +24,10 @@ def long_recalls(model: Model, limit: int) -> Iterator[Trial]:
     """
     n, p, fmt = model.n, model.p, model.format
     chains = [with_thresholds(replace(model, codes=_sparse_codes(model)), -1)]
-    # The spare neurons need about two weights among themselves for each link that they bias.
-    lengths = [k for k in range(1, min(n, p, limit // 2 + 2)) if (n - k) * (p - k) >= 2 * k]
-    for links in lengths[-2:]:
+    # The spare neurons need a few weights among themselves for each link that they bias.
+    lengths = np.arange(min(n, p, limit // 2 + 2))
+    spare = (n - lengths) * (p - lengths)
+    for links in sorted({lengths[spare >= each * lengths][-1] for each in (2, 3, 4)}):
         codes = fmt.element.encode(_signs(n, p, links) * fmt.unit)
         chains.append(with_thresholds(replace(model, codes=codes), 0))
     probe = np.ones((1, n), np.int8)
