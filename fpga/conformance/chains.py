@@ -23,19 +23,24 @@ def long_recalls(model: Model, limit: int) -> Iterator[Trial]:
     The longest chain is also cut off where the count's highest bit comes on, and just before.
     """
     n, p, fmt = model.n, model.p, model.format
-    chains = [with_thresholds(replace(model, codes=_sparse_codes(model)), -1)]
-    # The spare neurons need a few weights among themselves for each link that they bias.
-    lengths = np.arange(min(n, p, limit // 2 + 2))
-    spare = (n - lengths) * (p - lengths)
-    for links in sorted({lengths[spare >= each * lengths][-1] for each in (2, 3, 4)}):
-        codes = fmt.element.encode(_signs(n, p, links) * fmt.unit)
-        chains.append(with_thresholds(replace(model, codes=codes), 0))
     probe = np.ones((1, n), np.int8)
     probe[0, 0] = -1
-    steps = [recall(chain, probe, max_half_steps=limit).half_steps[0] for chain in chains]
-    highest = 1 << int(max(steps)).bit_length() - 1
+
+    def half_steps(chain: Model) -> int:
+        return int(recall(chain, probe, max_half_steps=limit).half_steps[0])
+
+    best = with_thresholds(replace(model, codes=_sparse_codes(model)), -1)
+    steps = half_steps(best)
+    # A chain of signs breaks if it leaves too few neurons spare, so shorter ones are tried in turn.
+    for links in reversed(range(1, min(n, p, limit // 2 + 2))):
+        if steps < min(2 * links, limit) and (n - links) * (p - links) >= 2 * links:
+            codes = fmt.element.encode(_signs(n, p, links) * fmt.unit)
+            chain = with_thresholds(replace(model, codes=codes), 0)
+            if (reached := half_steps(chain)) > steps:
+                best, steps = chain, reached
+    highest = 1 << steps.bit_length() - 1
     for cut in sorted({highest - 1, highest, limit} - {0, 1, 2}):
-        yield chains[np.argmax(steps)], Request(probe, "x", cut)
+        yield best, Request(probe, "x", cut)
 
 
 def _sparse_codes(model: Model) -> Codes:
