@@ -12,11 +12,14 @@ from assocore.base.workers import Workers, job_count
 from assocore.sim.job import Job, Outcome
 from assocore.sim.target import Target
 
+# A core with more words in its stores is large, in any simulator.
+_MOST_WORDS = 3_000
+
 
 def run_conformance(target: Target, job: Job) -> tuple[Job, Outcome]:
     """The outcome of the whole test, with the job that would show its failure again."""
     assert job.effort is not None
-    if job.preloaded or target.config.model_words <= job.effort:
+    if job.preloaded or target.config.model_words <= min(job.effort, _MOST_WORDS):
         return job, target.run(job)
     halves = replace(job, writes=False), replace(job, writes=True, scenarios=job.scenarios[:1])
     outcomes = {}
