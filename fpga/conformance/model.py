@@ -1,5 +1,7 @@
 """Checks that a core knows its model: whether it has one, and its checksum."""
 
+from itertools import product
+
 import numpy as np
 
 from assocore.fpga.conformance.host import ACCESS_CYCLES, Frames, Host
@@ -89,11 +91,7 @@ async def model_checksum(host: Host) -> None:
         host.expect(regs.STATUS, regs.STATUS.encode(summed=1))
         script.put(data, host.junk(1), error=True)
         script.get(data, [total, total])
-    for delay in range(SUM_CYCLES):
-        script.put(regs.CURSOR.address, cursor)
-        script.drain()
-        script.wait(delay)
-        host.expect_tile(Store.WEIGHTS, 0)
+    _seeks_in_sums(host, cursor)
     # A sum that is sent from a tile to a place that has none stays there.
     beyond = host.config.stores[Store.WEIGHTS].tiles_down
     for place in ({"store": Store.NEURONS}, {"store": Store.WEIGHTS, "tile_row": beyond}):
@@ -106,6 +104,26 @@ async def model_checksum(host: Host) -> None:
     host.reset()
     script.get(data, host.tile_words(Store.WEIGHTS, [0]))
     host.expect_counts()
+
+
+def _seeks_in_sums(host: Host, cursor: int) -> None:
+    """A seek comes in each cycle of a word's read, and must keep all its bits while it waits.
+
+    A sum that reads on moves the cursor, which may show only in the second tile.
+    """
+    script, tiles = host.script, np.arange(2) % host.config.stores[Store.WEIGHTS].tiles
+    host.pace(BACK_TO_BACK)
+    for delay, to_tile in product(range(SUM_CYCLES), (True, False)):
+        script.put(regs.CURSOR.address, cursor)
+        script.drain()
+        script.wait(delay)
+        if to_tile:
+            host.seek(Store.WEIGHTS, 0)
+            script.get(regs.DATA.address, host.tile_words(Store.WEIGHTS, tiles))
+        else:
+            script.put(regs.CURSOR.address, place := host.junk_place())
+            host.expect(regs.CURSOR, place)
+    host.pace(RANDOM)
 
 
 def summed_stretch(host: Host) -> tuple[int, int, int]:

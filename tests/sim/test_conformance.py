@@ -333,6 +333,35 @@ def test_a_fault_that_needs_a_long_recall_is_found_without_thresholds(fmt, tmp_p
     assert "half_steps" in report.failure()[0]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("model", [bam(35, 19), hopfield(35)], ids=["bam", "hopfield"])
+def test_a_core_that_waits_for_its_padding_to_settle_fails(model, tmp_path):
+    bundle = export(model, tmp_path / "bundle", lanes=32)
+    body = "initial force core.core.engine.target_present[3] = 1;"
+    report = check(bundle, tmp_path, body, model=model)
+    assert not report.passed
+    assert report.failure()[0].startswith("junk in the padding")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("= ~ access__write;", "= 1;"),
+        ("w_data <= access__w_data__next", "w_data <= SPOILT ^ access__w_data__next"),
+    ],
+    ids=["the sum reads on", "a write that waits is spoilt"],
+)
+def test_a_core_that_mishandles_a_seek_in_a_sum_fails(old, new, tmp_path):
+    spoilt = "(access__write && !access__done && access__w_data[11] && access__word == 9) << 12"
+    model = bam(35, 18, "binary")
+    edit(export(model, tmp_path) / "mem.v", old, new.replace("SPOILT", spoilt))
+    rtl = Rtl((tmp_path / "mem.v",), "mem")
+    report = cosim(model, on="icarus", rtl=rtl, count=2, failures=None)
+    assert not report.passed
+    assert report.failure()[0].startswith("the checksum")
+
+
 def test_a_core_that_release_0_1_exported_passes(tmp_path):
     data = ROOT / "tests/data"
     (tmp_path / "kept.v").write_bytes(gzip.decompress((data / "hopfield-core.v.gz").read_bytes()))
