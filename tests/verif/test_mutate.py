@@ -66,3 +66,18 @@ def test_random_faults_are_caught_and_the_judges_of_survivors_can_say_no(tmp_pat
 @pytest.mark.slow
 def test_a_whole_list_of_faults_can_be_planted_in_a_ram_with_several_write_ports(tmp_path):
     assert len(random_faults.plant("product", 300, 0, tmp_path)) == 300
+
+
+@pytest.mark.slow
+def test_a_fault_on_a_pin_that_a_ram_lacks_is_left_out(tmp_path, monkeypatch):
+    yosys = random_faults._yosys
+
+    def with_such_a_fault_first(script, folder):
+        yosys(script, folder)
+        _, *others = (folder / "listed.ys").read_text().splitlines(keepends=True)
+        pin = "-cell core.engine.weights.bank1.ram.words -port RD_EN -portbit 0"
+        first = f"mutate -ctrl fault 16 1 -mode inv -module mem {pin}\n"
+        (folder / "listed.ys").write_text("".join([first, *others]))
+
+    monkeypatch.setattr(random_faults, "_yosys", with_such_a_fault_first)
+    assert [fault.number for fault in random_faults.plant("binary", 3, 0, tmp_path)] == [2, 3]
