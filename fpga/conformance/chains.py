@@ -1,6 +1,7 @@
-"""The longest recall that can be arranged in a BAM, which always settles.
+"""The longest recalls that can be arranged.
 
-A chain passes a -1 from x[0] to y[0], x[1], y[1] and so on, by one neuron in each half-step.
+A BAM always settles. Its chain passes a -1 from x[0] to y[0], x[1], y[1] and so on, by one neuron
+in each half-step. A single layer with lopsided weights need never settle.
 """
 
 from collections.abc import Iterator
@@ -17,8 +18,23 @@ from assocore.spec.model import Model
 from assocore.spec.recalls import Request
 
 
+def endless_recall(model: Model, limit: int) -> Trial:
+    """One half of a single layer follows the other, which opposes it, in a cycle of four steps.
+
+    It is cut off at the highest count within ``limit`` that has all its bits set.
+    """
+    half, turns = model.n // 2, 1 - np.arange(model.n) % 2 * 2
+    # Within a half, the signs alternate and so cancel.
+    signs = -np.outer(turns, turns)
+    signs[:half, half:], signs[half:, :half] = 1, -1
+    codes = model.format.element.encode(signs * model.format.unit)
+    probe = np.ones((1, model.n), np.int8)
+    cut = (1 << (limit + 1).bit_length() - 1) - 1
+    return with_thresholds(replace(model, codes=codes), 0), Request(probe, "x", cut)
+
+
 def long_recalls(model: Model, limit: int) -> Iterator[Trial]:
-    """Recalls of up to ``limit`` half-steps. Any tile shifts of the model must be equal.
+    """A BAM's recalls of up to ``limit`` half-steps. Any tile shifts of the model must be equal.
 
     The longest chain is also cut off where the count's highest bit comes on, and just before.
     """

@@ -34,13 +34,18 @@ def complementary(fmt: Format, shape: tuple[int, ...], rng: np.random.Generator)
 
 
 def extreme_rows(fmt: Format, inputs: Any, rng: np.random.Generator) -> list[Codes]:
-    """Rows of zeros and the largest codes; and rows whose terms climb, and then fall again."""
+    """Rows of zeros and the largest codes; rows whose terms climb, and then fall again; and rows
+    whose terms cancel in pairs, so that a carry runs the whole length of each first adder.
+    """
     shape, top = (_EXTREME_ROWS, len(inputs)), fmt.largest_code
     ends = fmt.with_sign(rng.integers(2, size=shape) * top, rng.integers(2, size=shape))
     falling = (np.arange(len(inputs)) >= len(inputs) // 2) ^ (inputs < 0)
     negative = falling ^ rng.integers(2, size=(_EXTREME_ROWS, 1)).astype(np.bool_)
     climbing = fmt.with_sign(top - rng.integers(1 + (top > 1), size=shape), negative)
-    return [ends.astype(fmt.dtype), climbing.astype(fmt.dtype)]
+    row, column = np.indices(shape)
+    sizes = rng.integers(min(top, 1), top + 1, size=shape)[row, column // 2]
+    cancelling = fmt.with_sign(sizes, (row // TILE + column + (inputs < 0)) % 2)
+    return [rows.astype(fmt.dtype) for rows in (ends, climbing, cancelling)]
 
 
 def load_cycles(host: Host) -> int:

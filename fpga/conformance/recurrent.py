@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from assocore.fpga.conformance.balance import balanced, edge_sums
-from assocore.fpga.conformance.chains import long_recalls
+from assocore.fpga.conformance.chains import endless_recall, long_recalls
 from assocore.fpga.conformance.corners import corner_model, with_thresholds
 from assocore.fpga.conformance.edges import (
     Trial,
@@ -35,6 +35,8 @@ from assocore.spec.states import States, other_layer
 RecurrentModel = BamModel | HopfieldModel
 # Small cores get further rounds of random weights, until each adder has met about this many sums.
 _SUMS, _MOST_ROUNDS = 400, 24
+# Enough to carry into the second byte of the count.
+_ENDLESS_STEPS = 511
 
 
 async def check_edges(host: Host, model: RecurrentModel) -> None:
@@ -58,6 +60,8 @@ def ties(host: Host, model: RecurrentModel) -> Iterator[Trial]:
     if len(model.starts) > 1:
         limit = host.times(host.recall_cycles(), 3, model.n + model.p)
         yield from long_recalls(model, limit)
+    else:
+        yield endless_recall(model, host.times(host.recall_cycles(), 3, _ENDLESS_STEPS))
 
 
 def _edges(model: RecurrentModel, places: int, rng: np.random.Generator) -> Iterator[Trial]:

@@ -4,12 +4,14 @@ import gzip
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from bundles import bam, edit, export, hopfield, ports, product, wrap
 from support import ROOT
 
 from assocore.fpga.conformance.checks import EFFORT, checks_for
 from assocore.sim import transcript
+from assocore.sim.cases import Case
 from assocore.sim.cosim import cosim
 from assocore.sim.junit import write_junit
 from assocore.sim.rtl import Rtl
@@ -331,6 +333,24 @@ def test_a_fault_that_needs_a_long_recall_is_found_without_thresholds(fmt, tmp_p
     report = check(bundle, tmp_path, *status_as("o & ~32'd16"), on="verilator", model=model)
     assert not report.passed
     assert "half_steps" in report.failure()[0]
+
+
+@pytest.mark.slow
+def test_a_fault_that_needs_a_long_recall_is_found_in_a_single_layer(tmp_path):
+    model = hopfield(9)
+    bundle = export(model, tmp_path / "bundle")
+    report = check(bundle, tmp_path, *status_as("o & ~32'd256"), on="verilator", model=model)
+    assert not report.passed
+    assert "half_steps" in report.failure()[0]
+
+
+@pytest.mark.slow
+def test_a_fault_that_needs_two_phase_terms_to_cancel_is_found(tmp_path):
+    model = Case("e2m2", 18, 11, 32, kind="product", hidden=6).model(np.random.default_rng(2))
+    cancel = "term0_5 != 9'h100 && carry0_4 && 9'(term0_4 + term0_5) == 9'h1ff"
+    edit(export(model, tmp_path) / "mem.v", "+ carry0_4;", f"+ carry0_4 + (({cancel}) << 10);")
+    report = cosim(model, on="verilator", rtl=Rtl((tmp_path / "mem.v",), "mem"), failures=None)
+    assert report.failure()[0].startswith("sums on the edge of zero")
 
 
 @pytest.mark.slow
