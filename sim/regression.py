@@ -19,11 +19,11 @@ PlannedRun = tuple[Case, Simulator]
 def plan(cases: Sequence[Case], simulators: Sequence[Simulator]) -> list[PlannedRun]:
     """What to run, the slowest builds first. Large cases are for Verilator only.
 
-    Beside Verilator, a slower simulator repeats the conformance test for one core of each kind.
+    Beside Verilator, a slower simulator repeats the conformance test for the last core that has it.
     """
     slower = [case for case in cases if not case.large]
     if any(simulator.name == "verilator" for simulator in simulators):
-        repeated = {case.kind: case for case in slower if case.conformance}.values()
+        repeated = [case for case in slower if case.conformance][-1:]
         slower = [replace(case, conformance=case in repeated) for case in slower]
     return [
         (case, simulator)

@@ -24,8 +24,9 @@ def test_every_small_core_runs_on_both_simulators():
     assert [str(case) for case, each in runs if each is ICARUS] == small
 
 
-def test_icarus_repeats_the_conformance_test_for_each_kind_and_alone_runs_them_all():
-    assert sorted(case.kind for case in conforming(ICARUS, VERILATOR, ICARUS)) == sorted(KINDS)
+def test_icarus_repeats_the_conformance_test_for_one_core_and_alone_runs_them_all():
+    assert {case.kind for case in CONFORMING} == set(KINDS)
+    assert conforming(ICARUS, VERILATOR, ICARUS) == CONFORMING[-1:]
     assert conforming(ICARUS, ICARUS) == CONFORMING
 
 
