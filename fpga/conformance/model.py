@@ -91,6 +91,7 @@ async def model_checksum(host: Host) -> None:
         host.expect(regs.STATUS, regs.STATUS.encode(summed=1))
         script.put(data, host.junk(1), error=True)
         script.get(data, [total, total])
+    _other_sums(host, count)
     _seeks_in_sums(host, cursor)
     # A sum that is sent from a tile to a place that has none stays there.
     beyond = host.config.stores[Store.WEIGHTS].tiles_down
@@ -126,18 +127,35 @@ def _seeks_in_sums(host: Host, cursor: int) -> None:
     host.pace(RANDOM)
 
 
+def _other_sums(host: Host, count: int) -> None:
+    """Where no stored word has some bit of DATA, only a choice of checksums can try that bit."""
+    if np.bitwise_or.reduce(summed_words(host.trained)) == ALL_BITS:
+        return
+    words, stretches = summed_words(host.model), _stretches(host, count)
+    for cursor, length in host.rng.permutation(stretches)[: host.times(count * 4, 1, 12)].tolist():
+        host.script.put(regs.CURSOR.address, cursor)
+        await_sum(host)
+        host.script.get(regs.DATA.address, [checksum(words[-length:])] * 4)
+
+
 def summed_stretch(host: Host) -> tuple[int, int, int]:
     """The CURSOR of the longest sum that the effort allows, its words, and its checksum."""
     words = summed_words(host.model)
-    most, count = host.times(SUM_CYCLES // 2, 2 * LONG_SUM, len(words)), 0
-    for layout in sorted(host.config.stores.values(), key=lambda each: -each.store.number):
-        if (tiles := min((most - count) // layout.tile_words, layout.tiles)) > 0:
-            cursor = cursor_at(layout, layout.tiles - tiles) | regs.CURSOR.encode(sum=1)
-            count += tiles * layout.tile_words
-        if tiles < layout.tiles:
-            break
+    cursor, count = _stretches(host, host.times(SUM_CYCLES // 2, 2 * LONG_SUM, len(words)))[-1]
     host.script.be_patient(count * SUM_CYCLES)
     return cursor, count, checksum(words[-count:])
+
+
+def _stretches(host: Host, most: int) -> list[tuple[int, int]]:
+    """The CURSOR and the words of each sum that has at most so many, from the shortest up."""
+    stretches: list[tuple[int, int]] = []
+    count = 0
+    for layout in sorted(host.config.stores.values(), key=lambda each: -each.store.number):
+        for tile in reversed(range(layout.tiles)):
+            if (count := count + layout.tile_words) > most:
+                return stretches
+            stretches.append((cursor_at(layout, tile) | regs.CURSOR.encode(sum=1), count))
+    return stretches
 
 
 def await_sum(host: Host) -> None:

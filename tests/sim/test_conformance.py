@@ -15,6 +15,7 @@ from assocore.sim.cases import Case
 from assocore.sim.cosim import cosim
 from assocore.sim.junit import write_junit
 from assocore.sim.rtl import Rtl
+from assocore.spec.checksum import model_checksum, summed_words
 from assocore.spec.model_file import load_model
 
 MODEL = bam(35, 3, thresholds=True)
@@ -378,6 +379,18 @@ def test_a_core_that_mishandles_a_seek_in_a_sum_fails(old, new, tmp_path):
     edit(export(model, tmp_path) / "mem.v", old, new.replace("SPOILT", spoilt))
     rtl = Rtl((tmp_path / "mem.v",), "mem")
     report = cosim(model, on="icarus", rtl=rtl, count=2, failures=None)
+    assert not report.passed
+    assert report.failure()[0].startswith("the checksum")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("on", ["verilator", "icarus"])
+def test_a_stuck_bit_of_data_that_no_stored_word_has_is_found(on, tmp_path):
+    case = Case("binary", 21, 5, 32, thresholds=True, kind="nearest", keys=14, labelled=True)
+    model = case.model(np.random.default_rng(2))
+    assert max(*summed_words(model), model_checksum(model)) < 1 << 31
+    edit(export(model, tmp_path) / "mem.v", "? loader__r_data :", "? loader__r_data[30:0] :")
+    report = cosim(model, on=on, rtl=Rtl((tmp_path / "mem.v",), "mem"), count=2, failures=None)
     assert not report.passed
     assert report.failure()[0].startswith("the checksum")
 
