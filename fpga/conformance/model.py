@@ -1,9 +1,10 @@
 """Checks that a core knows its model: whether it has one, and its checksum."""
 
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 
+from assocore.fpga.conformance.corners import corner_model
 from assocore.fpga.conformance.host import ACCESS_CYCLES, Frames, Host
 from assocore.fpga.conformance.races import await_busy
 from assocore.fpga.conformance.script import ALL_BITS, BACK_TO_BACK, RANDOM, Polling, holding
@@ -14,6 +15,8 @@ from assocore.spec.faults import Store
 
 # A sum of this many words outlasts a few accesses, on a slow bus too.
 LONG_SUM = 48
+# A bit that a checksum can have is in about half of them, so this many do not miss it.
+_OTHER_MODELS = 32
 
 
 async def empty_core(host: Host) -> None:
@@ -91,7 +94,7 @@ async def model_checksum(host: Host) -> None:
         host.expect(regs.STATUS, regs.STATUS.encode(summed=1))
         script.put(data, host.junk(1), error=True)
         script.get(data, [total, total])
-    _other_sums(host, count)
+    await _other_sums(host)
     _seeks_in_sums(host, cursor)
     # A sum that is sent from a tile to a place that has none stays there.
     beyond = host.config.stores[Store.WEIGHTS].tiles_down
@@ -127,15 +130,28 @@ def _seeks_in_sums(host: Host, cursor: int) -> None:
     host.pace(RANDOM)
 
 
-def _other_sums(host: Host, count: int) -> None:
-    """Where no stored word has some bit of DATA, only a choice of checksums can try that bit."""
-    if np.bitwise_or.reduce(summed_words(host.trained)) == ALL_BITS:
-        return
-    words, stretches = summed_words(host.model), _stretches(host, count)
-    for cursor, length in host.rng.permutation(stretches)[: host.times(count * 4, 1, 12)].tolist():
-        host.script.put(regs.CURSOR.address, cursor)
-        await_sum(host)
-        host.script.get(regs.DATA.address, [checksum(words[-length:])] * 4)
+async def _other_sums(host: Host) -> None:
+    """A bit of DATA that no stored word has can be tried only by a checksum that has it.
+
+    Small stores have few sums of their own, so they get other weights too.
+    """
+    untried = ALL_BITS ^ int(np.bitwise_or.reduce(summed_words(host.trained)))
+    stretches = _stretches(host, 2 * LONG_SUM)
+    others = _OTHER_MODELS if host.writable and host.config.model_words <= 2 * LONG_SUM else 0
+    models = (corner_model(host.model, "random", host.rng) for _ in range(others))
+    for model in chain([host.model], models):
+        if not untried:
+            return
+        words = summed_words(model)
+        for cursor, count in reversed(stretches):
+            if untried & (total := checksum(words[-count:])):
+                untried &= ~total
+                await host.load(model)
+                host.script.put(regs.CURSOR.address, cursor)
+                await_sum(host)
+                host.script.get(regs.DATA.address, [total] * 4)
+    if untried and not others:
+        host.unchecked.append(f"the bits {untried:#010x} of DATA, which no stored word has")
 
 
 def summed_stretch(host: Host) -> tuple[int, int, int]:

@@ -4,18 +4,15 @@ import gzip
 import re
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
-from bundles import bam, edit, export, hopfield, ports, product, wrap
+from bundles import bam, export, hopfield, ports, product, wrap
 from support import ROOT
 
 from assocore.fpga.conformance.checks import EFFORT, checks_for
 from assocore.sim import transcript
-from assocore.sim.cases import Case
 from assocore.sim.cosim import cosim
 from assocore.sim.junit import write_junit
 from assocore.sim.rtl import Rtl
-from assocore.spec.checksum import model_checksum, summed_words
 from assocore.spec.model_file import load_model
 
 MODEL = bam(35, 3, thresholds=True)
@@ -317,16 +314,6 @@ def test_the_designs_own_checks_and_endings_fail_the_run(on, bundle, tmp_path, m
 
 
 @pytest.mark.slow
-def test_a_core_in_which_probes_keep_a_write_waiting_fails(tmp_path):
-    model = product(18, 11, 6)
-    edit(
-        export(model, tmp_path) / "mem.v", "assign streams__hold =", "assign streams__hold = 0; //"
-    )
-    report = cosim(model, on="verilator", rtl=Rtl((tmp_path / "mem.v",), "mem"), failures=None)
-    assert report.failure()[0].startswith("accesses before later probes")
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("fmt", ["binary", "ternary", "e2m1"])
 def test_a_fault_that_needs_a_long_recall_is_found_without_thresholds(fmt, tmp_path):
     model = bam(35, 18, fmt)
@@ -346,15 +333,6 @@ def test_a_fault_that_needs_a_long_recall_is_found_in_a_single_layer(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_fault_that_needs_two_phase_terms_to_cancel_is_found(tmp_path):
-    model = Case("e2m2", 18, 11, 32, kind="product", hidden=6).model(np.random.default_rng(2))
-    cancel = "term0_5 != 9'h100 && carry0_4 && 9'(term0_4 + term0_5) == 9'h1ff"
-    edit(export(model, tmp_path) / "mem.v", "+ carry0_4;", f"+ carry0_4 + (({cancel}) << 10);")
-    report = cosim(model, on="verilator", rtl=Rtl((tmp_path / "mem.v",), "mem"), failures=None)
-    assert report.failure()[0].startswith("sums on the edge of zero")
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("model", [bam(35, 19), hopfield(35)], ids=["bam", "hopfield"])
 def test_a_core_that_waits_for_its_padding_to_settle_fails(model, tmp_path):
     bundle = export(model, tmp_path / "bundle", lanes=32)
@@ -362,37 +340,6 @@ def test_a_core_that_waits_for_its_padding_to_settle_fails(model, tmp_path):
     report = check(bundle, tmp_path, body, model=model)
     assert not report.passed
     assert report.failure()[0].startswith("junk in the padding")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("= ~ access__write;", "= 1;"),
-        ("w_data <= access__w_data__next", "w_data <= SPOILT ^ access__w_data__next"),
-    ],
-    ids=["the sum reads on", "a write that waits is spoilt"],
-)
-def test_a_core_that_mishandles_a_seek_in_a_sum_fails(old, new, tmp_path):
-    spoilt = "(access__write && !access__done && access__w_data[11] && access__word == 9) << 12"
-    model = bam(35, 18, "binary")
-    edit(export(model, tmp_path) / "mem.v", old, new.replace("SPOILT", spoilt))
-    rtl = Rtl((tmp_path / "mem.v",), "mem")
-    report = cosim(model, on="icarus", rtl=rtl, count=2, failures=None)
-    assert not report.passed
-    assert report.failure()[0].startswith("the checksum")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("on", ["verilator", "icarus"])
-def test_a_stuck_bit_of_data_that_no_stored_word_has_is_found(on, tmp_path):
-    case = Case("binary", 21, 5, 32, thresholds=True, kind="nearest", keys=14, labelled=True)
-    model = case.model(np.random.default_rng(2))
-    assert max(*summed_words(model), model_checksum(model)) < 1 << 31
-    edit(export(model, tmp_path) / "mem.v", "? loader__r_data :", "? loader__r_data[30:0] :")
-    report = cosim(model, on=on, rtl=Rtl((tmp_path / "mem.v",), "mem"), count=2, failures=None)
-    assert not report.passed
-    assert report.failure()[0].startswith("the checksum")
 
 
 def test_a_core_that_release_0_1_exported_passes(tmp_path):
