@@ -12,6 +12,7 @@ from assocore.fpga.tile_writes import cursor_at
 from assocore.spec import registers as regs
 from assocore.spec.checksum import SUM_CYCLES, checksum, summed_words
 from assocore.spec.faults import Store
+from assocore.spec.layout import Tiling
 
 # A sum of this many words outlasts a few accesses, on a slow bus too.
 LONG_SUM = 48
@@ -143,11 +144,11 @@ async def _other_sums(host: Host) -> None:
         if not untried:
             return
         words = summed_words(model)
-        for cursor, count in reversed(stretches):
+        for layout, tile, count in reversed(stretches):
             if untried & (total := checksum(words[-count:])):
                 untried &= ~total
                 await host.load(model)
-                host.script.put(regs.CURSOR.address, cursor)
+                host.script.put(regs.CURSOR.address, _sum_from(layout, tile))
                 await_sum(host)
                 host.script.get(regs.DATA.address, [total] * 4)
     if untried and not others:
@@ -157,21 +158,26 @@ async def _other_sums(host: Host) -> None:
 def summed_stretch(host: Host) -> tuple[int, int, int]:
     """The CURSOR of the longest sum that the effort allows, its words, and its checksum."""
     words = summed_words(host.model)
-    cursor, count = _stretches(host, host.times(SUM_CYCLES // 2, 2 * LONG_SUM, len(words)))[-1]
+    most = host.times(SUM_CYCLES // 2, 2 * LONG_SUM, len(words))
+    layout, tile, count = _stretches(host, most)[-1]
     host.script.be_patient(count * SUM_CYCLES)
-    return cursor, count, checksum(words[-count:])
+    return _sum_from(layout, tile), count, checksum(words[-count:])
 
 
-def _stretches(host: Host, most: int) -> list[tuple[int, int]]:
-    """The CURSOR and the words of each sum that has at most so many, from the shortest up."""
-    stretches: list[tuple[int, int]] = []
+def _stretches(host: Host, most: int) -> list[tuple[Tiling, int, int]]:
+    """The store, first tile and words of each sum that has at most so many, shortest first."""
+    stretches: list[tuple[Tiling, int, int]] = []
     count = 0
     for layout in sorted(host.config.stores.values(), key=lambda each: -each.store.number):
         for tile in reversed(range(layout.tiles)):
             if (count := count + layout.tile_words) > most:
                 return stretches
-            stretches.append((cursor_at(layout, tile) | regs.CURSOR.encode(sum=1), count))
+            stretches.append((layout, tile, count))
     return stretches
+
+
+def _sum_from(layout: Tiling, tile: int) -> int:
+    return cursor_at(layout, tile) | regs.CURSOR.encode(sum=1)
 
 
 def await_sum(host: Host) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from bundles import bam, edit, export, product
+from bundles import bam, edit, export, nearest, product
 
 from assocore.sim.cases import Case
 from assocore.sim.cosim import cosim
@@ -10,6 +10,9 @@ from assocore.sim.rtl import Rtl
 from assocore.spec.checksum import model_checksum, summed_words
 
 pytestmark = pytest.mark.slow
+
+FOURTEEN_KEYS = nearest("binary", 21, 5, 14, seed=2, thresholds=True, labelled=True)
+THREE_KEYS = nearest("binary", 9, 3, 3, seed=7, labelled=True)
 
 
 def failure(model, folder, old, new, on="verilator", **options):
@@ -47,18 +50,18 @@ def test_a_core_that_mishandles_a_seek_in_a_sum_fails(old, new, tmp_path):
     assert found.startswith("the checksum")
 
 
-def labelled(n, p, keys, seed, **options):
-    case = Case("binary", n, p, 32, kind="nearest", keys=keys, labelled=True, **options)
-    return case.model(np.random.default_rng(seed))
-
-
 @pytest.mark.parametrize("on", ["verilator", "icarus"])
-@pytest.mark.parametrize(
-    "model",
-    [labelled(21, 5, 14, seed=2, thresholds=True), labelled(9, 3, 3, seed=7)],
-    ids=["14 keys", "3 keys"],
-)
+@pytest.mark.parametrize("model", [FOURTEEN_KEYS, THREE_KEYS], ids=["14 keys", "3 keys"])
 def test_a_stuck_bit_of_data_that_no_stored_word_has_is_found(model, on, tmp_path):
     assert max(*summed_words(model), model_checksum(model)) < 1 << 31
     found = failure(model, tmp_path, "? loader__r_data :", "? loader__r_data[30:0] :", on, count=2)
     assert found.startswith("the checksum")
+
+
+def test_a_preloaded_core_passes_with_the_bits_of_data_that_cannot_be_tried_named(tmp_path):
+    core = export(THREE_KEYS, tmp_path, preload=True) / "mem.v"
+    edit(core, "? loader__r_data :", "? loader__r_data & ~32'h08023208 :")
+    rtl = Rtl((core,), "mem", preloaded=True)
+    report = cosim(THREE_KEYS, on="icarus", rtl=rtl, count=2, failures=None)
+    assert report.passed
+    assert "the bits 0x08023208 of DATA, which no stored word has" in report.unchecked
